@@ -1,0 +1,57 @@
+"""The JSON form of an annotated note: what `annotate` prints and the store keeps."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from chartline.records.document import Document
+from chartline.records.mentions import Event, Person, Relation, Section, Span, Time
+from chartline.records.note import Note
+
+_FIELDS = {kind: tuple(f.name for f in fields(kind)) for kind in (Span, Section, Event, Time, Person, Relation)}
+
+
+def annotations_to_json(document: Document) -> dict[str, Any]:
+    """The annotations and the note's key, without its text and without vectors."""
+    note = document.note
+    return {
+        "patient_id": note.patient_id,
+        "note_id": note.note_id,
+        "source": note.source,
+        "language": document.language,
+        "skipped": document.skipped,
+        "bundle": document.bundle,
+        "sections": [_plain(section) for section in document.sections],
+        "sentences": [_plain(sentence) for sentence in document.sentences],
+        "events": [_plain(event) | {"head": _plain(event.head)} for event in document.events],
+        "times": [{"class" if k == "time_class" else k: v for k, v in _plain(t).items()} for t in document.times],
+        "people": [_plain(person) for person in document.people],
+        "relations": [_plain(relation) for relation in document.relations],
+        "chains": [list(chain) for chain in document.chains],
+        "frames": [],
+    }
+
+
+def annotations_from_json(note: Note, data: Mapping[str, Any]) -> Document:
+    """The inverse of `annotations_to_json`. Fields that a later version added are passed over."""
+    return Document(
+        note=note,
+        language=data["language"],
+        skipped=data["skipped"],
+        bundle=data["bundle"],
+        sections=tuple(Section(**_known(Section, item)) for item in data["sections"]),
+        sentences=tuple(Span(**_known(Span, item)) for item in data["sentences"]),
+        events=tuple(Event(**_known(Event, item) | {"head": Span(**item["head"])}) for item in data["events"]),
+        times=tuple(Time(time_class=item["class"], **_known(Time, item)) for item in data["times"]),
+        people=tuple(Person(**_known(Person, item)) for item in data["people"]),
+        relations=tuple(Relation(**_known(Relation, item)) for item in data["relations"]),
+        chains=tuple(tuple(chain) for chain in data["chains"]),
+    )
+
+
+def _plain(record: Span | Section | Event | Time | Person | Relation) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in _FIELDS[type(record)]}
+
+
+def _known(kind: type, item: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: item[name] for name in _FIELDS[kind] if name in item}

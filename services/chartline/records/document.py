@@ -1,0 +1,47 @@
+"""A note with all that the stages have found in it so far: the one record that every stage takes and gives."""
+
+from dataclasses import dataclass, field
+
+from chartline.records.mentions import Event, Mention, Person, Relation, Section, Span, Time
+from chartline.records.note import Note
+
+LANGUAGES = ("en", "fr")
+
+
+@dataclass(frozen=True, slots=True)
+class Vectors:
+    """The encoder's view of a note, kept so that later stages need no encoder. A cache: it may be dropped.
+
+    Both buffers hold one row of `width` int8 values for each of `Document.mentions`: the mention itself,
+    and the words between it and the mention before it.
+    """
+
+    width: int
+    mentions: bytes = field(repr=False)
+    gaps: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Document:
+    note: Note
+    language: str | None = None
+    # Why the note has no annotations, if it was not read.
+    skipped: str | None = None
+    sections: tuple[Section, ...] = ()
+    sentences: tuple[Span, ...] = ()
+    events: tuple[Event, ...] = ()
+    times: tuple[Time, ...] = ()
+    people: tuple[Person, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    chains: tuple[tuple[str, ...], ...] = ()
+    # The hash of the model bundle that made the mentions and vectors; empty before `ner`.
+    bundle: str = ""
+    vectors: Vectors | None = None
+
+    @property
+    def mentions(self) -> list[Mention]:
+        """Events, times and people in reading order."""
+        return sorted((*self.events, *self.times, *self.people), key=lambda m: (m.begin, m.end, m.id))
+
+    def __repr__(self) -> str:
+        return f"Document({self.note!r}, {len(self.events)} events)"

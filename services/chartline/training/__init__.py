@@ -1,0 +1,1 @@
+"""Corpus readers, torch modules, recipes, metrics and export. Only `train` and `evaluate` load this package."""
