@@ -1,0 +1,60 @@
+"""What a note as a whole says about its times."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from chartline.stages.ner.times.grammar import load_grammar
+from chartline.stages.ner.times.tokens import fold
+
+_NUMERIC_DATE = re.compile(
+    r"(?<![0-9])(?<![0-9][/.-])([0-3]?[0-9])([/.-])([0-3]?[0-9])\2((?:19|20)?[0-9]{2})(?![0-9]|[/.][0-9])"
+)
+_SENTENCE_END = re.compile(r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\b[A-Za-z])[.!?;]\s|\n\s*[-*•\nA-ZÉÀ0-9]")
+_SENTENCE_REACH = 160
+
+
+@dataclass(frozen=True, slots=True)
+class TimeContext:
+    text: str = field(repr=False)
+    language: str
+    note_day: date
+    birth_date: date | None = field(repr=False)
+    day_first: bool
+
+    def sentence_before(self, offset: int) -> str:
+        """The folded words of the sentence up to `offset`, without those that are far away."""
+        begin = max(0, offset - _SENTENCE_REACH)
+        for match in _SENTENCE_END.finditer(self.text, begin, offset + 1):
+            begin = match.end() - 1
+        return fold(self.text[begin:offset])
+
+    def sentence_after(self, offset: int) -> str:
+        match = _SENTENCE_END.search(self.text, offset, offset + _SENTENCE_REACH)
+        return fold(self.text[offset : match.start() if match else offset + _SENTENCE_REACH])
+
+    def cue(self, name: str) -> re.Pattern[str]:
+        return load_grammar(self.language).cues[name]
+
+
+def time_context(
+    text: str, language: str, note_day: date, birth_date: str | None = None, day_first: bool | None = None
+) -> TimeContext:
+    """The order of day and month is the setting's, else that of the note's unambiguous dates, else the language's."""
+    if day_first is None:
+        votes = sum(_vote(match) for match in _NUMERIC_DATE.finditer(text))
+        day_first = votes > 0 if votes else language == "fr"
+    try:
+        born = datetime.fromisoformat(birth_date).date() if birth_date else None
+    except ValueError:
+        born = None
+    return TimeContext(text, language, note_day, born, day_first)
+
+
+def _vote(match: re.Match[str]) -> int:
+    first, second = int(match[1]), int(match[3])
+    if not (1 <= min(first, second) <= 12 < max(first, second) <= 31):
+        return 0
+    # A run such as 10-20-30 or 14/10/12 may be doses or sizes, so a full year counts for more.
+    weight = 3 if len(match[4]) == 4 else int(match[2] == "/" or len(match[0]) == 8)
+    return weight if first > 12 else -weight

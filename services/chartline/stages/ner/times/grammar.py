@@ -1,0 +1,179 @@
+"""Reads a language's rules, and parses text with them. `languages/common.toml` explains the notation."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import product
+from typing import NamedTuple
+
+from chartline.stages.ner.times.tokens import Features, fold, is_wrap, number_symbols, tokenise
+
+RESULTS = frozenset({"DATE", "TIME", "DURATION", "SET", "QUANTIFIER", "PREPOSTEXP", "NOT"})
+# Bounds the work at each token, whatever the text.
+_LONGEST_MATCH = 40
+
+# A symbol, the number of tokens that it covers, and what it says.
+_Reading = tuple[str, int, Features]
+_Element = tuple[frozenset[str], bool]
+
+
+class Match(NamedTuple):
+    """`begin` and `end` bound the expression; `reach` is where the context that the rule asked for ends."""
+
+    symbol: str
+    begin: int
+    end: int
+    reach: int
+    tokens: int
+    features: Features
+
+
+class _Rule(NamedTuple):
+    symbol: str
+    features: Features
+    first: int
+    stop: int
+
+
+@dataclass(slots=True)
+class _Node:
+    children: dict[_Element, "_Node"] = field(default_factory=dict)
+    edges: dict[str, list[tuple[bool, "_Node"]]] = field(default_factory=dict)
+    rules: list[_Rule] = field(default_factory=list)
+
+
+class Grammar:
+    """A chart parser that works from right to left, so that all that follows a token is already parsed."""
+
+    def __init__(self, rules: str, cues: dict[str, str], lead_words: frozenset[str]) -> None:
+        self.cues = {name: re.compile(pattern, re.VERBOSE) for name, pattern in cues.items()}
+        self._lead_words = lead_words
+        self._root = _Node()
+        self._symbols: set[str] = set()
+        self._readings = lru_cache(maxsize=1 << 16)(self._read_token)
+        for line in re.sub(r"\n +", " ", rules).splitlines():
+            if line and not line.startswith("#"):
+                self._add_line(line)
+
+    def parse(self, text: str) -> list[Match]:
+        """Every reading of every stretch of the text, overlapping or not."""
+        spans = tokenise(text)
+        chart = [self._readings(text[begin:end]) for begin, end in spans]
+        chart.append(())
+        starts = self._root.edges
+        found: list[Match] = []
+
+        def extend(node: _Node, at: int, path: tuple[_Reading, ...]) -> None:
+            for rule in node.rules:
+                features = _merge(path, rule)
+                if rule.symbol not in RESULTS:
+                    readings.append((rule.symbol, at - start, features))
+                    continue
+                first = start + sum(reading[1] for reading in path[: rule.first])
+                last = at - 1 - sum(reading[1] for reading in path[rule.stop :])
+                found.append(
+                    Match(rule.symbol, spans[first][0], spans[last][1], spans[at - 1][1], at - start, features)
+                )
+            for reading in chart[at]:
+                if reading[0] in node.edges and at - start + reading[1] <= _LONGEST_MATCH:
+                    gap = text[spans[at - 1][1] : spans[at][0]]
+                    if "\n" in gap and not is_wrap(text, spans, at, self._lead_words):
+                        return
+                    for glued, child in node.edges[reading[0]]:
+                        if not (glued and gap):
+                            extend(child, at + reading[1], (*path, reading))
+
+        for start in range(len(spans) - 1, -1, -1):
+            if chart[start]:
+                readings = list(chart[start])
+                # The list grows as it is read: what was just parsed here may begin a longer pattern.
+                for reading in readings:
+                    for _, child in starts.get(reading[0], ()):
+                        extend(child, start + reading[1], (reading,))
+                chart[start] = tuple(readings)
+        return found
+
+    def _read_token(self, token: str) -> tuple[_Reading, ...]:
+        word = ":" if token.startswith("..") else fold(token)
+        symbols: list[tuple[str, Features]] = [(word, {}), (f'"{token}"', {})]
+        if token.isascii() and token.isdigit():
+            symbols += number_symbols(token)
+        return tuple((symbol, 1, features) for symbol, features in symbols if symbol in self._symbols)
+
+    def _add_line(self, line: str) -> None:
+        head, body = line.split(" = ", 1)
+        symbol, *settings = head.split()
+        for place, pattern in enumerate(body.split(" ; ")):
+            features = dict(_setting(setting, place) for setting in settings)
+            words = pattern.split()
+            choices = [(word[:-1], "") if word.endswith("?") else (word,) for word in words]
+            for choice in product(*choices):
+                self._add_rule(symbol, features, [word for word in choice if word])
+
+    def _add_rule(self, symbol: str, features: Features, words: list[str]) -> None:
+        first, stop = (words.index("["), words.index("]") - 1) if "[" in words else (0, len(words))
+        node = self._root
+        for word in words:
+            if word in ("[", "]"):
+                continue
+            names = word.removeprefix("~").split("|")
+            element = (frozenset(names), word.startswith("~"))
+            if element not in node.children:
+                child = node.children[element] = _Node()
+                for name in names:
+                    node.edges.setdefault(name, []).append((element[1], child))
+                    self._declare(name)
+            node = node.children[element]
+        node.rules.append(_Rule(symbol, features, first, stop))
+
+    def _declare(self, name: str) -> None:
+        """Notes a symbol as used. A literal of several tokens becomes a rule of its own."""
+        if name in self._symbols:
+            return
+        self._symbols.add(name)
+        if name.islower() and not name.startswith('"'):
+            words = list(_literal_tokens(name))
+            if len(words) > 1:
+                self._add_rule(name, {}, words)
+
+
+def _literal_tokens(name: str) -> Iterator[str]:
+    for word in name.split("_"):
+        for begin, end in tokenise(word):
+            yield "~" * (begin > 0) + word[begin:end]
+
+
+def _setting(setting: str, place: int) -> tuple[str, object]:
+    name, _, value = setting.partition("=")
+    if value.endswith(".."):
+        return name, int(value[:-2]) + place
+    if "," in value:
+        value = value.split(",")[place]
+    if re.fullmatch(r"-?[0-9.]+", value):
+        return name, float(value) if "." in value else int(value)
+    return name, value or True
+
+
+def _merge(path: tuple[_Reading, ...], rule: _Rule) -> Features:
+    """The expression's own features win over its context's. What lost to the right is kept as `later_NAME`."""
+    merged: Features = {}
+    for _, _, features in path[rule.first :]:
+        for name, value in features.items():
+            merged[f"later_{name}" if name in merged and not name.startswith("later_") else name] = value
+    for _, _, features in path[: rule.first]:
+        merged = {name: value for name, value in features.items() if not name.startswith("later_")} | merged
+    return merged | rule.features
+
+
+@cache
+def load_grammar(language: str) -> Grammar:
+    """The grammar of a language, or the English one for a language that has none."""
+    folder = files(__package__) / "languages"
+    common, own = (
+        tomllib.loads((folder / f"{name}.toml").read_text(encoding="utf-8"))
+        for name in ("common", "fr" if language == "fr" else "en")
+    )
+    return Grammar(common["rules"] + own["rules"], common["cues"] | own["cues"], frozenset(own["lead_words"].split()))

@@ -1,0 +1,253 @@
+"""Gives each time its value, from the note's day, the words around it and the dates told before it."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Literal
+
+from chartline.records.dates import bounds, calendar_date, span_days
+from chartline.records.mentions import Time
+from chartline.stages.ner.times import values
+from chartline.stages.ner.times.context import TimeContext
+from chartline.stages.ner.times.recognise import Expression, Tagged, recognise
+from chartline.stages.ner.times.tokens import Features, fold
+from chartline.stages.ner.times.values import Direction
+
+AnchorKind = Literal["surgery", "admission", "previous"]
+
+# How many characters back a date still belongs to the same story, and how far `resolve` reads again.
+_STORY_REACH, _REREAD = 500, 100
+_STORY_END = re.compile(r"\n[ \t\r]*\n|\b[A-ZÉ]{4,} ?:")
+# With no other sign, a date this close ahead is a plan rather than last year's.
+_SOON = timedelta(days=45)
+# A story moves on by at most this much between sentences, and looks back by at most `_SOON`.
+_STORY_STEP = timedelta(days=200)
+
+
+@dataclass(frozen=True, slots=True)
+class _Told:
+    """A date that later times may count from."""
+
+    value: str
+    begin: int
+    end: int
+
+
+def find_times(text: str, context: TimeContext, tagged: Tagged = ()) -> tuple[Time, ...]:
+    """The times of a note, in order. `tagged` holds the (begin, end, class) of the spans that a tagger proposed."""
+    context = replace(context, text=text)
+    told: dict[str, _Told] = {}
+    times = []
+    for number, expression in enumerate(recognise(context, tagged, 0, len(text)), 1):
+        begin, end, time_class, _ = expression
+        value, anchor = _default_value(expression, context, told)
+        times.append(
+            Time(
+                id=f"t{number}",
+                begin=begin,
+                end=end,
+                text=text[begin:end],
+                time_class=time_class,
+                value=value,
+                anchor=anchor,
+            )
+        )
+        if time_class in ("date", "time"):
+            _remember(expression, calendar_date(value), anchor, context, told)
+    return tuple(times)
+
+
+def resolve(time: Time, context: TimeContext, direction: Direction | None = None, anchor: str | None = None) -> Time:
+    """The time with its value worked out again, from what its events have shown.
+
+    `direction` places a weekday, or a date without a year, unless its own words ("last", "next") already do.
+    `anchor` is the calendar value that a `context` time counts from. Other times come back as they are.
+    """
+    if time.anchor == "context" and anchor is not None:
+        features = _with_day_count(_reread(time, context), context)
+        return replace(time, value=_counted_value(features, anchor)) if features else time
+    if time.anchor != "note" or direction is None:
+        return time
+    features = _reread(time, context).features
+    if not _is_recurring(features) or "direction" in features:
+        return time
+    if (value := calendar_date(time.value)) and "season" not in features:
+        first, last = bounds(value)
+        if first <= context.note_day if direction == "past" else last >= context.note_day:
+            return time
+    return replace(time, value=_with_clock(values.nearest_value(features, context, direction), features))
+
+
+def anchor_kind(time: Time, context: TimeContext) -> AnchorKind:
+    """What a `context` time counts from: the operation, the admission, or the date told before it."""
+    return _anchor_kind(_reread(time, context), context)
+
+
+def _reread(time: Time, context: TimeContext) -> Expression:
+    begin, end = max(0, time.begin - _REREAD), min(len(context.text), time.end + _REREAD)
+    found = recognise(context, [(time.begin, time.end, time.time_class)], begin, max(begin, end))
+    unread = Expression(time.begin, time.end, time.time_class, {})
+    return next((expression for expression in found if expression[:2] == unread[:2]), unread)
+
+
+def _anchor_kind(expression: Expression, context: TimeContext) -> AnchorKind:
+    origin = expression.features.get("origin")
+    if origin == "stay":
+        # A bare "J3" or "day 3" counts from whichever was named last.
+        story = fold(context.text[max(0, expression.begin - _STORY_REACH) : expression.begin])
+        named = [(m.end(), kind) for kind in ("surgery", "admission") for m in context.cue(kind).finditer(story)]
+        origin = max(named)[1] if named else None
+    return "surgery" if origin == "surgery" else "admission" if origin == "admission" else "previous"
+
+
+def _default_value(expression: Expression, context: TimeContext, told: dict[str, _Told]) -> tuple[str | None, str]:
+    features = expression.features
+    if expression.time_class not in ("date", "time"):
+        return values.amount_value(features, expression.time_class), "absolute"
+    if "value" in features:
+        return features["value"], "note"
+    if "age" in features:
+        return _age_value(expression, context), "absolute"
+    if "origin" in features and features["origin"] != "note":
+        start = _start(expression, context, told)
+        return _counted_value(_with_day_count(expression, context), start) if start else None, "context"
+    if "sign" in features:
+        value = _with_clock(values.offset_value(features, context.note_day.isoformat()), features)
+        return value or ("PAST_REF" if features["sign"] < 0 else "FUTURE_REF"), "note"
+    if value := values.absolute_value(features, context):
+        return _with_clock(value, features), "absolute"
+    previous = _in_story(told.get("previous"), expression, context)
+    if _is_recurring(features):
+        return _with_clock(_recurring_value(expression, context, previous), features), "note"
+    if "hour" in features and previous is None:
+        return _with_clock(context.note_day.isoformat(), features), "note"
+    if "hour" in features and previous is not None:
+        return _with_clock(previous.value, features) if span_days(previous.value) == 1 else None, "context"
+    return None, "absolute"
+
+
+def _with_day_count(expression: Expression, context: TimeContext) -> Features:
+    """A bare "day 1" is the first day of a stay or course, but the day after an operation."""
+    if expression.features.get("origin") == "stay" and _anchor_kind(expression, context) == "surgery":
+        return {name: value for name, value in expression.features.items() if name != "from_one"}
+    return expression.features
+
+
+def _counted_value(features: Features, anchor: str) -> str | None:
+    if features.get("origin") == "unknown":
+        return None
+    if "sign" in features:
+        return _with_clock(values.offset_value(features, anchor), features)
+    day = calendar_date(anchor)
+    return _with_clock(day, features) if day and span_days(day) == 1 else None
+
+
+def _with_clock(value: str | None, features: Features) -> str | None:
+    return value + values.clock_suffix(features) if value and len(value) == len("2024-03-12") else value
+
+
+def _is_recurring(features: Features) -> bool:
+    named = features.keys() & {"month", "first", "day", "season", "weekday"}
+    return bool(named) and "sign" not in features
+
+
+def _age_value(expression: Expression, context: TimeContext) -> str | None:
+    sentence = context.sentence_before(expression.begin) + context.sentence_after(expression.begin)
+    if context.birth_date is None or context.cue("relative").search(sentence):
+        return None
+    features = {"unit": "Y"} | expression.features | {"sign": 1}
+    return values.offset_value(features, context.birth_date.isoformat())
+
+
+def _start(expression: Expression, context: TimeContext, told: dict[str, _Told]) -> str | None:
+    kind = _anchor_kind(expression, context)
+    start = told.get(kind)
+    # An operation or admission that is far back in both the text and the calendar is another episode.
+    recent = start and timedelta() <= context.note_day - bounds(start.value)[0] <= _SOON
+    if not (recent and kind != "previous"):
+        start = _in_story(start, expression, context)
+    return start.value if start else None
+
+
+def _in_story(told: _Told | None, expression: Expression, context: TimeContext) -> _Told | None:
+    if told is None or expression.begin - told.end > _STORY_REACH:
+        return None
+    return None if _STORY_END.search(context.text, told.end, expression.begin) else told
+
+
+def _remember(
+    expression: Expression, value: str | None, anchor: str, context: TimeContext, told: dict[str, _Told]
+) -> None:
+    features = expression.features
+    if "value" in features or "birth" in features:
+        return
+    if value is None:
+        # The story has moved on to a day that is not known.
+        told.pop("previous", None)
+        return
+    told["previous"] = _Told(value, expression.begin, expression.end)
+    if anchor == "context":
+        return
+    before, after = context.sentence_before(expression.begin), context.sentence_after(expression.end)
+    if context.cue("header").search(before):
+        del told["previous"]
+    # Only the words that no other date stands closer to.
+    near = re.split(r"[0-9][/.-][0-9]|[0-9]{4}", before)[-1]
+    if not re.search(r"[0-9][/.-][0-9]|[0-9]{4}", after):
+        near += " " + after
+    for kind in ("surgery", "admission"):
+        if context.cue(kind).search(near):
+            told[kind] = _Told(value, expression.begin, expression.end)
+
+
+def _recurring_value(expression: Expression, context: TimeContext, previous: _Told | None) -> str | None:
+    features, today = expression.features, context.note_day
+    if "direction" in features:
+        return values.nearest_value(features, context, features["direction"])
+    before = context.sentence_before(expression.begin)
+    direction = _direction(before, context.sentence_after(expression.end), context)
+    dated = values.calendar_fields(features, context)[1:] != (None, None)
+    if previous and dated and direction != "future" and not context.cue("since").search(before):
+        same_sentence = len(before) >= expression.begin - previous.begin
+        if value := _story_value(features, context, previous, same_sentence):
+            return value
+    options = list(values.occurrences(features, context, today))
+    if "this" in features and (direction is None or "season" in features):
+        return min(options, key=lambda option: max(option[1] - today, today - option[2]))[0]
+    if direction is None and dated:
+        gaps = [first - today for _, first, _ in options]
+        ahead = min((gap for gap in gaps if gap.days > 0), default=None)
+        if ahead and ahead <= _SOON and all(-gap > ahead for gap in gaps if gap.days <= 0):
+            direction = "future"
+    return values.nearest_value(features, context, direction or "past")
+
+
+def _story_value(features: Features, context: TimeContext, previous: _Told, same_sentence: bool) -> str | None:
+    """The occurrence that follows on from the date told before, if there is one that is not in the future."""
+    start, stop = bounds(previous.value)
+    if len(previous.value) == len("2024"):
+        # "In 2019 she had surgery in March", but not "Diabetic since 2019, she had a stroke in March".
+        opens = len(context.sentence_before(previous.begin).split()) <= 1
+        earliest, latest = (start, stop) if same_sentence and opens else (stop, start)
+    else:
+        earliest, latest = start - _SOON, stop + (timedelta(days=320) if same_sentence else _STORY_STEP)
+    fitting = [
+        (max(first - stop, 2 * (start - last)), value)
+        for value, first, last in values.occurrences(features, context, start)
+        if earliest <= last and first <= min(latest, context.note_day) and earliest <= latest
+    ]
+    return min(fitting)[1] if fitting else None
+
+
+def _direction(before: str, after: str, context: TimeContext) -> Direction | None:
+    """What the closest cue of the sentence says: one before the time, or else one after it."""
+    if context.cue("since").search(before):
+        return "past"
+    directions: tuple[Direction, ...] = ("future", "past")
+    # Of cues that end together the longest wins: "was scheduled" is past.
+    cues = [(m.end(), -m.start(), name) for name in directions for m in context.cue(name).finditer(before)]
+    cues = cues or [(-m.start(), m.end(), name) for name in directions for m in context.cue(name).finditer(after)]
+    if not cues:
+        return None
+    # "Will have it removed" stays in the future.
+    return "future" if context.cue("will").search(before) else max(cues)[2]

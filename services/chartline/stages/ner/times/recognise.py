@@ -1,0 +1,121 @@
+"""Chooses among the grammar's readings and the tagger's spans."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from chartline.stages.ner.times.context import TimeContext
+from chartline.stages.ner.times.grammar import Match, load_grammar
+from chartline.stages.ner.times.tokens import Features, fold
+from chartline.stages.ner.times.values import is_possible
+
+Tagged = Sequence[tuple[int, int, str]]
+
+_NUMBER_BEFORE = re.compile(r"[0-9][./:]\Z")
+_NUMBER_AFTER = re.compile(r"[./:][0-9]")
+_DASHED = re.compile(r"[0-9]+-[0-9]+(?:-[0-9]+)?")
+_DASH_OUTSIDE = re.compile(r"[0-9]-\Z|\A-[0-9]")
+_BARE_NUMBER = re.compile(r"[0-9]{5}|\A[0-9]*[/.,]?[0-9]+\Z|\A[\W_]*\Z")
+_LONGEST_UNREAD = 80
+
+
+class Expression(NamedTuple):
+    """`features` is empty for a tagged span that the grammar cannot read."""
+
+    begin: int
+    end: int
+    time_class: str
+    features: Features
+
+
+def recognise(context: TimeContext, tagged: Tagged, begin: int, end: int) -> list[Expression]:
+    """The time expressions of a stretch of the note, in order and without overlap."""
+    text = context.text
+    tagged = sorted((max(first, begin), min(stop, end), kind) for first, stop, kind in tagged)
+    proposed: list[str | None] = [None] * (end - begin)
+    reached = begin
+    for first, stop, time_class in tagged:
+        if stop > (first := max(first, reached)):
+            proposed[first - begin : stop - begin] = [time_class] * (stop - first)
+            reached = stop
+
+    ranked = []
+    for match in load_grammar(context.language).parse(text[begin:end]):
+        classes = set(proposed[match.begin : match.end]) - {None}
+        weak = "weak" in match.features
+        if classes or not weak:
+            length = match.reach - match.begin + 0.5 if "firm" in match.features else match.end - match.begin
+            disputed = match.symbol.lower() not in classes
+            # "dix-sept" is a number before it is a range.
+            is_range = "later_count" in match.features
+            rank = (-length, match.symbol != "NOT", weak, disputed, is_range, -match.tokens, match.begin)
+            ranked.append((rank, match, classes))
+    ranked.sort(key=lambda item: item[0])
+
+    found = []
+    taken, doubted = bytearray(end - begin), bytearray(end - begin)
+    for _, local, classes in ranked:
+        if taken.find(1, local.begin, local.end) >= 0:
+            continue
+        if "weak" in local.features and all(doubted[local.begin : local.end]):
+            continue
+        match = local._replace(begin=local.begin + begin, end=local.end + begin, reach=local.reach + begin)
+        marks = b"\1" * (local.end - local.begin)
+        if _is_fragment(match, text) or (match.symbol != "NOT" and _is_ruled_out(match, context, classes)):
+            doubted[local.begin : local.end] = marks
+            continue
+        taken[local.begin : local.end] = marks
+        if match.symbol != "NOT":
+            # The stop after "in Nov." may as well end the sentence.
+            stop = match.end - (match.symbol == "DATE" and text[match.end - 1] == ".")
+            found.append(Expression(match.begin, stop, match.symbol.lower(), match.features))
+
+    for first, stop, time_class in tagged:
+        span = slice(first - begin, stop - begin)
+        if 0 < stop - first <= _LONGEST_UNREAD and not any(taken[span]) and not any(doubted[span]):
+            words = text[first:stop]
+            if not _BARE_NUMBER.search(words.strip()) and not _is_measure(context, stop):
+                taken[span] = b"\1" * len(words)
+                first += len(words) - len(words.lstrip())
+                found.append(Expression(first, first + len(words.strip()), time_class, {}))
+    return sorted(found, key=lambda expression: expression.begin)
+
+
+def _is_fragment(match: Match, text: str) -> bool:
+    """Whether the match is only a piece of a longer number or code."""
+    before, after = text[max(0, match.begin - 2) : match.begin], text[match.end : match.end + 2]
+    whole_date = "year" in match.features and ("day" in match.features or "first" in match.features)
+    if text[match.begin].isdigit():
+        if _NUMBER_BEFORE.search(before) or (
+            before[-1:].isalpha() and not whole_date and "glued" not in match.features
+        ):
+            return True
+        if before[-1:] == "," and before[:1].isdigit() and match.symbol != "DATE":
+            return True
+    if text[match.end - 1].isdigit() and (_NUMBER_AFTER.match(after) or (after[:1].isalpha() and not whole_date)):
+        return not (whole_date and after[0] == ":")
+    dashed = _DASHED.fullmatch(text, match.begin, match.end)
+    return bool(dashed and (_DASH_OUTSIDE.search(before) or _DASH_OUTSIDE.match(after)))
+
+
+def _is_measure(context: TimeContext, end: int) -> bool:
+    return bool(context.cue("measure").match(fold(context.text[end : end + 30])))
+
+
+def _is_ruled_out(match: Match, context: TimeContext, tagged_classes: set[str | None]) -> bool:
+    features = match.features
+    if not is_possible(features, context):
+        return True
+    whole_date = "year" in features and "first" in features
+    if context.text[match.reach - 1].isdigit() and not whole_date and _is_measure(context, match.reach):
+        return True
+    if "unless" not in features:
+        return False
+    before, after = context.sentence_before(match.begin), context.sentence_after(match.end)
+    if features["unless"] == "elapsed":
+        # "Return in 2 weeks" is a date; "lost 5 kg in 2 weeks" is not.
+        if context.cue("future").search(before) or context.cue("future").search(after):
+            return False
+        return bool(context.cue("elapsed").search(before)) or tagged_classes == {"duration"}
+    name = features["unless"]
+    return bool(context.cue(f"{name}_before").search(before) or context.cue(f"{name}_after").match(after))
