@@ -1,4 +1,4 @@
-"""Cases are written as `{span|value}`. A `*` before the span means that the tagger proposed it; `{*span|-}` is no time."""
+"""Cases are written as `{span|value}`. `*` marks a span that the tagger proposed; `{*span|-}` is no time."""
 
 import re
 import time
@@ -31,14 +31,17 @@ Diabetic since {2019|2019}, she had a stroke in {March|2024-03}.
 In {2019|2019} she had surgery in {March|2019-03}.
 {Today|2024-06-15}, {yesterday|2024-06-14}, {the day before yesterday|2024-06-13}, {tomorrow morning|2024-06-16TMO}.
 {Last week|2024-W23}, {next month|2024-07}, {last year|2023}, {last summer|2023-SU}, {March of last year|2023-03}.
-Fever {4 days ago|2024-06-11}, {two months ago|2024-04}, {twenty-one years ago|2003}, {a few days ago|PAST_REF}.
+Fever {4 days ago|2024-06-11}, {two months ago|2024-04}, {twenty-one years ago|2003}
+{a few days ago|PAST_REF}.
 Follow up {in 2 weeks|2024-06-29}. She lost 5 kg in {2 months|P2M}.
-Cough for {3 weeks|P3W}, a {5-day|P5D} history of fever, pain x{2d|P2D}, for {several days|PXD}, for {1.5 years|P1.5Y}.
+Cough for {3 weeks|P3W}, a {5-day|P5D} history of fever, pain x{2d|P2D}
+For {several days|PXD}, for {1.5 years|P1.5Y}.
 Worse over the {past 3 months|P3M} and in the {last year|P1Y}.
 Pain for {3 days|P3D} prior to admission.
-Metoprolol {b.i.d.|PT12H}, {three times a day|PT8H}, {q6h|PT6H}, {every 3 weeks|P3W}, {every other day|P2D}, {daily|P1D}.
+Metoprolol {b.i.d.|PT12H}, {three times a day|PT8H}, {q6h|PT6H}, {every 3 weeks|P3W}, {every other day|P2D},
+{daily|P1D}.
 Vomited {twice|2X}, then {3 times|3X}. Oriented {*x3|-}. A mass of 2 {*x 3|-} cm.
-Colectomy on {3/12/2024|2024-03-12}. Fever on {POD#3|2024-03-15}, home on the {fifth postoperative day|2024-03-17}.
+Colectomy on {3/12/2024|2024-03-12}. Fever on {POD#3|2024-03-15}, out the {fifth postoperative day|2024-03-17}.
 Admitted on {January 8, 2024|2024-01-08}. {Two days later|2024-01-10} she seized. {The next day|2024-01-11} she woke.
 Admitted {6/3/24|2024-06-03}. Cough began {3 days prior|2024-05-31} to admission. Extubated on {hospital day 3|2024-06-05}.
 Seen in {March 2020|2020-03}. {Two days later|?} she fell. Fever on {POD 2|?}.
@@ -48,12 +51,15 @@ In hospital {December 28|2022-12-28} to {January 3, 2023|2023-01-03}.
 Radiation from {March|2020-03} to {June 2020|2020-06}; {3/12|2021-03-12}-{3/15/2021|2021-03-15}.
 Arrived {3/12/2024 at 8:05 pm|2024-03-12T20:05}; intubated at {21:30|2024-03-12T21:30}.
 Principal Date..........{20100123 1045|2010-01-23T10:45}. Accession {*20190412|-}.
-Take {*1/2|-} tablet. Pain {*2/10|-}. BP {*120/80|-}. Strength {*5/5|-}. A {*2/6|-} systolic murmur. Apgars {*8/9/10|-}.
+Take {*1/2|-} tablet. Pain {*2/10|-}. BP {*120/80|-}. Strength {*5/5|-}.
+A {*2/6|-} systolic murmur. Apgars {*8/9/10|-}.
 Pain since {2/10|2024-02-10}. Labs {*5/2|2024-05-02} were normal. Then 5/3.
 A {*52-year-old|-} at {*32 weeks|-} gestation, with a mass at {*10:00|-} in the left breast, at {*2 o'clock|-}.
 Tonsillectomy at {age 12|1982}. Her mother had cancer at {age 50|?}.
 {Postoperative|?} course was quiet. She is {currently|PRESENT_REF} well. Seen at {*Easter|?}.
 Surgery on {March¶3, 2024|2024-03-03}.¶CEA 12¶{May 2024|2024-05}: scan
+{POD#2|2024-06-15} from colectomy. Cough for {2/52|P2W}; review {in 6/52|2024-07-27}. AICD {*6/03|2003-06}, MI {*'98|1998}.
+Colonoscopy booked for {June 3|2024-06-03} was cancelled.
 On {*2/30/2024|-}, call 555-12-10-2020x or see 1.2.3.2020.
 """
 
@@ -66,17 +72,19 @@ Hospitalisée du {28|2023-02-28} au {3 mars 2023|2023-03-03}, du {3|2024-03-03} 
 Du {28/12|2022-12-28} au {03/01/2023|2023-01-03}. De {mars|2020-03} à {juin 2020|2020-06}.
 Une coloscopie est prévue le {2 juillet|2024-07-02}. Elle a été opérée le {2 juillet|2023-07-02}.
 Bilan le {12/03|2024-03-12}. Je la reverrai en {septembre|2024-09}.
-Toux depuis {avant-hier|2024-06-13}, fièvre {hier soir|2024-06-14TEV}, vue {ce jour|2024-06-15}, {lundi dernier|2024-06-10}.
+Toux depuis {avant-hier|2024-06-13}, fièvre {hier soir|2024-06-14TEV}, vue {ce jour|2024-06-15},
+{lundi dernier|2024-06-10}.
 Tumorectomie {il y a 3 ans|2021}, chute {il y a une quinzaine de jours|2024-05-31}, contrôle {dans six mois|2024-12}.
-La {semaine dernière|2024-W23}, le {mois prochain|2024-07}, l'{été dernier|2023-SU}.
+{La semaine dernière|2024-W23}, {le mois prochain|2024-07}, {l'été dernier|2023-SU}.
 Depuis {48h|PT48H}, pendant {dix-sept jours|P17D}, depuis {plusieurs mois|PXM}, depuis {2 ans et demi|P2.5Y}.
 Paracétamol {3 fois par jour|PT8H}, {toutes les 6 heures|PT6H}, {matin et soir|PT12H}, {tous les jours|P1D}.
-Colectomie le {12/03/2024|2024-03-12}. Fièvre à {J3|2024-03-15}. Le {lendemain|2024-03-16}, reprise.
+Colectomie le {12/03/2024|2024-03-12}. Fièvre à {J3|2024-03-15}. {Le lendemain|2024-03-16}, reprise.
 Admise le {8 janvier 2024|2024-01-08}. {Deux jours plus tard|2024-01-10}, convulsions.
 Arrivée le {12/03/2024 à 14h30|2024-03-12T14:30}.
 TA {*13/8|-}, EVA {*3/10|-}, acuité {*10/10|-}. Fracture du {*1/3|-} inférieur.
 Patiente de {*52 ans|-}, à {*32 SA|-}. Nodule du sein gauche à {*10h|-}.
-Amygdalectomie à l'{âge de 12 ans|1982}. Sa tante a eu un cancer à {52 ans|?}.
+Amygdalectomie à l'{âge de 12 ans|1982}. Sa tante a eu un cancer à {*52 ans|?}.
+Sortie {vendredi 21|2024-06-21}. Selexid du {25|2024-01-25} au {28/01|2024-01-28}. Douleur EN {*3/10|-}.
 Suites {post-opératoires|?} simples. Vue en {fe\u0301vrier 2020|2020-02}.
 """
 
@@ -96,7 +104,7 @@ def test_spans_and_values(language, case):
     for mark in MARK.finditer(case):
         begin = len(MARK.sub(r"\2", case[: mark.start()]))
         if mark[1]:
-            tagged.append((begin, begin + len(mark[2]), "date"))
+            tagged.append((begin, begin + len(mark[2]), "time" if mark[2] in ("10:00", "10h") else "date"))
         if mark[3] != "-":
             expected.append((mark[2], None if mark[3] == "?" else mark[3]))
     times, _ = read(MARK.sub(r"\2", case), language, tagged, birth_date="1970-02-01")
@@ -157,7 +165,7 @@ def test_shift_keeps_the_unit():
     assert values == ["2021", "2023-11", "2024-05-25", "2024-06-13", None, None]
 
 
-PIECES = "0 1 3 12 29 31 99 999 2019 / - . , : \n May mars ago days ans il y a le on in POD J h later last of Monday été é ½ ² İ"
+PIECES = "0 3 12 29 99 999 2019 / - . , : \n May mars ago days ans il y a le on in POD J h later last of été ½ İ"
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -10,7 +10,9 @@ from chartline.stages.ner.times.tokens import fold
 _NUMERIC_DATE = re.compile(
     r"(?<![0-9])(?<![0-9][/.-])([0-3]?[0-9])([/.-])([0-3]?[0-9])\2((?:19|20)?[0-9]{2})(?![0-9]|[/.][0-9])"
 )
-_SENTENCE_END = re.compile(r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\b[A-Za-z])[.!?;]\s|\n\s*[-*•\nA-ZÉÀ0-9]")
+_SENTENCE_END = re.compile(
+    r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\b[A-Za-z])[.!?;]\s|(?<! [a-z]{2})(?<! [a-z]{2}\r)\n\s*[-*•\nA-ZÉÀ0-9]"
+)
 _SENTENCE_REACH = 160
 
 
@@ -42,7 +44,7 @@ def time_context(
 ) -> TimeContext:
     """The order of day and month is the setting's, else that of the note's unambiguous dates, else the language's."""
     if day_first is None:
-        votes = sum(_vote(match) for match in _NUMERIC_DATE.finditer(text))
+        votes = sum(_vote(match, note_day) for match in _NUMERIC_DATE.finditer(text))
         day_first = votes > 0 if votes else language == "fr"
     try:
         born = datetime.fromisoformat(birth_date).date() if birth_date else None
@@ -51,8 +53,11 @@ def time_context(
     return TimeContext(text, language, note_day, born, day_first)
 
 
-def _vote(match: re.Match[str]) -> int:
+def _vote(match: re.Match[str], note_day: date) -> int:
     first, second = int(match[1]), int(match[3])
+    # The note's own date, as in a letterhead, can be read in only one way.
+    if first != second and {first, second} == {note_day.day, note_day.month} and str(note_day.year).endswith(match[4]):
+        return 1 if first == note_day.day else -1
     if not (1 <= min(first, second) <= 12 < max(first, second) <= 31):
         return 0
     # A run such as 10-20-30 or 14/10/12 may be doses or sizes, so a full year counts for more.

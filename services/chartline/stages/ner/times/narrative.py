@@ -16,10 +16,11 @@ from chartline.stages.ner.times.values import Direction
 AnchorKind = Literal["surgery", "admission", "previous"]
 
 # How many characters back a date still belongs to the same story, and how far `resolve` reads again.
-_STORY_REACH, _REREAD = 500, 100
-_STORY_END = re.compile(r"\n[ \t\r]*\n|\b[A-ZÉ]{4,} ?:")
+_STORY_REACH, _REREAD = 700, 100
+_HEADING = re.compile(r"\b[A-ZÉ]{4,} ?:|\n\s?\n[^\n:.]{1,40}(?::|\n)")
 # With no other sign, a date this close ahead is a plan rather than last year's.
 _SOON = timedelta(days=45)
+_JUST_GONE, _FRESH = timedelta(days=21), timedelta(days=60)
 # A story moves on by at most this much between sentences, and looks back by at most `_SOON`.
 _STORY_STEP = timedelta(days=200)
 
@@ -31,6 +32,7 @@ class _Told:
     value: str
     begin: int
     end: int
+    has_clock: bool
 
 
 def find_times(text: str, context: TimeContext, tagged: Tagged = ()) -> tuple[Time, ...]:
@@ -75,7 +77,7 @@ def resolve(time: Time, context: TimeContext, direction: Direction | None = None
         first, last = bounds(value)
         if first <= context.note_day if direction == "past" else last >= context.note_day:
             return time
-    return replace(time, value=_with_clock(values.nearest_value(features, context, direction), features))
+    return replace(time, value=_with_clock(values.nearest_value(features, context, direction), features) or time.value)
 
 
 def anchor_kind(time: Time, context: TimeContext) -> AnchorKind:
@@ -116,14 +118,24 @@ def _default_value(expression: Expression, context: TimeContext, told: dict[str,
         return value or ("PAST_REF" if features["sign"] < 0 else "FUTURE_REF"), "note"
     if value := values.absolute_value(features, context):
         return _with_clock(value, features), "absolute"
-    previous = _in_story(told.get("previous"), expression, context)
     if _is_recurring(features):
-        return _with_clock(_recurring_value(expression, context, previous), features), "note"
-    if "hour" in features and previous is None:
-        return _with_clock(context.note_day.isoformat(), features), "note"
-    if "hour" in features and previous is not None:
-        return _with_clock(previous.value, features) if span_days(previous.value) == 1 else None, "context"
+        known = _in_story(told.get("known"), expression, context)
+        return _with_clock(_recurring_value(expression, context, known), features), "note"
+    if "hour" in features:
+        return _clock_value(expression, context, _in_story(told.get("previous"), expression, context))
     return None, "absolute"
+
+
+def _clock_value(expression: Expression, context: TimeContext, previous: _Told | None) -> tuple[str | None, str]:
+    """A clock time is on the day that its sentence or the story before it has reached; else on the note's."""
+    if previous is not None:
+        before, after = context.sentence_before(expression.begin), context.sentence_after(expression.end)
+        same_sentence = len(before) >= expression.begin - previous.begin
+        if previous.has_clock or same_sentence or _direction(before, after, context) == "past":
+            return _counted_value(expression.features, previous.value), "context"
+        if abs(context.note_day - bounds(previous.value)[0]) > _JUST_GONE:
+            return None, "context"
+    return _with_clock(context.note_day.isoformat(), expression.features), "note"
 
 
 def _with_day_count(expression: Expression, context: TimeContext) -> Features:
@@ -172,7 +184,7 @@ def _start(expression: Expression, context: TimeContext, told: dict[str, _Told])
 def _in_story(told: _Told | None, expression: Expression, context: TimeContext) -> _Told | None:
     if told is None or expression.begin - told.end > _STORY_REACH:
         return None
-    return None if _STORY_END.search(context.text, told.end, expression.begin) else told
+    return None if _HEADING.search(context.text, told.end, expression.begin) else told
 
 
 def _remember(
@@ -185,19 +197,19 @@ def _remember(
         # The story has moved on to a day that is not known.
         told.pop("previous", None)
         return
-    told["previous"] = _Told(value, expression.begin, expression.end)
+    latest = _Told(value, expression.begin, expression.end, "hour" in features)
+    before, after = context.sentence_before(expression.begin), context.sentence_after(expression.end)
+    if not context.cue("header").search(before):
+        told["previous"] = told["known"] = latest
     if anchor == "context":
         return
-    before, after = context.sentence_before(expression.begin), context.sentence_after(expression.end)
-    if context.cue("header").search(before):
-        del told["previous"]
     # Only the words that no other date stands closer to.
     near = re.split(r"[0-9][/.-][0-9]|[0-9]{4}", before)[-1]
     if not re.search(r"[0-9][/.-][0-9]|[0-9]{4}", after):
         near += " " + after
     for kind in ("surgery", "admission"):
         if context.cue(kind).search(near):
-            told[kind] = _Told(value, expression.begin, expression.end)
+            told[kind] = latest
 
 
 def _recurring_value(expression: Expression, context: TimeContext, previous: _Told | None) -> str | None:
@@ -206,14 +218,25 @@ def _recurring_value(expression: Expression, context: TimeContext, previous: _To
         return values.nearest_value(features, context, features["direction"])
     before = context.sentence_before(expression.begin)
     direction = _direction(before, context.sentence_after(expression.end), context)
-    dated = values.calendar_fields(features, context)[1:] != (None, None)
+    _, month, day = values.calendar_fields(features, context)
+    dated = month is not None or day is not None
+    options = list(values.occurrences(features, context, today))
+    if len(options) == 1 and abs(options[0][1] - today) <= _SOON:
+        return options[0][0]
     if previous and dated and direction != "future" and not context.cue("since").search(before):
         same_sentence = len(before) >= expression.begin - previous.begin
-        if value := _story_value(features, context, previous, same_sentence):
+        # An old story gives way to the weeks before the note, once its sentence is over.
+        fresh = month is not None and any(first <= today <= last + _FRESH for _, first, last in options)
+        value = _story_value(features, context, previous, same_sentence)
+        if value and (same_sentence or not fresh):
             return value
-    options = list(values.occurrences(features, context, today))
     if "this" in features and (direction is None or "season" in features):
         return min(options, key=lambda option: max(option[1] - today, today - option[2]))[0]
+    if direction == "future" and month is not None and not context.cue("will").search(before):
+        # A plan for a day that has just gone by is being looked back on, not put off for a year.
+        for value, _, last in options:
+            if timedelta() < today - last <= _JUST_GONE:
+                return value
     if direction is None and dated:
         gaps = [first - today for _, first, _ in options]
         ahead = min((gap for gap in gaps if gap.days > 0), default=None)
@@ -244,9 +267,10 @@ def _direction(before: str, after: str, context: TimeContext) -> Direction | Non
     if context.cue("since").search(before):
         return "past"
     directions: tuple[Direction, ...] = ("future", "past")
+    clause = after.partition(",")[0]
     # Of cues that end together the longest wins: "was scheduled" is past.
     cues = [(m.end(), -m.start(), name) for name in directions for m in context.cue(name).finditer(before)]
-    cues = cues or [(-m.start(), m.end(), name) for name in directions for m in context.cue(name).finditer(after)]
+    cues = cues or [(-m.start(), m.end(), name) for name in directions for m in context.cue(name).finditer(clause)]
     if not cues:
         return None
     # "Will have it removed" stays in the future.

@@ -43,12 +43,12 @@ def recognise(context: TimeContext, tagged: Tagged, begin: int, end: int) -> lis
     for match in load_grammar(context.language).parse(text[begin:end]):
         classes = set(proposed[match.begin : match.end]) - {None}
         weak = "weak" in match.features
-        if classes or not weak:
+        disputed = match.symbol.lower() not in classes
+        if (classes or not weak) and not (classes and disputed and "yields" in match.features):
             length = match.reach - match.begin + 0.5 if "firm" in match.features else match.end - match.begin
-            disputed = match.symbol.lower() not in classes
             # "dix-sept" is a number before it is a range.
             is_range = "later_count" in match.features
-            rank = (-length, match.symbol != "NOT", weak, disputed, is_range, -match.tokens, match.begin)
+            rank = (-length, match.symbol != "NOT", weak, disputed, is_range, -match.tokens, "first" in match.features)
             ranked.append((rank, match, classes))
     ranked.sort(key=lambda item: item[0])
 
@@ -90,7 +90,11 @@ def _is_fragment(match: Match, text: str) -> bool:
             before[-1:].isalpha() and not whole_date and "glued" not in match.features
         ):
             return True
-        if before[-1:] == "," and before[:1].isdigit() and match.symbol != "DATE":
+        if (
+            before[-1:] == ","
+            and before[:1].isdigit()
+            and (match.symbol != "DATE" or text[match.begin + 1 : match.begin + 2] == "\n")
+        ):
             return True
     if text[match.end - 1].isdigit() and (_NUMBER_AFTER.match(after) or (after[:1].isalpha() and not whole_date)):
         return not (whole_date and after[0] == ":")
@@ -115,6 +119,8 @@ def _is_ruled_out(match: Match, context: TimeContext, tagged_classes: set[str | 
     if features["unless"] == "elapsed":
         # "Return in 2 weeks" is a date; "lost 5 kg in 2 weeks" is not.
         if context.cue("future").search(before) or context.cue("future").search(after):
+            return False
+        if "date" in tagged_classes:
             return False
         return bool(context.cue("elapsed").search(before)) or tagged_classes == {"duration"}
     name = features["unless"]

@@ -54,12 +54,16 @@ def number_symbols(digits: str) -> Iterator[tuple[str, Features]]:
             yield "FIRST", {"first": value}
         if 1 <= value <= 12:
             yield "MM", {"month": value}
+        if size == 1 and value:
+            yield "M", {"month": value}
         if 1 <= value <= 53:
             yield "WW", {"week": value}
-        if value <= 24:
+        if value < 24:
             yield "HOUR", {"hour": value}
     if size == 2:
         yield "YY", {"short_year": value}
+        if value < 10:
+            yield "ZERO_Y", {"short_year": value}
         if 1 <= value <= 31:
             yield "FIRST2", {"first": value}
             yield "SECOND2", {"second": value}

@@ -79,11 +79,15 @@ def _written(year: int, month: int, day: int | None) -> str | None:
 
 def amount_value(features: Features, time_class: str) -> str | None:
     """The value of a duration, frequency or quantifier."""
+    if not features:
+        return None
     if "value" in features:
         return str(features["value"])
     if time_class == "quantifier":
         times = features.get("times") or count(features)
         return f"{times:g}X" if times else None
+    if time_class == "duration" and "minute" in features:
+        return f"PT{features['hour']}H{features['minute']}M"
     if "unit" not in features:
         return None
     if time_class == "duration":
@@ -95,6 +99,8 @@ def amount_value(features: Features, time_class: str) -> str | None:
     times = features.get("times") or number
     if features["unit"] == "D" and times and times > 1 and 24 % times == 0:
         return duration(24 / times, "TH")
+    if features["unit"] == "W" and times and 1 < times <= 7:
+        return duration(7 // times, "D")
     return duration(1, features["unit"])
 
 
@@ -159,7 +165,9 @@ def occurrences(features: Features, context: TimeContext, around: date) -> Itera
     else:
         monday = around - timedelta(days=around.weekday())
         values = [(monday + timedelta(days=features["weekday"] + step)).isoformat() for step in (-7, 0, 7)]
-    yield from ((value, *bounds(value)) for value in values if value)
+    options = [(value, *bounds(value)) for value in values if value]
+    # "Friday the 25th" is the one that falls on a Friday.
+    yield from [option for option in options if day and option[1].weekday() == features.get("weekday")] or options
 
 
 def nearest_value(features: Features, context: TimeContext, direction: Direction) -> str | None:
