@@ -1,0 +1,1 @@
+"""Events, times and people."""

@@ -1,9 +1,21 @@
-"""Splits the text of a result or dose into its value and its unit."""
+"""Gives each result or dose to its event, split into a value and a unit."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chartline.records.document import Document
+from chartline.records.mentions import Event
+from chartline.stages.note_context import sentence_index
 
 _NUMBER = r"[0-9]+(?:[ \u00a0\u202f][0-9]{3}(?![0-9]))*(?:[.,][0-9]+)*"
-_QUANTITY = re.compile(rf"([<>≤≥~+-]?\s?{_NUMBER}(?:\s?[-/]\s?{_NUMBER})*)\s*([^\W\d_].*|[%°/].*)?", re.DOTALL)
+_QUANTITY = re.compile(rf"([<>≤≥~+-]?\s?{_NUMBER}(?:\s?[-/]\s?{_NUMBER})*+)\s*([^\W\d_].*|[%°/].*)?", re.DOTALL)
+# "normal ECG", "2 units of red cells", "500 mg de paracétamol"
+_LEADS_TO_EVENT = re.compile(r" ?(?:of |for |de |d['’])?", re.IGNORECASE)
+_FOLLOWS_EVENT = re.compile(r"[ :=]*(?:(?:of|was|is|at|à|a|de|est)\s+)?", re.IGNORECASE)
+_STAGE = re.compile(r"(?:stage|stade|grade|figo|nyha|class[e]?)\s*$", re.IGNORECASE)
+_EVENTS_BACK = 3
 
 
 def split_result(text: str) -> tuple[str, str | None]:
@@ -12,3 +24,35 @@ def split_result(text: str) -> tuple[str, str | None]:
     if match is None:
         return " ".join(text.split()), None
     return match.group(1), " ".join(match.group(2).split()) if match.group(2) else None
+
+
+def with_results(document: Document, tagged: Sequence[tuple[int, int, str]]) -> Document:
+    events = list(document.events)
+    for begin, end, _ in tagged:
+        owner = _owner(document, events, begin, end)
+        if owner is not None:
+            value, unit = split_result(document.note.text[begin:end])
+            events[owner] = replace(events[owner], value=value, unit=unit)
+    return replace(document, events=tuple(events))
+
+
+def _owner(document: Document, events: Sequence[Event], begin: int, end: int) -> int | None:
+    """The event right beside the result, else the nearest before it in its sentence that can have one."""
+    text, sentence = document.note.text, sentence_index(document, begin)
+    after = bisect_right(events, begin, key=lambda event: event.begin)
+    near = [
+        index
+        for index in range(max(0, after - _EVENTS_BACK), min(len(events), after + 1))
+        if sentence_index(document, events[index].begin) == sentence and events[index].category != "occurrence"
+    ]
+    earlier = [index for index in reversed(near) if index < after]
+    if earlier and events[earlier[0]].value is None:
+        last = events[earlier[0]]
+        if last.end > begin or (last.category != "problem" and _FOLLOWS_EVENT.fullmatch(text, last.end, begin)):
+            return earlier[0]
+    staged = bool(_STAGE.search(text, max(0, begin - 10), begin)) or not text[begin].isdigit()
+    leads = after in near and _LEADS_TO_EVENT.fullmatch(text, end, events[after].begin)
+    if leads and (events[after].category != "problem" or _STAGE.search(text, max(0, begin - 10), begin)):
+        return after
+    owner = next((index for index in earlier if staged or events[index].category != "problem"), None)
+    return owner if owner is not None and events[owner].value is None else None

@@ -106,7 +106,8 @@ def _read_mark(mark: Mark, text: str, language: str, reading: _Reading) -> None:
         return
     if kind in _CATEGORIES:
         mention_id = f"e{len(reading.events) + 1}"
-        head = _head(mark, text, language)
+        starred = None if mark.head is None else _WORD.search(text, mark.head, mark.end)
+        head = Span(*starred.span()) if starred else default_head(text, Span(mark.begin, mark.end), language)
         attributes, labels = _attributes(labels)
         reading.events[mention_id] = Event(id=mention_id, head=head, category=_CATEGORIES[kind], **span, **attributes)
     elif kind in _TIME_CLASSES and labels:
@@ -158,13 +159,14 @@ def _relation(own: str, link: str, other: str) -> Relation:
     return Relation(kind, own, other) if own_is_source else Relation(kind, other, own)
 
 
-def _head(mark: Mark, text: str, language: str) -> Span:
-    words = list(_WORD.finditer(text, mark.head or mark.begin, mark.end))
+def default_head(text: str, span: Span, language: str) -> Span:
+    """The first word in French; in English, the last before any preposition."""
+    words = list(_WORD.finditer(text, span.begin, span.end))
     if not words:
         raise InputError("an event needs a word as its head")
-    if mark.head is not None or language == "fr":
+    if language == "fr":
         return Span(*words[0].span())
-    stop = _AFTER_ENGLISH_HEAD.search(text, words[0].end(), mark.end)
+    stop = _AFTER_ENGLISH_HEAD.search(text, words[0].end(), span.end)
     words = [word for word in words if stop is None or word.end() <= stop.start()]
     return Span(*next((word for word in reversed(words) if not word.group().isdigit()), words[-1]).span())
 
@@ -188,24 +190,23 @@ def _with_dates(
 ) -> tuple[Event, ...]:
     """The guidelines' rule for dates. It is kept apart from the product's, which is scored against it."""
     given = {time.id: calendar_date(time.value) for time in times} | {e.id: e.date for e in events.values()}
-    anchors, ends = defaultdict(list), defaultdict(list)
+    containers, starts, ends = defaultdict(list), defaultdict(list), defaultdict(list)
     for relation in relations:
-        if relation.type == "begins-on":
-            anchors[relation.source].append(relation.target)
-        elif relation.type == "contains":
-            anchors[relation.target].append(relation.source)
-        elif relation.type == "ends-on":
-            ends[relation.source].append(relation.target)
+        if relation.type == "contains":
+            containers[relation.target].append(relation.source)
+        elif relation.type in ("begins-on", "ends-on"):
+            (starts if relation.type == "begins-on" else ends)[relation.source].append(relation.target)
 
-    def most_precise(ids: Sequence[str], seen: frozenset[str]) -> str | None:
-        found = [given.get(other) or most_precise(anchors[other], seen | {other}) for other in ids if other not in seen]
+    def most_precise(ids: Sequence[str], seen: frozenset[str] = frozenset()) -> str | None:
+        unseen = (other for other in ids if other not in seen)
+        found = [given.get(other) or most_precise(containers[other], seen | {other}) for other in unseen]
         return min(filter(None, found), key=span_days, default=None)
 
     dated = []
     for event in events.values():
-        end = most_precise(ends[event.id], frozenset())
+        end = most_precise(ends[event.id])
         today = note_day if event.doc_time_rel == "overlap" else None
-        options = ((most_precise([event.id], frozenset()), "stated"), (end, "end"), (today, "note"))
+        options = ((most_precise([*starts[event.id], event.id]), "stated"), (end, "end"), (today, "note"))
         date, basis = next((option for option in options if option[0]), (None, None))
         dated.append(replace(event, date=date, date_basis=basis, end_date=end))
     return tuple(dated)

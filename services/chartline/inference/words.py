@@ -1,0 +1,72 @@
+"""Splits text into the words that are tagged, and words into the encoder's pieces."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from chartline.inference.backend import Ints
+
+# What stands before a word; a word's later pieces have 0.
+GLUED, SPACE, LINE_BREAK, BLANK_LINE = 1, 2, 3, 4
+SPACINGS = 5
+CASINGS = 5
+
+_WORD = re.compile(r"(\s*+)(?:[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*+|\d++|\S)")
+_MOST_PIECES, _MOST_CHARACTERS, _LONGEST_ACRONYM = 8, 32, 5
+_STANDARD_SIGNS = str.maketrans({"’": "'", "œ": "oe", "Œ": "OE"})
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    begins: Ints
+    ends: Ints
+    spacings: Ints
+    casings: Ints
+    pieces: list[tuple[int, ...]]
+
+    def __len__(self) -> int:
+        return len(self.pieces)
+
+    def covering(self, begin: int, end: int) -> tuple[int, int]:
+        """The first word that a span of characters touches, and the one after its last."""
+        return int(self.ends.searchsorted(begin, "right")), int(self.begins.searchsorted(end, "left"))
+
+
+class WordSplitter:
+    """Case and line breaks, which the pieces lose, are kept as features of each word."""
+
+    def __init__(self, tokenizer: Tokenizer, unknown_id: int) -> None:
+        self._tokenizer = tokenizer
+        self._unknown = (unknown_id,)
+        self._read = lru_cache(maxsize=100_000)(self._read_word)
+
+    def split(self, text: str) -> Words:
+        rows, pieces = [], []
+        for match in _WORD.finditer(text.rstrip()):
+            space, begin, end = match.group(1), match.end(1), match.end()
+            spacing = SPACE if space == " " else _spacing(space) if begin else BLANK_LINE
+            ids, casing = self._read(text[begin : min(end, begin + _MOST_CHARACTERS)], spacing != GLUED)
+            rows.append((begin, end, spacing, casing))
+            pieces.append(ids)
+        begins, ends, spacings, casings = np.array(rows, dtype=np.int64).reshape(-1, 4).T.copy()
+        return Words(begins, ends, spacings, casings, pieces)
+
+    def _read_word(self, word: str, spaced: bool) -> tuple[tuple[int, ...], int]:
+        word = unicodedata.normalize("NFKC", word).translate(_STANDARD_SIGNS)
+        ids = self._ids(word.lower(), spaced)
+        if word.isupper() and len(word) <= _LONGEST_ACRONYM:
+            ids = min(ids, self._ids(word, spaced), key=len)
+        casing = 0 if word.islower() else 1 if word.istitle() else 2 if word.isalpha() else 3 if word.isdigit() else 4
+        return ids[:_MOST_PIECES] or self._unknown, casing
+
+    def _ids(self, word: str, spaced: bool) -> tuple[int, ...]:
+        return tuple(self._tokenizer.encode(f" {word}" if spaced else word, add_special_tokens=False).ids)
+
+
+def _spacing(space: str) -> int:
+    breaks = space.count("\n") or space.count("\r")
+    return GLUED if not space else SPACE if not breaks else LINE_BREAK if breaks == 1 else BLANK_LINE

@@ -1,0 +1,1 @@
+"""Temporal links, and the dates that they give to events."""

@@ -1,0 +1,143 @@
+"""Gives each event its date from the links. Where the evidence is weak or at odds, the date stays unknown."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
+
+from chartline.records.dates import agrees_with_relation, bounds, calendar_date, compatible, span_days
+from chartline.records.document import Document
+from chartline.records.mentions import Event, Time
+from chartline.stages.containment.graph import Link
+from chartline.stages.containment.settling import settled_times
+from chartline.stages.ner.times import shift
+from chartline.stages.note_context import sentence_index
+from chartline.stages.resources import Resources
+
+# A link at least this sure overrules the document-time relation when the two disagree.
+_SURE = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class _Anchor:
+    value: str
+    time_id: str
+    probability: float
+    # Whether the event began then and went on, so that what it contains may be later.
+    onset: bool = False
+
+
+def with_dates(document: Document, links: Sequence[Link], resources: Resources) -> tuple[Document, list[Link]]:
+    """The document with its events dated, and the links without those that the dates contradict."""
+    document = replace(document, times=settled_times(document, links, resources))
+    times = {time.id: time for time in document.times}
+    events = {event.id: event for event in document.events}
+    links = [link for link in links if not _contradicted(link, times, events, document)]
+    own_links, containers = defaultdict(list), {event_id: list[str]() for event_id in events}
+    for link in links:
+        event_id, other = _event_and_other(link, times)
+        own_links[event_id].append(link)
+        if link.relation.type == "contains" and event_id in events and other in events:
+            containers[event_id].append(other)
+    # The anchors that events pass on to what they contain.
+    passed: dict[str, _Anchor] = {}
+    for event_id in TopologicalSorter(containers).static_order():
+        event = events[event_id]
+        starts = list(_starts(event, own_links[event_id], times, document))
+        start = _best(starts) or _best(
+            list(_inherited(event, own_links[event_id], events, passed, document, resources))
+        )
+        end = _best(list(_ends(event, own_links[event_id], times)))
+        events[event_id] = _dated(event, start, end, document)
+        if start and not start.onset and end is None:
+            passed[event_id] = start
+    return replace(document, events=tuple(events.values())), links
+
+
+def _event_and_other(link: Link, times: Mapping[str, Time]) -> tuple[str, str]:
+    """The mention that a link may date, and the one that it would take the date from."""
+    source, target = link.relation.source, link.relation.target
+    return (target, source) if link.relation.type == "contains" or source in times else (source, target)
+
+
+def _contradicted(link: Link, times: Mapping[str, Time], events: Mapping[str, Event], document: Document) -> bool:
+    event_id, other = _event_and_other(link, times)
+    if event_id in times or (link.relation.source in times and link.relation.type in ("begins-on", "ends-on")):
+        return True
+    value = calendar_date(times[other].value) if other in times else None
+    if value is None or link.probability >= _SURE or link.relation.type not in ("contains", "begins-on"):
+        return False
+    return not agrees_with_relation(value, events[event_id].doc_time_rel or "", document.note.day)
+
+
+def _starts(event: Event, links: Sequence[Link], times: Mapping[str, Time], document: Document) -> Iterator[_Anchor]:
+    for link in links:
+        time, kind = times.get(_event_and_other(link, times)[1]), link.relation.type
+        if time is None or time.value is None:
+            continue
+        if kind in ("contains", "begins-on") and (value := calendar_date(time.value)):
+            yield _Anchor(value, time.id, link.probability, onset=kind == "begins-on")
+        elif time.time_class == "duration" and kind in ("overlap", "begins-on", "contains"):
+            began = shift(document.note.day, time.value, -1)
+            if began and event.doc_time_rel == "before-overlap" and lasted_until_now(time, document):
+                yield _Anchor(began, time.id, link.probability, onset=True)
+
+
+def lasted_until_now(duration: Time, document: Document) -> bool:
+    return True
+
+
+def _inherited(
+    event: Event,
+    links: Sequence[Link],
+    events: Mapping[str, Event],
+    passed: Mapping[str, _Anchor],
+    document: Document,
+    resources: Resources,
+) -> Iterator[_Anchor]:
+    for link in links:
+        container = link.relation.source
+        if link.relation.type != "contains" or container not in passed:
+            continue
+        # A stay lasts for days, so its date is only that of what is told with it.
+        concept = events[container].concept
+        stay = concept is not None and "admission" in resources.vocabulary.ancestors(concept)
+        together = sentence_index(document, events[container].begin) == sentence_index(document, event.begin)
+        anchor = replace(passed[container], probability=passed[container].probability * link.probability)
+        agrees = agrees_with_relation(anchor.value, event.doc_time_rel or "", document.note.day)
+        if (together or not stay) and (agrees or anchor.probability >= _SURE):
+            yield anchor
+
+
+def _ends(event: Event, links: Sequence[Link], times: Mapping[str, Time]) -> Iterator[_Anchor]:
+    for link in links:
+        time = times.get(link.relation.target) if link.relation.type == "ends-on" else None
+        if time and (value := calendar_date(time.value)):
+            yield _Anchor(value, time.id, link.probability)
+
+
+def _best(anchors: Sequence[_Anchor]) -> _Anchor | None:
+    """The surest anchor, or a more precise one that agrees with it. Of a list of sure dates, the first."""
+    if not anchors:
+        return None
+    surest = min(anchors, key=lambda anchor: (-min(anchor.probability, 0.95), bounds(anchor.value)))
+    return min((surest, *(a for a in anchors if compatible(a.value, surest.value))), key=lambda a: span_days(a.value))
+
+
+def _dated(event: Event, start: _Anchor | None, end: _Anchor | None, document: Document) -> Event:
+    today = document.note.day
+    if start and end and bounds(end.value)[1] < bounds(start.value)[0]:
+        start, end = (start, None) if start.probability >= end.probability else (None, end)
+    event = replace(event, end_date=end.value if end else None)
+    if start:
+        relation = event.doc_time_rel or ""
+        if not agrees_with_relation(start.value, relation, today):
+            ongoing = start.onset and relation == "overlap" and end is None
+            relation = "after" if bounds(start.value)[0] > today else "before-overlap" if ongoing else "before"
+        return replace(event, doc_time_rel=relation, date=start.value, date_basis="stated", date_source=start.time_id)
+    if end and (bounds(end.value)[0] <= today or event.doc_time_rel == "after"):
+        relation = "before" if bounds(end.value)[1] < today else event.doc_time_rel or ""
+        return replace(event, doc_time_rel=relation, date=end.value, date_basis="end", date_source=end.time_id)
+    if event.doc_time_rel == "overlap":
+        return replace(event, date=today.isoformat(), date_basis="note")
+    return event

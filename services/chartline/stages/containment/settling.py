@@ -1,0 +1,45 @@
+"""Settles the times whose value depends on their events: "in August" is past or future; "POD 3" counts from surgery."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from chartline.records.dates import calendar_date
+from chartline.records.document import Document
+from chartline.records.mentions import Event, Time
+from chartline.stages.containment.graph import Link
+from chartline.stages.ner.times import anchor_kind, resolve
+from chartline.stages.note_context import note_time_context
+from chartline.stages.resources import Resources
+
+
+def settled_times(document: Document, links: Sequence[Link], resources: Resources) -> tuple[Time, ...]:
+    if all(time.anchor == "absolute" for time in document.times):
+        return document.times
+    context = note_time_context(document, resources.day_first)
+    events = {event.id: event for event in document.events}
+    dated: dict[str, list[Event]] = defaultdict(list)
+    for link in links:
+        ends = (link.relation.source, link.relation.target)
+        time_id, event_id = ends if link.relation.type == "contains" else ends[::-1]
+        if link.relation.type in ("contains", "begins-on") and event_id in events:
+            dated[time_id].append(events[event_id])
+    times, origins = [], dict[str, str]()
+    for time in document.times:
+        relations = {event.doc_time_rel for event in dated[time.id]}
+        if time.anchor == "note" and relations == {"after"}:
+            time = resolve(time, context, "future")
+        elif time.anchor == "note" and relations and relations <= {"before", "before-overlap"}:
+            time = resolve(time, context, "past")
+        elif time.anchor == "context" and time.value is None and origins:
+            time = resolve(time, context, anchor=origins.get(anchor_kind(time, context)))
+        if time.anchor != "context" and (value := calendar_date(time.value)):
+            origins |= dict.fromkeys(_origins(dated[time.id], resources), value)
+        times.append(time)
+    return tuple(times)
+
+
+def _origins(events: Sequence[Event], resources: Resources) -> set[str]:
+    """Whether these events hold an operation or an admission, which later days may be counted from."""
+    happened = (event for event in events if event.polarity == "pos" and event.doc_time_rel != "after")
+    kinds = {kind for event in happened if event.concept for kind in resources.vocabulary.ancestors(event.concept)}
+    return kinds & {"surgery", "admission"}

@@ -1,0 +1,41 @@
+"""Links events to times and to one another, and dates the events from those links."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from chartline.records.document import Document
+from chartline.records.mentions import Relation
+from chartline.stages.containment.candidates import LINK_CLASSES, link_candidates
+from chartline.stages.containment.dating import with_dates
+from chartline.stages.containment.graph import Link, consistent
+from chartline.stages.head_inputs import mention_table, score_pairs, softmax
+from chartline.stages.resources import Resources
+
+
+def link_times(documents: Sequence[Document], resources: Resources) -> list[Document]:
+    return [_linked(document, resources) if document.events else document for document in documents]
+
+
+def _linked(document: Document, resources: Resources) -> Document:
+    document, links = with_dates(document, consistent(_scored_links(document, resources)), resources)
+    begins = {mention.id: mention.begin for mention in document.mentions}
+    relations = sorted((link.relation for link in links), key=lambda r: (begins[r.source], begins[r.target]))
+    return replace(document, relations=tuple(relations))
+
+
+def _scored_links(document: Document, resources: Resources) -> list[Link]:
+    table = mention_table(document)
+    pairs = link_candidates(table)
+    if not len(pairs.rows):
+        return []
+    scores = score_pairs(resources.model, "containment", document, table, pairs)
+    probabilities = softmax(scores)
+    links = []
+    for index in np.flatnonzero(1 - probabilities[:, 0] >= resources.model.decoding["link_threshold"]).tolist():
+        first, second = (table.mentions[row].id for row in pairs.rows[index])
+        kind, forward = LINK_CLASSES[1 + int(probabilities[index, 1:].argmax())]
+        relation = Relation(kind, first, second) if forward else Relation(kind, second, first)
+        links.append(Link(relation, float(1 - probabilities[index, 0])))
+    return links

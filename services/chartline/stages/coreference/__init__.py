@@ -1,0 +1,1 @@
+"""Chains of mentions that stand for one event or person."""

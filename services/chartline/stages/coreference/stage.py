@@ -1,0 +1,78 @@
+"""Mention ranking: each mention joins its best earlier mention, unless that would put two events in one chain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chartline.records.dates import compatible
+from chartline.records.document import Document
+from chartline.records.mentions import Event, Mention
+from chartline.stages.coreference.candidates import antecedent_candidates
+from chartline.stages.head_inputs import mention_table, score_pairs
+from chartline.stages.resources import Resources
+
+
+@dataclass(slots=True)
+class _Chain:
+    ids: list[str]
+    is_event: bool
+    # What every later member must agree with.
+    assertion: tuple[str, str] | None = None
+    side: str | None = None
+    date: str | None = None
+
+    def admits(self, mention: Mention, date: str | None) -> bool:
+        if not isinstance(mention, Event):
+            return not self.is_event or getattr(mention, "pronoun", False)
+        return (
+            self.assertion == (mention.polarity, mention.experiencer)
+            and {self.side, mention.laterality} != {"left", "right"}
+            and (self.date is None or date is None or compatible(self.date, date))
+        )
+
+    def add(self, mention: Mention, date: str | None) -> None:
+        self.ids.append(mention.id)
+        if isinstance(mention, Event):
+            self.assertion = (mention.polarity, mention.experiencer)
+            self.side = self.side if self.side in ("left", "right") else mention.laterality
+            self.date = self.date or date
+
+
+def chain_mentions(documents: Sequence[Document], resources: Resources) -> list[Document]:
+    return [replace(document, chains=_chains(document, resources)) for document in documents]
+
+
+def _chains(document: Document, resources: Resources) -> tuple[tuple[str, ...], ...]:
+    table = mention_table(document)
+    pairs = antecedent_candidates(table, resources.vocabulary)
+    if not len(pairs.rows):
+        return ()
+    scores = score_pairs(resources.model, "coreference", document, table, pairs)[:, 0]
+    dummy = np.exp(resources.model.decoding["antecedent_threshold"])
+    weights, earlier = np.exp(np.minimum(scores, 50)).tolist(), pairs.rows[:, 0].tolist()
+    starts = np.searchsorted(pairs.rows[:, 1], np.arange(len(table.mentions) + 1)).tolist()
+    chains: list[_Chain] = []
+    chain_of: list[int] = []
+    for row, mention in enumerate(table.mentions):
+        # Training rewards any right antecedent, so a chain's claim is the sum of its members'.
+        claims: dict[int, float] = {}
+        for pair in range(starts[row], starts[row + 1]):
+            claims[chain_of[earlier[pair]]] = claims.get(chain_of[earlier[pair]], 0.0) + weights[pair]
+        date = _distinguishing_date(mention, resources)
+        fitting = [index for index, claim in claims.items() if claim > dummy and chains[index].admits(mention, date)]
+        chain_of.append(max(fitting, key=claims.__getitem__, default=len(chains)))
+        if not fitting:
+            chains.append(_Chain([], isinstance(mention, Event)))
+        chains[chain_of[-1]].add(mention, date)
+    return tuple(tuple(chain.ids) for chain in chains if len(chain.ids) > 1)
+
+
+def _distinguishing_date(mention: Mention, resources: Resources) -> str | None:
+    """The date that tells this event from others of its kind. A plan can move, and a lasting thing has many dates."""
+    if not isinstance(mention, Event) or mention.date_basis != "stated" or mention.doc_time_rel == "before-overlap":
+        return None
+    concept = resources.vocabulary.get(mention.concept) if mention.concept else None
+    if mention.category != "test" and concept and concept.lasting:
+        return None
+    return mention.date

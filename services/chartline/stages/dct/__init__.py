@@ -1,0 +1,1 @@
+"""The relation of each event to the document creation time."""

@@ -1,0 +1,23 @@
+"""Gives events their section and their concept."""
+
+from dataclasses import replace
+
+from chartline.records.document import Document
+from chartline.stages.note_context import section_at, sentence_at
+from chartline.vocabulary import Vocabulary
+
+_CONTEXT_CHARACTERS = 150
+
+
+def with_sections_and_concepts(document: Document, vocabulary: Vocabulary) -> Document:
+    events, text = [], document.note.text
+    for event in document.events:
+        sentence = sentence_at(document, event.begin)
+        around = text[
+            max(sentence.begin, event.begin - _CONTEXT_CHARACTERS) : min(sentence.end, event.end + _CONTEXT_CHARACTERS)
+        ]
+        concept = vocabulary.match(event.text, document.language or "en", event.category, around)
+        events.append(
+            replace(event, section=section_at(document, event.begin), concept=concept.key if concept else None)
+        )
+    return replace(document, events=tuple(events))

@@ -1,0 +1,47 @@
+"""A segmented note as the encoder sees it: words, in sentences and sections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from chartline.inference.backend import Ints
+from chartline.inference.windows import Window, cut_windows
+from chartline.inference.words import Words, WordSplitter
+from chartline.records.document import Document
+from chartline.records.mentions import Mention
+from chartline.stages.segmentation.sections import SECTION_NAMES
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    words: Words
+    sentence_starts: Ints
+    # Each word's kind of section, as an index of SECTION_NAMES.
+    sections: Ints
+
+    @property
+    def sentence_lengths(self) -> Ints:
+        return np.diff(self.sentence_starts, append=len(self.words))
+
+    def windows(self, longest: int, special_ids: tuple[int, int]) -> list[Window]:
+        return cut_windows(self.words, self.sentence_starts, self.sections, longest, special_ids)
+
+    def ranges(self, mentions: Sequence[Mention]) -> Ints:
+        """Each mention's first word, and the word after its last."""
+        return np.array([self.words.covering(m.begin, m.end) for m in mentions], dtype=np.int64).reshape(-1, 2)
+
+
+def lay_out(document: Document, splitter: WordSplitter) -> Layout:
+    words = splitter.split(document.note.text)
+    sections = np.zeros(len(words), dtype=np.int64)
+    for section in document.sections:
+        sections[slice(*words.covering(section.begin, section.end))] = SECTION_NAMES.index(section.name)
+    starts = np.unique(words.begins.searchsorted([sentence.begin for sentence in document.sentences]))
+    return Layout(words, starts[starts < len(words)], sections)
+
+
+def gap_ranges(ranges: Ints) -> Ints:
+    """For mentions in reading order, the words between each one and all those before it. A range may be empty."""
+    reached = np.maximum.accumulate(np.concatenate([[0], ranges[:, 1]]))[:-1]
+    return np.stack([np.minimum(reached, ranges[:, 0]), ranges[:, 0]], axis=1)

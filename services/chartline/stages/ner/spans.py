@@ -1,0 +1,60 @@
+"""Turns the tagger's scores into spans of text."""
+
+from collections.abc import Sequence
+
+from chartline.inference.backend import Floats
+from chartline.inference.model import Model
+from chartline.records.document import Document
+from chartline.records.mentions import Event, Span
+from chartline.stages.head_inputs import softmax
+from chartline.stages.ner.encoding import Encoded
+from chartline.stages.ner.viterbi import best_tags, tagged_spans
+from chartline.stages.resources import Resources
+
+Tagged = tuple[int, int, str]
+
+
+def tagged_layers(encoded: Encoded, model: Model) -> dict[str, list[Tagged]]:
+    """The (begin, end, label) of each span, by tag layer."""
+    layout, words = encoded.layout, encoded.layout.words
+    tags = best_tags(_tag_scores(encoded, model), model.transitions, layout.sentence_starts, layout.sentence_lengths)
+    return {
+        layer: [
+            (int(words.begins[first]), int(words.ends[stop - 1]), labels[label])
+            for first, stop, label in tagged_spans(tags[:, index])
+        ]
+        for index, (layer, labels) in enumerate(model.outputs.layers.items())
+    }
+
+
+def event_spans(
+    document: Document, encoded: Encoded, tagged: Sequence[Tagged], resources: Resources
+) -> tuple[Event, ...]:
+    """Events with their span, head and category. `confidence` is, for now, the tagger's alone."""
+    outputs, words, text = resources.model.outputs, encoded.layout.words, document.note.text
+    categories = outputs.layers["events"]
+    tag_probabilities = softmax(_tag_scores(encoded, resources.model)[:, list(outputs.layers).index("events")])
+    events: list[Event] = []
+    for begin, end, category in tagged:
+        first, stop = words.covering(begin, end)
+        candidates = [word for word in range(first, stop) if text[words.begins[word]].isalpha()]
+        if not candidates:
+            continue
+        head = max(candidates, key=lambda word: encoded.scores[word, outputs.head])
+        tag = 1 + 2 * categories.index(category)
+        events.append(
+            Event(
+                id=f"e{len(events) + 1}",
+                begin=begin,
+                end=end,
+                text=text[begin:end],
+                head=Span(int(words.begins[head]), int(words.ends[head])),
+                category=category,
+                confidence=float(tag_probabilities[head, tag : tag + 2].sum()),
+            )
+        )
+    return tuple(events)
+
+
+def _tag_scores(encoded: Encoded, model: Model) -> Floats:
+    return encoded.scores[:, model.outputs.tags].reshape(-1, len(model.outputs.layers), model.outputs.tag_count)

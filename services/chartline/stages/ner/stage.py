@@ -1,0 +1,35 @@
+"""Finds the mentions of a batch of segmented notes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chartline.records.document import Document
+from chartline.records.mentions import Person
+from chartline.stages.ner.attributes import with_attributes
+from chartline.stages.ner.describing import with_sections_and_concepts
+from chartline.stages.ner.encoding import Encoded, encode, with_vectors
+from chartline.stages.ner.results import with_results
+from chartline.stages.ner.spans import event_spans, tagged_layers
+from chartline.stages.ner.times import find_times
+from chartline.stages.note_context import note_time_context
+from chartline.stages.resources import Resources
+
+
+def find_mentions(documents: Sequence[Document], resources: Resources) -> list[Document]:
+    encoded = encode(documents, resources.model)
+    return [_with_mentions(*pair, resources) for pair in zip(documents, encoded, strict=True)]
+
+
+def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -> Document:
+    text, layers = document.note.text, tagged_layers(encoded, resources.model)
+    times = find_times(text, note_time_context(document, resources.day_first), layers["times"])
+    # A word that both layers tag is a pronoun.
+    named = {(begin, end): label for begin, end, label in (*layers["people"], *layers["pronouns"])}
+    people = tuple(
+        Person(id=f"p{number}", begin=begin, end=end, text=text[begin:end], pronoun=label == "pronoun")
+        for number, ((begin, end), label) in enumerate(sorted(named.items()), 1)
+    )
+    document = replace(document, times=times, people=people)
+    document = replace(document, events=event_spans(document, encoded, layers["events"], resources))
+    document = with_attributes(with_sections_and_concepts(document, resources.vocabulary), encoded, resources)
+    return with_vectors(with_results(document, layers["results"]), encoded, resources.model)

@@ -1,0 +1,25 @@
+"""What several stages look up about a mention's surroundings."""
+
+from bisect import bisect_right
+
+from chartline.records.document import Document
+from chartline.records.mentions import Span
+from chartline.stages.ner.times import TimeContext, time_context
+
+
+def note_time_context(document: Document, day_first: bool | None) -> TimeContext:
+    note = document.note
+    return time_context(note.text, document.language or "en", note.day, note.birth_date, day_first)
+
+
+def sentence_index(document: Document, offset: int) -> int:
+    return max(0, bisect_right(document.sentences, offset, key=lambda sentence: sentence.begin) - 1)
+
+
+def sentence_at(document: Document, offset: int) -> Span:
+    return document.sentences[sentence_index(document, offset)]
+
+
+def section_at(document: Document, offset: int) -> str | None:
+    index = bisect_right(document.sections, offset, key=lambda section: section.begin) - 1
+    return document.sections[index].name if index >= 0 and offset < document.sections[index].end else None

@@ -1,0 +1,103 @@
+"""Starts a network from a pretrained encoder, cut down to the layers and word pieces that English and French need."""
+
+import json
+import pickle
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+from chartline.inference.words import WordSplitter
+from chartline.records.errors import InputError
+from chartline.training.network import DEFAULT_LABELS, Network
+from chartline.training.recipe import Recipe
+
+_WORD_START = "▁"
+_USEFUL_PIECE = re.compile(r"▁?(?:[a-zàâäçéèêëîïôöùûüœ]+|[A-Z]{1,5}|[0-9]{1,4}|[!-ſ\u0391-\u03c9\u2010-\u2265])?")
+
+
+@dataclass(frozen=True)
+class Trainable:
+    network: Network
+    tokenizer: Tokenizer
+    # The manifest's `encoder` entry: its origin, configuration, window and special ids.
+    encoder: Mapping[str, Any]
+
+    @property
+    def splitter(self) -> WordSplitter:
+        return WordSplitter(self.tokenizer, self.encoder["unknown_id"])
+
+
+def from_pretrained(recipe: Recipe, texts: Iterable[str]) -> Trainable:
+    """Downloads the encoder unless it is a local folder. `texts` decide which pieces are kept."""
+    try:
+        full: Any = AutoTokenizer.from_pretrained(recipe.encoder)
+        depth = {"num_hidden_layers": recipe.layers} if recipe.layers else {}
+        pretrained = AutoModel.from_pretrained(recipe.encoder, **depth)
+    except (OSError, ValueError) as error:
+        raise InputError(f"the encoder {recipe.encoder} cannot be loaded: {str(error).splitlines()[0]}") from None
+    model = json.loads(full.backend_tokenizer.to_str())["model"]
+    if model["type"] != "Unigram":
+        raise InputError(f"the encoder {recipe.encoder} needs a SentencePiece (Unigram) tokenizer")
+    specials = {"start_id": full.cls_token_id, "end_id": full.sep_token_id, "unknown_id": full.unk_token_id}
+    scored = [(piece, score) for piece, score in model["vocab"]]
+    kept = _useful_pieces(scored, specials, texts, recipe.most_pieces)
+    specials = {name: kept.index(piece) for name, piece in specials.items()}
+    config = pretrained.config.to_dict() | {"vocab_size": len(kept), "attention_probs_dropout_prob": 0.0}
+    config = {key: value for key, value in config.items() if not key.startswith("_")}
+    encoder = {"origin": recipe.encoder, "config": config, "window": recipe.window, **specials}
+    network = untrained_network(encoder, DEFAULT_LABELS)
+    embeddings = pretrained.get_input_embeddings()
+    embeddings.weight = torch.nn.Parameter(embeddings.weight[kept])
+    network.encoder.transformer.load_state_dict(pretrained.state_dict(), strict=False)
+    return Trainable(network, _tokenizer([scored[piece] for piece in kept], specials["unknown_id"]), encoder)
+
+
+def from_checkpoint(path: Path) -> Trainable:
+    try:
+        state = torch.load(path, weights_only=True)
+        network = untrained_network(state["encoder"], state["labels"])
+        network.load_state_dict(state["network"])
+    except (OSError, RuntimeError, KeyError, EOFError, pickle.UnpicklingError):
+        raise InputError(f"{path} is not a checkpoint of `chartline train`, or is damaged") from None
+    return Trainable(network.eval(), Tokenizer.from_str(state["tokenizer"]), state["encoder"])
+
+
+def untrained_network(encoder: Mapping[str, Any], labels: Mapping[str, Any]) -> Network:
+    transformer = AutoModel.from_config(AutoConfig.for_model(**encoder["config"]))  # type: ignore[no-untyped-call]
+    transformer.pooler = None
+    # Most rows are untouched by a step, and updating them all would cost as much as the step.
+    transformer.get_input_embeddings().sparse = True
+    return Network(transformer, labels)
+
+
+def _tokenizer(scored: list[tuple[str, float]], unknown_id: int) -> Tokenizer:
+    tokenizer = Tokenizer(models.Unigram(scored, unknown_id))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(_WORD_START, prepend_scheme="never")
+    return tokenizer
+
+
+def _useful_pieces(
+    scored: list[tuple[str, float]], specials: Mapping[str, int], texts: Iterable[str], most: int
+) -> list[int]:
+    """The pieces that the texts use, all single characters, then the commonest of those spelt like the texts' words."""
+    splitter = WordSplitter(_tokenizer(scored, specials["unknown_id"]), specials["unknown_id"])
+    words = {word for text in texts for word in text.split()}
+    used = {piece for pieces in splitter.split(" ".join(words)).pieces for piece in pieces}
+    trigrams = {trigram for word in words for trigram in _trigrams(_WORD_START + word)}
+    useful = [index for index, (piece, _) in enumerate(scored) if _USEFUL_PIECE.fullmatch(piece)]
+    needed = {*specials.values(), *used, *(index for index in useful if len(scored[index][0].lstrip(_WORD_START)) <= 1)}
+    others = sorted(
+        (index for index in useful if index not in needed),
+        key=lambda index: (not trigrams.issuperset(_trigrams(scored[index][0])), -scored[index][1]),
+    )
+    return sorted(needed.union(others[: max(0, most - len(needed))]))
+
+
+def _trigrams(word: str) -> list[str]:
+    return [word[at : at + 3].lower() for at in range(len(word) - 2)]
