@@ -16,6 +16,7 @@ from chartline.stages.coreference import candidates as antecedents
 from chartline.stages.head_inputs import MENTION_FEATURES, VECTOR_SCALE
 from chartline.stages.segmentation.sections import SECTION_NAMES
 from chartline.training.crf import Crf
+from chartline.training.dropout import use_pooled_dropout
 
 DEFAULT_LABELS = {
     "layers": {
@@ -58,13 +59,15 @@ class Encoder(nn.Module):
         self.hidden = nn.Linear(width, width)
         self.output = nn.Linear(2 * width, outputs.vector.stop)
         self.vector_start = outputs.vector.start
+        self.dropout = nn.Dropout(_DROPOUT)
+        use_pooled_dropout(self)
 
     def forward(self, pieces: Tensor) -> Tensor:
         ids = pieces[..., 0].long()
         embedded = self.transformer.get_input_embeddings()(ids.clamp(min=0)) + self.features(pieces[..., 1:])
         mask = (ids < 0).float()[:, None, None, :] * _MASKED
         states = self.transformer(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
-        states = functional.dropout(states, _DROPOUT, self.training)
+        states = self.dropout(states)
         scores = self.output(torch.cat([states, functional.gelu(self.hidden(states))], dim=-1))
         return torch.cat([scores[..., : self.vector_start], scores[..., self.vector_start :].tanh()], dim=-1)
 

@@ -1,0 +1,3 @@
+from chartline.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The command line. It alone wires the other packages together."""

@@ -1,0 +1,1 @@
+"""Readers of notes and writers of timelines."""
