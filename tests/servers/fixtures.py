@@ -1,0 +1,37 @@
+"""Real servers for the tests, each started when it is first needed and shared by the session."""
+
+import os
+import uuid
+from collections.abc import Iterator
+
+import pytest
+
+from deploy.local.postgres import Postgres
+from deploy.local.process import Server, ServerError
+from tests.servers import containers
+
+
+def started(server: Server) -> Iterator[Server]:
+    """A server that cannot start skips its tests, except in CI, where it fails them."""
+    with server:
+        try:
+            server.start()
+        except ServerError as error:
+            (pytest.fail if os.environ.get("CI", "").lower() in ("true", "1") else pytest.skip)(str(error))
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres_server() -> Iterator[Server]:
+    """A test that calls its `stop()` calls `start()` again before it ends."""
+    yield from started(containers.PostgresContainer() if containers.engine_answers() else Postgres())
+
+
+@pytest.fixture
+def postgres_url(postgres_server: Postgres) -> Iterator[str]:
+    """The SQLAlchemy URL of an empty database."""
+    database = f"test_{uuid.uuid4().hex}"
+    postgres_server.start()
+    yield postgres_server.create_database(database)
+    if postgres_server.running:
+        postgres_server.drop_database(database)
