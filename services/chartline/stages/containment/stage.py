@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from chartline.inference.backend import Floats
 from chartline.records.document import Document
 from chartline.records.mentions import Relation
 from chartline.stages.containment.candidates import LINK_CLASSES, link_candidates
 from chartline.stages.containment.dating import with_dates
 from chartline.stages.containment.graph import Link, consistent
-from chartline.stages.head_inputs import mention_table, score_pairs, softmax
+from chartline.stages.containment.rules import link_evidence
+from chartline.stages.head_inputs import MentionTable, Pairs, mention_table, score_pairs, softmax
 from chartline.stages.resources import Resources
 
 
@@ -31,6 +33,8 @@ def _scored_links(document: Document, resources: Resources) -> list[Link]:
     if not len(pairs.rows):
         return []
     scores = score_pairs(resources.model, "containment", document, table, pairs)
+    if resources.rules:
+        _add_evidence(scores, document, table, pairs)
     probabilities = softmax(scores)
     links = []
     for index in np.flatnonzero(1 - probabilities[:, 0] >= resources.model.decoding["link_threshold"]).tolist():
@@ -39,3 +43,16 @@ def _scored_links(document: Document, resources: Resources) -> list[Link]:
         relation = Relation(kind, first, second) if forward else Relation(kind, second, first)
         links.append(Link(relation, float(1 - probabilities[index, 0])))
     return links
+
+
+def _add_evidence(scores: Floats, document: Document, table: MentionTable, pairs: Pairs) -> None:
+    rows = {mention.id: row for row, mention in enumerate(table.mentions)}
+    keys = pairs.rows @ [1, len(rows)]
+    for time_id, event_id, kind, weight in link_evidence(document):
+        time, event = rows[time_id], rows[event_id]
+        key = min(time, event) + len(rows) * max(time, event)
+        index = int(keys.searchsorted(key))
+        if index < len(keys) and keys[index] == key:
+            # The rule is sure that there is a link, less so of its type.
+            scores[index, 0] -= weight
+            scores[index, LINK_CLASSES.index((kind, (time < event) == (kind == "contains")))] += weight / 4

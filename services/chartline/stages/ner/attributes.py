@@ -9,6 +9,7 @@ import numpy as np
 
 from chartline.records.document import Document
 from chartline.stages.head_inputs import softmax
+from chartline.stages.ner.cues import attribute_evidence
 from chartline.stages.ner.encoding import Encoded
 from chartline.stages.resources import Resources
 
@@ -24,6 +25,9 @@ def with_attributes(document: Document, encoded: Encoded, resources: Resources) 
     scores = np.stack(
         [encoded.scores[first:stop, : outputs.head].sum(axis=0) / (stop - first) for first, stop in ranges]
     )
+    for row, evidence in enumerate(attribute_evidence(document) if resources.rules else ()):
+        for name, value, weight in evidence:
+            scores[row, outputs.attribute_columns[name].start + outputs.attributes[name].index(value)] += weight
     chosen: list[dict[str, Any]] = [{} for _ in document.events]
     certainty = np.array([event.confidence for event in document.events])
     for name, values in outputs.attributes.items():

@@ -1,0 +1,140 @@
+"""Rules that back up the network on an event's attributes. Each gives log-odds that are added to the network's own."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from chartline.records.document import Document
+from chartline.records.folding import fold
+from chartline.records.mentions import Event
+from chartline.stages.ner.cue_words import Cues, cues_of
+from chartline.stages.note_context import sentence_index
+
+# The log-odds for or against one value of one attribute.
+Evidence = tuple[str, str, float]
+
+_STRONG, _FAIR = 5.0, 2.5
+_REACH = 300
+# Stands for another event in the text before this one.
+_EVENT = "§"
+_SEPARATORS = re.compile(r"[\s,/()'§:-]+|\b(?:and|et)\b")
+_NEGATIVE_SIGN = re.compile(r"[øØ∅☐]|\(-\)|\[ \]|-ve\b|(?:^|[,:;] ?)-\w|\w ?-(?:[,.;]|$)")
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    event: Event
+    # The folded words of the event, and of its sentence before and after it.
+    own: str
+    before: str
+    after: str
+    sentence: str
+    # The text just before the sentence, where a heading or a subject may stand.
+    lead: str
+
+
+def attribute_evidence(document: Document) -> Iterator[list[Evidence]]:
+    """The evidence on each event, in order."""
+    cues = cues_of(document.language or "en")
+    for place in _places(document):
+        yield [
+            ("polarity", "neg", _negation(place, cues)),
+            *_modality(place, cues),
+            ("experiencer", "other", _other_experiencer(place, cues)),
+            *_side(place, cues),
+        ]
+
+
+def _places(document: Document) -> Iterator[_Place]:
+    text = fold(document.note.text)
+    for index, events in groupby(document.events, lambda event: sentence_index(document, event.begin)):
+        sentence = document.sentences[index]
+        lead, before, position = text[max(0, sentence.begin - _REACH) : sentence.begin], "", sentence.begin
+        for event in events:
+            before = (before + text[position : event.begin])[-_REACH:]
+            stop = min(sentence.end, event.end + _REACH)
+            around = text[max(sentence.begin, event.begin - _REACH) : stop]
+            parts = (text[event.begin : event.end], before, text[event.end : stop], around)
+            own, left, right, whole = (" ".join(part.split()) for part in parts)
+            yield _Place(event, own, left, right, whole, lead)
+            before, position = before + _EVENT, event.end
+
+
+def _after_last(cue: re.Pattern[str], text: str) -> str | None:
+    matches = list(cue.finditer(text))
+    return text[matches[-1].end() :] if matches else None
+
+
+def _only_filler(between: str, cues: Cues) -> bool:
+    return not _SEPARATORS.sub("", cues.alternative.sub("", cues.filler.sub("", between)))
+
+
+def _governs(cue: re.Pattern[str], place: _Place, cues: Cues) -> bool:
+    """Whether the cue stands right before the event."""
+    between = _after_last(cue, place.before)
+    return between is not None and _EVENT not in between and "," not in between and _only_filler(between, cues)
+
+
+def _negation(place: _Place, cues: Cues) -> float:
+    problem = place.event.category == "problem"
+    if problem and cues.self_denying.match(place.own):
+        return _STRONG
+    if not cues.negative_word.search(place.sentence):
+        # A heading such as "Denies:" can negate the lines under it.
+        heading = place.lead.rpartition(":")[0].rpartition("\n")[2]
+        return 0.0 if cues.negative_word.search(heading) or _NEGATIVE_SIGN.search(place.sentence) else -_FAIR
+    if cues.hedge_after.match(place.after) or cues.affirmation_after.match(place.after):
+        return -_STRONG
+    if _governs(cues.false_negation, place, cues):
+        return -_STRONG
+    if cues.negation_after.match(place.after.lstrip(": ")) and _after_last(cues.negation, place.before) is None:
+        return _FAIR
+    if cues.denial_after.match(place.after):
+        return _STRONG if problem else 0.0
+    return _negation_before(place, cues) if place.event.category != "occurrence" else 0.0
+
+
+def _negation_before(place: _Place, cues: Cues) -> float:
+    before = cues.false_negation.sub(";", place.before)
+    between = _after_last(cues.negation, before)
+    if between is None:
+        return 0.0
+    if cues.turn.search(cues.filler.sub("", between)):
+        return -_FAIR / 2
+    # In a form, "Fever: no Cough: yes", the word answers the field before it.
+    if not _only_filler(between, cues) or (place.after.startswith(":") and _EVENT in before):
+        return 0.0
+    if _EVENT not in between:
+        return 0.0 if "," in between else _STRONG if place.event.category == "problem" else _FAIR
+    clause = cues.turn.split(place.after, maxsplit=1)[0]
+    listed = cues.alternative.search(between + clause) or cues.list_negation.search(before)
+    return _FAIR if listed and place.event.category == "problem" else 0.0
+
+
+def _modality(place: _Place, cues: Cues) -> Iterator[Evidence]:
+    problem = place.event.category == "problem"
+    denied = _after_last(cues.negation, cues.false_negation.sub(";", place.before)) is not None
+    if problem and not denied and (_governs(cues.hedge, place, cues) or cues.hedge_after.match(place.after)):
+        yield "modality", "hedged", _STRONG
+    conditional = _after_last(cues.condition, place.before)
+    if problem and conditional is not None and not cues.turn.search(conditional):
+        yield "modality", "hypothetical", _STRONG if _governs(cues.condition, place, cues) else _FAIR
+    if _governs(cues.possibility, place, cues):
+        yield "modality", "hypothetical", _FAIR
+
+
+def _other_experiencer(place: _Place, cues: Cues) -> float:
+    since_relative = _after_last(cues.relative, place.before)
+    if place.event.section == "family-history":
+        return _FAIR
+    if since_relative is not None:
+        return 0.0 if cues.back_to_patient.search(since_relative) else _FAIR / 2
+    return 0.0 if cues.relative.search(place.sentence) or cues.relative.search(place.lead) else -_STRONG
+
+
+def _side(place: _Place, cues: Cues) -> Iterator[Evidence]:
+    sides = {"left": cues.left, "right": cues.right, "bilateral": cues.bilateral}
+    named = [side for side, cue in sides.items() if cue.search(place.own)]
+    if named:
+        yield "laterality", named[0] if len(named) == 1 else "bilateral", 2 * _STRONG
