@@ -41,7 +41,9 @@ def _value_faults(document: Document) -> Iterator[str]:
         elif value and re.match(r"[0-9]{4}", value) and calendar_date(value) is None:
             yield f"{time.text!r}: {value} is not in the calendar"
     for event in document.events:
-        if event.date and not agrees_with_relation(event.date, event.doc_time_rel or "", document.note.day):
+        # What is still going on may have a planned end.
+        stated = event.date if event.date_basis != "end" or event.doc_time_rel == "before" else None
+        if stated and not agrees_with_relation(stated, event.doc_time_rel or "", document.note.day):
             yield f"{event.text!r} is dated {event.date}, so it cannot be {event.doc_time_rel}"
 
 
