@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from chartline.cli import notes
+from chartline.cli import evaluate, notes, train
 from chartline.cli.console import tell
 from chartline.records.errors import ChartlineError
 
@@ -15,6 +15,8 @@ from chartline.records.errors import ChartlineError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(notes.annotate)
 app.command()(notes.ingest)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
 
 
 def _print_version(asked: bool) -> None:

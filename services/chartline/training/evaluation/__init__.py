@@ -1,0 +1,1 @@
+"""Scores a model bundle against labelled corpora, beside simple baselines."""

@@ -1,0 +1,77 @@
+"""Scores as plain tables, and the error report."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from chartline.records.document import Document
+from chartline.records.mentions import Mention
+from chartline.training.evaluation.matching import Miss
+from chartline.training.evaluation.scoring import FROM_TEXT, ON_GOLD
+
+Row = Mapping[str, Any]
+
+CONVENTIONS = (
+    "Intervals are 95% bootstrap intervals over notes. Mentions match by overlap, one to one.",
+    "Coreference is CoNLL F1 without singletons, unless the measure says otherwise.",
+    "Baselines work on the same mentions as the model, except the vocabulary look-up, which finds its own.",
+    "MACCROBAT: a prediction in a History span is an error, except in the measures marked history-excused.",
+)
+_CONTEXT = 70
+
+
+def tables(rows: Sequence[Row]) -> Iterator[str]:
+    for (name, language), group in groupby(rows, lambda row: (row["set"], row["language"])):
+        own = list(group)
+        cells: dict[str, dict[str, list[Row]]] = defaultdict(lambda: {FROM_TEXT: [], ON_GOLD: []})
+        for row in own:
+            cells[row["measure"]][row["mentions"]].append(row)
+        lines = [["measure", "n", "from text", "P", "R", "baselines", "on gold mentions", "baselines"]]
+        for measure, scores in cells.items():
+            text, gold = scores[FROM_TEXT], scores[ON_GOLD]
+            parts = [f"{text[0][part]:.2f}" if text and part in text[0] else "" for part in ("precision", "recall")]
+            support = str((text or gold)[0]["support"])
+            lines.append([measure, support, _score(text), *parts, _rivals(text), _score(gold), _rivals(gold)])
+        yield f"{name}, {language}: {own[0]['notes']} notes, {own[0]['system']}"
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        yield from ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        yield ""
+    yield from CONVENTIONS
+
+
+def _score(rows: Sequence[Row]) -> str:
+    return "{value:.3f} ({low:.2f}-{high:.2f})".format(**rows[0]) if rows else ""
+
+
+def _rivals(rows: Sequence[Row]) -> str:
+    return ", ".join("{system} {value:.2f}".format(**row) for row in rows[1:])
+
+
+def error_report(misses: Sequence[tuple[str, Document, Miss]]) -> Iterator[str]:
+    """The lines of the report: a count of each kind of miss, then each miss in context. It quotes the notes."""
+    groups = defaultdict(list)
+    for name, document, miss in misses:
+        groups[f"{name}, {document.language}, {miss.kind}"].append((document.note, miss))
+    yield 'Errors from raw text. "X, not Y" reads: the label is X, and the model said Y.\n'
+    yield from (f"{len(groups[title]):6}  {title}" for title in sorted(groups))
+    for title in sorted(groups):
+        yield f"\n## {title} ({len(groups[title])})\n"
+        for note, miss in groups[title]:
+            name = "/".join(dict.fromkeys((note.patient_id, note.note_id)))
+            yield _one_line(f"{name} | {miss.detail} | {_in_context(note.text, miss.mentions)}")
+
+
+def _in_context(text: str, mentions: Sequence[Mention]) -> str:
+    ordered = sorted(mentions, key=lambda mention: mention.begin)
+    shown, position = "", max(0, ordered[0].begin - _CONTEXT)
+    for mention in ordered:
+        between = text[position : mention.begin]
+        if len(between) > 3 * _CONTEXT:
+            between = f"{between[:_CONTEXT]} ... {between[-_CONTEXT:]}"
+        shown, position = f"{shown}{between}[[{mention.text}]]", max(position, mention.end)
+    return shown + text[position : position + _CONTEXT]
+
+
+def _one_line(text: str) -> str:
+    return "".join(c if c.isprintable() else "¶" if c == "\n" else " " for c in text)
