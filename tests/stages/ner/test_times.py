@@ -43,7 +43,7 @@ Metoprolol {b.i.d.|PT12H}, {three times a day|PT8H}, {q6h|PT6H}, {every 3 weeks|
 Vomited {twice|2X}, then {3 times|3X}. Oriented {*x3|-}. A mass of 2 {*x 3|-} cm.
 Colectomy on {3/12/2024|2024-03-12}. Fever on {POD#3|2024-03-15}, out the {fifth postoperative day|2024-03-17}.
 Admitted on {January 8, 2024|2024-01-08}. {Two days later|2024-01-10} she seized. {The next day|2024-01-11} she woke.
-Admitted {6/3/24|2024-06-03}. Cough began {3 days prior|2024-05-31} to admission. Extubated on {hospital day 3|2024-06-05}.
+Admitted {6/3/24|2024-06-03}. Cough began {3 days prior|2024-05-31} to admission. Home on {hospital day 3|2024-06-05}.
 Seen in {March 2020|2020-03}. {Two days later|?} she fell. Fever on {POD 2|?}.
 Seen {3/1/2024|2024-03-01}. Rash {2 weeks after|?} starting penicillin.
 Infusions on {March 3|2023-03-03}, {10|2023-03-10} and {17, 2023|2023-03-17}.
@@ -58,7 +58,8 @@ A {*52-year-old|-} at {*32 weeks|-} gestation, with a mass at {*10:00|-} in the 
 Tonsillectomy at {age 12|1982}. Her mother had cancer at {age 50|?}.
 {Postoperative|?} course was quiet. She is {currently|PRESENT_REF} well. Seen at {*Easter|?}.
 Surgery on {March¶3, 2024|2024-03-03}.¶CEA 12¶{May 2024|2024-05}: scan
-{POD#2|2024-06-15} from colectomy. Cough for {2/52|P2W}; review {in 6/52|2024-07-27}. AICD {*6/03|2003-06}, MI {*'98|1998}.
+{POD#2|2024-06-15} from colectomy.
+Cough for {2/52|P2W}; review {in 6/52|2024-07-27}. AICD {*6/03|2003-06}, MI {*'98|1998}.
 Colonoscopy booked for {June 3|2024-06-03} was cancelled.
 On {*2/30/2024|-}, call 555-12-10-2020x or see 1.2.3.2020.
 """

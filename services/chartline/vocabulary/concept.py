@@ -1,0 +1,43 @@
+"""A concept, and the names that stand for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Code(NamedTuple):
+    system: str
+    code: str
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """`lasting` is true of a chronic problem or a continuing treatment, and false of what happens at one time."""
+
+    key: str
+    category: str
+    parents: tuple[str, ...]
+    labels: Mapping[str, str] = field(hash=False)
+    lasting: bool
+    salience: float
+    codes: tuple[Code, ...] = ()
+    # An operation, a biopsy or a fall is the same thing whichever category a tagger gives it.
+    any_category: bool = False
+
+
+class Name(NamedTuple):
+    key: str
+    language: str
+    text: str
+    # Takes only harmless modifiers: "portal hypertension" is not "hypertension".
+    strict: bool = False
+    # Also an ordinary word, so never looked for in running text.
+    ordinary: bool = False
+    # The name holds only if a word of the sentence begins with one of these.
+    cues: tuple[str, ...] = ()
+    # From a hospital's file, which wins over the shipped names.
+    local: bool = False
+
+    @property
+    def is_abbreviation(self) -> bool:
+        return len(self.text) <= 2 or (len(self.text) <= 5 and sum(map(str.isupper, self.text)) >= 2)

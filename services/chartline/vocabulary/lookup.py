@@ -1,0 +1,94 @@
+"""The vocabulary: the shipped concepts, with a hospital's own added."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from chartline.records.document import LANGUAGES
+from chartline.vocabulary.concept import Concept, Name
+from chartline.vocabulary.local import add_local, lineage, read_bytes
+from chartline.vocabulary.matching import Matcher
+from chartline.vocabulary.scanning import Scanner
+from chartline.vocabulary.shipped import read_names, read_shipped, shipped_files
+from chartline.vocabulary.wording import word_lists
+
+
+class Vocabulary:
+    """Build one with `load_vocabulary`. Its indexes are built on first use."""
+
+    def __init__(self, local_files: Sequence[tuple[Path, bytes]] = ()) -> None:
+        self._written = list(read_shipped())
+        self._concepts = {concept.key: concept for concept, _ in self._written}
+        self._local_names = [name for path, data in local_files for name in add_local(path, data, self._concepts)]
+        self._scanners: dict[str, Scanner] = {}
+        self._ancestors: dict[str, frozenset[str]] = {}
+        self.concepts: tuple[Concept, ...] = tuple(self._concepts.values())
+        shipped = (*word_lists(), *(content for _, content in shipped_files()))
+        contents = [text.encode() for text in shipped] + [data for _, data in local_files]
+        self.fingerprint: str = hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+
+    def get(self, key: str | None) -> Concept | None:
+        return self._concepts.get(key or "")
+
+    def ancestors(self, key: str) -> frozenset[str]:
+        """The key itself and those of all concepts above it. An unknown key has only itself."""
+        if key not in self._concepts:
+            return frozenset({key})
+        if key not in self._ancestors:
+            self._ancestors[key] = frozenset(lineage(key, self._concepts))
+        return self._ancestors[key]
+
+    def names(self, key: str, language: str) -> tuple[str, ...]:
+        """A concept's names in a language, its label first, without those that need a context."""
+        names = self._names.get(key, ())
+        return tuple(dict.fromkeys(name.text for name in names if name.language == language and not name.cues))
+
+    def match(self, phrase: str, language: str, category: str | None = None, context: str = "") -> Concept | None:
+        """The most specific concept that an event's phrase names, or None where that is in doubt.
+
+        `category` and `context`, the sentence around the phrase, settle ambiguous abbreviations.
+        """
+        return self._matcher.match(phrase, _known(language), category, context)
+
+    def find(self, text: str, language: str) -> Iterator[tuple[int, int, Concept]]:
+        """The longest unambiguous names of problems, tests and treatments in running text, in order."""
+        language = _known(language)
+        if language not in self._scanners:
+            self._scanners[language] = Scanner(self._names_to_find(language))
+        for begin, end, key in self._scanners[language].scan(text):
+            yield begin, end, self._concepts[key]
+
+    def _names_to_find(self, language: str) -> Iterator[Name]:
+        for key, names in self._names.items():
+            # A drug's brands are written once, under either language.
+            is_drug = "medication" in self.ancestors(key)
+            for name in names if self._concepts[key].category != "occurrence" else ():
+                if name.language == language or (is_drug and name.text.istitle()):
+                    yield name
+
+    @cached_property
+    def _names(self) -> dict[str, list[Name]]:
+        names = defaultdict(list, {concept.key: list(read_names(concept.key, row)) for concept, row in self._written})
+        for name in self._local_names:
+            names[name.key].append(name)
+        return dict(names)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher((name for names in self._names.values() for name in names), self._concepts, self.ancestors)
+
+
+def _known(language: str) -> str:
+    return language if language in LANGUAGES else LANGUAGES[0]
+
+
+def load_vocabulary(extra: Sequence[Path] = ()) -> Vocabulary:
+    """The shipped vocabulary with a hospital's files added. Raises InputError, which names the file and line."""
+    return _load(tuple((Path(path), read_bytes(Path(path))) for path in extra))
+
+
+@lru_cache(maxsize=4)
+def _load(local_files: tuple[tuple[Path, bytes], ...]) -> Vocabulary:
+    return Vocabulary(local_files)

@@ -1,0 +1,181 @@
+"""Finds the concept that a phrase names.
+
+A name fits a phrase when the phrase has all its words, in any order, and one of them is the phrase's head:
+"screening" heads "cancer screening", so "cancer" does not fit. Of the names that fit, the fullest wins.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from chartline.vocabulary.concept import Concept, Name
+from chartline.vocabulary.wording import WORD, Wording, fold, split, wording
+
+_INNER_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑.](?=[^\W\d])")
+_LONGEST_PHRASE = 300
+
+
+class _Word(NamedTuple):
+    term: str
+    # Which part of the phrase it is in: "biopsy / of the breast".
+    part: int
+    # Cannot be part of a name unless its neighbour is: "non" in "non-small cell", "like" in "flu-like".
+    bound_to: int | None
+
+
+class _Fit(NamedTuple):
+    rank: tuple[int, ...]
+    spread: int
+    name: Name
+
+
+def _spellings(text: str) -> list[list[str]]:
+    """The words of a text and, if it has hyphens, the same run together: "pre-eclampsia" is "preeclampsia"."""
+    joined = _INNER_HYPHEN.sub("", text)
+    return [split(text)] if joined == text else [split(text), split(joined)]
+
+
+class Matcher:
+    def __init__(
+        self, names: Iterable[Name], concepts: Mapping[str, Concept], ancestors: Callable[[str], frozenset[str]]
+    ) -> None:
+        self._concepts, self._ancestors = concepts, ancestors
+        self._by_bag: dict[frozenset[str], list[Name]] = defaultdict(list)
+        for name in names:
+            for words in _spellings(name.text):
+                if words:
+                    self._by_bag[wording(name.language).bag(words)].append(name)
+        frequency = Counter(term for bag in self._by_bag for term in bag)
+        self._by_rarest_term: dict[str, list[frozenset[str]]] = defaultdict(list)
+        for bag in self._by_bag:
+            self._by_rarest_term[min(bag, key=lambda term: (frequency[term], term))].append(bag)
+        self._fits = lru_cache(maxsize=1 << 15)(self._find_fits)
+
+    def match(self, phrase: str, language: str, category: str | None, context: str) -> Concept | None:
+        if len(phrase) > _LONGEST_PHRASE:
+            return None
+        fits, is_list = self._fits(phrase, language, category)
+        if any(fit.name.cues for fit in fits):
+            words = " " + " ".join(split(f"{context} {phrase}"))
+            fits = [fit for fit in fits if not fit.name.cues or any(f" {cue}" in words for cue in fit.name.cues)]
+        for rank in sorted({fit.rank for fit in fits}, reverse=True):
+            best = [fit for fit in fits if fit.rank == rank]
+            keys = self._narrowest(best)
+            if len(keys) > 1 and not is_list:
+                closest = min(fit.spread for fit in best if fit.name.key in keys)
+                keys = self._narrowest([fit for fit in best if fit.spread == closest and fit.name.key in keys])
+            if len(keys) == 1:
+                return self._concepts[keys.pop()]
+            # "Liver and lung metastases" is neither one: a shorter name may cover both.
+        return None
+
+    def _narrowest(self, fits: list[_Fit]) -> set[str]:
+        keys = {fit.name.key for fit in fits}
+        return {key for key in keys if not any(key != other and key in self._ancestors(other) for other in keys)}
+
+    def _find_fits(self, phrase: str, language: str, category: str | None) -> tuple[list[_Fit], bool]:
+        lists, fits = wording(language), []
+        spellings = _spellings(phrase)
+        for words in spellings:
+            whole = lists.bag(words)
+            for name in self._usable(whole, language, category):
+                fits.append(_Fit((_LONGEST_PHRASE, *self._preference(name, language, category)), 0, name))
+            fits += self._partial_fits(_read(words, lists), phrase, language, category)
+        return fits, not lists.conjunctions.isdisjoint(spellings[0])
+
+    def _usable(self, bag: frozenset[str], language: str, category: str | None) -> Iterator[Name]:
+        for name in self._by_bag.get(bag, ()):
+            concept = self._concepts[name.key]
+            if category not in (None, concept.category) and (not concept.any_category or name.is_abbreviation):
+                continue
+            # Notes borrow the other language's drug names and abbreviations, but not its short or ordinary words.
+            if name.language == language or not (name.ordinary or name.cues):
+                yield name
+
+    def _preference(self, name: Name, language: str, category: str | None) -> tuple[int, ...]:
+        return name.local, self._concepts[name.key].category == category, name.language == language, bool(name.cues)
+
+    def _partial_fits(self, words: list[_Word], phrase: str, language: str, category: str | None) -> Iterator[_Fit]:
+        lists = wording(language)
+        places = {broad: at for at, word in enumerate(words) for broad in lists.implied.get(word.term, ())}
+        literal = {word.term: at for at, word in reversed(list(enumerate(words)))}
+        places |= literal
+        for bag in (bag for term in places for bag in self._by_rarest_term.get(term, ()) if bag <= places.keys()):
+            covered = {places[term] for term in bag}
+            if len(covered) < len(bag) or any(
+                word.bound_to in covered and at not in covered for at, word in enumerate(words)
+            ):
+                continue
+            for name in self._usable(bag, language, category):
+                kind = self._concepts[name.key].category
+                carriers = lists.carriers[kind]
+                heads, carrier_heads = _heads(words, lists, carriers)
+                if covered.isdisjoint(heads or range(len(words))) and covered.isdisjoint(carrier_heads):
+                    continue
+                others = [word for at, word in enumerate(words) if at not in covered]
+                plain = all(_is_modifier(word.term, lists) or word.term in carriers for word in others)
+                if not plain and (name.strict or _differs_in_case(name, phrase)):
+                    continue
+                if kind == "problem" and self._borrows_a_site(words, covered):
+                    continue
+                rank = (len(bag), not covered.isdisjoint(heads), *self._preference(name, language, category))
+                exact = len(bag & literal.keys())
+                # An implied word makes a poorer fit than a word that is there, and so does a scattered name.
+                yield _Fit(rank, max(covered) - min(covered) + _LONGEST_PHRASE * (len(bag) - exact), name)
+
+    def _borrows_a_site(self, words: list[_Word], covered: set[int]) -> bool:
+        """In "metastasis of a lung cancer" the lung belongs to the cancer, so it is not a lung metastasis."""
+        parts = {words[at].part for at in covered}
+        return len(parts) > 1 and any(
+            word.part > min(parts) and word.part - 1 <= max(parts) and at not in covered and self._is_problem(word.term)
+            for at, word in enumerate(words)
+        )
+
+    def _is_problem(self, term: str) -> bool:
+        names = self._by_bag.get(frozenset({term}), ())
+        return any(self._concepts[name.key].category == "problem" and not name.ordinary for name in names)
+
+
+def _read(words: list[str], lists: Wording) -> list[_Word]:
+    """The words that may name the event: those before "with", "due to" and the like."""
+    read: list[_Word] = []
+    part = 0
+    for word in words:
+        term = lists.term(word)
+        if word in lists.breaks and read:
+            # "Treatment with X" is about X.
+            if not any(read[-1].term in carriers for carriers in lists.carriers.values()):
+                break
+            part += 1
+        elif word in lists.links:
+            part += bool(read)
+        elif word not in lists.fillers:
+            neighbour = 1 if word in lists.prefixes else -1 if word in lists.suffixes else 0
+            read.append(_Word(term, part, len(read) + neighbour if neighbour else None))
+    return read
+
+
+def _is_modifier(term: str, lists: Wording) -> bool:
+    return term in lists.modifiers or term.isdigit() or len(term) == 1
+
+
+def _heads(words: list[_Word], lists: Wording, carriers: frozenset[str]) -> tuple[list[int], list[int]]:
+    """The place of the head word, if there is one, and of the words that merely carry it ("dose of", "level")."""
+    passed = []
+    for at in sorted(range(len(words)), key=lambda at: (words[at].part, at if lists.head_first else -at)):
+        term = words[at].term
+        if term in carriers:
+            passed.append(at)
+        elif not _is_modifier(term, lists) and term not in lists.sites:
+            return [at], passed
+    return [], passed
+
+
+def _differs_in_case(name: Name, phrase: str) -> bool:
+    """Among unknown words, "all" is not ALL, unless the whole phrase is in one case."""
+    if not name.is_abbreviation or len(name.text) > 3 or phrase.isupper():
+        return False
+    written = [word for word in WORD.findall(phrase) if fold(word) == fold(name.text)]
+    return bool(written) and name.text not in written and not written[0].isupper() and not phrase.islower()
