@@ -26,7 +26,7 @@ def usable_cores() -> int:
 
 
 class LocalBackend:
-    """Loads a graph when it is first needed. Requests run side by side on one thread each, which beats sharing threads."""
+    """Loads a graph when it is first needed. Requests run side by side, one thread each, which is fastest."""
 
     def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
         self._bundle = bundle
@@ -43,11 +43,11 @@ class LocalBackend:
     def _session(self, graph: str) -> Any:
         with self._loading:
             if graph not in self._sessions:
-                self._sessions[graph] = _open(self._bundle.graph_path(graph))
+                self._sessions[graph] = open_session(self._bundle.graph_path(graph))
             return self._sessions[graph]
 
 
-def _open(path: Path) -> Any:
+def open_session(path: Path) -> Any:
     # It is read when the library loads.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

@@ -20,7 +20,7 @@ _CONTEXT_PIECES = 24
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """`rows` holds a start piece, `context` pieces that only give context, the window's own pieces, and an end piece."""
+    """`rows` holds a start piece, `context` pieces of the window before, its own pieces, and an end piece."""
 
     rows: Ints
     context: int

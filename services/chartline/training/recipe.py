@@ -41,6 +41,8 @@ class Recipe(_Strict):
     window: int = Field(192, ge=64, le=512)
     pieces_per_step: PositiveInt = 600
     seed: int = 1
+    # The licence of the weights, which the manifest carries.
+    licence: str = "unspecified"
     phases: tuple[Phase, ...] = ()
 
 

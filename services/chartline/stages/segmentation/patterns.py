@@ -12,7 +12,7 @@ ABBREVIATIONS = _words(
     """etc no nb tel tél ref réf env ex pt pts hx dx tx rx sx fx yr yrs mo mos wk wks hr hrs min sec tab tabs cap caps
     cp cpr gél inj amp mg mcg ml cc oz lb lbs neg pos sp spp staph strep vit resp temp max dept hosp jr sr inc sat ext
     ant post sup inf lat med bilat abd gen jan feb mar apr jun jul aug sep sept oct nov dec janv fév févr fev avr juil
-    juill déc mon tue tues wed thu thurs fri"""
+    juill déc mon tue tues wed thu thurs fri lun mer jeu ven sam dim"""
 )
 # Nothing ends on these, so a line that does goes on in the next.
 CONNECTORS = _words(
@@ -34,8 +34,9 @@ FUNCTION_WORDS = {
     ),
     "fr": _words(
         """le la les de des du un une et est pas avec sans pour dans sur par au aux il elle ne ni en depuis hier à été
-        ce cette qui que d l qu sa ses son droite droit gauche douleur douleurs toux jours ans mois semaines traitement
-        bilan patiente examen aucun aucune irm tdm atcd ttt fievre biopsie mars avril mai juin juillet janvier non"""
+        ce cette qui que qu sa ses son droite droit gauche douleur douleurs toux jours ans mois semaines traitement
+        bilan patiente examen aucun aucune irm tdm atcd ttt fievre biopsie mars avril mai juin juillet janvier
+        hui lundi mardi mercredi jeudi vendredi samedi dimanche demain puis mais chez sous oui apres sein cp hta avc ecbu eva"""
     ),
     "es": _words(
         """el la los las de del con sin por para una un y en que se es su al no paciente años dolor fiebre desde hace
@@ -53,7 +54,11 @@ FUNCTION_WORDS = {
     "nl": _words("de het een van met zonder en is niet geen sinds bij voor op werd heeft in pijn koorts dagen patiënt"),
     "pl": _words("i w z na nie się od do jest oraz bez po pacjent pacjentka ból dni"),
 }
-FRENCH_WORD_SHAPE = r"[éèêàçœûôîï]|(?:omie|opie|phie|pie|gie|ite|aire|euse|eux)s?$"
+# Spellings that tell the two languages apart in notes too short to have function words.
+WORD_SHAPES = {
+    "en": r"w|th$|..(?:ing|ed|y|osis|itis|ia|oma|ic|ous|ness|tes)$",
+    "fr": r"[éèêàçœûôîï]|..(?:omie|opie|phie|pie|gie|mie|ique|aire|euse|eux|eur|ite)$",
+}
 LANGUAGE_NAMES = {
     **dict.fromkeys(("en", "eng", "english", "anglais"), "en"),
     **dict.fromkeys(("fr", "fra", "fre", "french", "français", "francais"), "fr"),
@@ -81,7 +86,8 @@ HEADINGS = {
         |radiology|pathology|examens? (complementaires?|paracliniques?)|biologie|bio|imagerie|paraclinique""",
     "findings": r"""findings|results?|interpretation|(gross|microscopic|macroscopic)( description| examination)?
         |resultats?|(examen )?m[ai]croscopi(e|que)|description""",
-    "procedure": r"""(description|details) of (the )?(procedure|operation)|(operative )?procedures?( in detail| performed)?
+    "procedure": r"""(description|details) of (the )?(procedure|operation)
+        |(operative )?procedures?( in detail| performed)?
         |operations?( performed)?|technique|intervention|compte.rendu operatoire|geste|protocole operatoire""",
     "course": r"(brief )?(hospital|ed|clinical) course|course( in hospital)?|evolution( .*)?",
     "assessment": r"""assessment|impressions?|imp|a|conclusions?|summary|diagnos[ie]s|dx

@@ -15,7 +15,7 @@ _ITEM = re.compile(
     r"|[^\W\d_][^\s:.,;]{0,25}(?: [^\s:.,;]{1,20}){0,3}\s?:(?![0-9]{2})"
 )
 _ENDS_SENTENCE = re.compile(r"[.!?][)\]\"'»”]*(?:\s|$)")
-# A stop and what may separate it from the next word: space, the comma that some exports put for a line break, or nothing.
+# A stop, then space, or the comma that some exports put for a line break, or nothing.
 _STOP = re.compile(
     r"(?<![.!?…])(?P<stop>[.!?…]++)[)\]\"'»”]{0,3}+(?P<gap>(?: {0,2},)?[ \t\u00a0]*+)(?=(?P<next>\S{1,20}))"
 )
@@ -52,7 +52,9 @@ def _goes_on(line: str, following: str, width: int) -> bool:
         return False
     last, first = line.rsplit(None, 1)[-1], following.split(None, 1)[0]
     if last[-1] in ".!?":
-        return last[-1] == "." and not _is_stop(_last_word(line, len(line) - 1), first)
+        word = _last_word(line, len(line) - 1)
+        wrapped = word.lower() in TITLES or (len(line) >= _NARROWEST_WRAP and not _ITEM.match(following))
+        return last[-1] == "." and wrapped and not _is_stop(word, first)
     dangling = last in CONNECTORS or (line.isupper() and len(last) > 1 and last.lower() in CONNECTORS)
     if _ITEM.match(following) and not (dangling and first[0].isalnum()):
         return False

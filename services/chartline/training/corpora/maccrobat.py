@@ -15,7 +15,7 @@ _CATEGORIES = {
     **dict.fromkeys(("Therapeutic_procedure", "Medication"), "treatment"),
     **{"Diagnostic_procedure": "test", "Clinical_event": "occurrence"},
 }
-# These are never part of one of our events. Any other span may be: we keep modifiers inside, and History hides disorders.
+# Never part of our events. Any other span may be: we keep modifiers inside, and History spans hide disorders.
 _OUTSIDE_EVENTS = frozenset(
     {"Age", "Sex", "Date", "Time", "Duration", "Frequency", "Dosage", "Distance", "Area", "Volume", "Subject"}
 )

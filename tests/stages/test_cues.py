@@ -1,0 +1,41 @@
+"""The rules alone, on labelled mentions. They may abstain on an event without flags, but must find every flag."""
+
+import pytest
+
+from chartline.stages.ner.cues import attribute_evidence
+from chartline.stages.ner.gold import as_if_found
+from tests.support import labelled
+
+ENGLISH = [
+    "No {rash|P o neg}, {itching|P o neg} or {hives|P o neg}, but has {swelling|P o}.",
+    "Denies {nausea|P o neg}, {vomiting|P o neg}.",
+    "No significant change in the {aneurysm|P bo}.",
+    "{Pneumonia|P o hedged} cannot be excluded.",
+    "{Embolism|P b neg} was ruled out.",
+    "{Wheeze|P o neg}: no\n{Cough|P o}: yes",
+    "{Troponin|T o}: negative",
+    "Call if {fever|P a hypo} or {chills|P a hypo} develop.",
+    "Probable {migraine|P o hedged}; {afebrile|P o neg}.",
+    "Her sister has {lupus|P bo other}. Her husband reports {snoring|P o}.",
+    "{Left knee pain|P o left} and {bilateral edema|P o bilat}",
+]
+FRENCH = [
+    "Pas de {toux|P o neg} ni de {dyspnée|P o neg} mais une {asthénie|P o}.",
+    "Pas de modification de la {masse|P bo}.",
+    "On ne peut pas éliminer une {fracture|P o hedged}.",
+    "{Tabac|P bo neg} : non\n{Alcool|P bo} : oui",
+    "Consulter en cas de {saignement|P a hypo}.",
+    "Son frère a un {diabète|P bo other}.",
+    "{Entorse de la cheville droite|P o right}, {apyrétique|P o neg}",
+]
+FLAGGED = {"polarity": "pos", "modality": "actual", "experiencer": "patient", "laterality": None}
+
+
+@pytest.mark.parametrize(("language", "markup"), [("en", m) for m in ENGLISH] + [("fr", m) for m in FRENCH])
+def test_cues(resources, language, markup):
+    document = as_if_found(labelled(markup, language).document, resources.vocabulary)
+    for event, evidence in zip(document.events, attribute_evidence(document), strict=True):
+        expected = {
+            (name, getattr(event, name)) for name, default in FLAGGED.items() if getattr(event, name) != default
+        }
+        assert {(name, value) for name, value, weight in evidence if weight > 0} == expected, event.text
