@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from chartline.records.document import Document
+from chartline.records.frame import frame_from_json, frame_to_json
 from chartline.records.mentions import Event, Person, Relation, Section, Span, Time
 from chartline.records.note import Note
 
@@ -28,7 +29,8 @@ def annotations_to_json(document: Document) -> dict[str, Any]:
         "people": [_plain(person) for person in document.people],
         "relations": [_plain(relation) for relation in document.relations],
         "chains": [list(chain) for chain in document.chains],
-        "frames": [],
+        "frames": [frame_to_json(frame) for frame in document.frames],
+        "frames_skipped": document.frames_skipped,
     }
 
 
@@ -46,6 +48,8 @@ def annotations_from_json(note: Note, data: Mapping[str, Any]) -> Document:
         people=tuple(Person(**_known(Person, item)) for item in data["people"]),
         relations=tuple(Relation(**_known(Relation, item)) for item in data["relations"]),
         chains=tuple(tuple(chain) for chain in data["chains"]),
+        frames=tuple(frame_from_json(frame) for frame in data.get("frames", ())),
+        frames_skipped=data.get("frames_skipped"),
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from chartline.records.frame import Frame
 from chartline.records.mentions import Event, Mention, Person, Relation, Section, Span, Time
 from chartline.records.note import Note
 
@@ -34,6 +35,9 @@ class Document:
     people: tuple[Person, ...] = ()
     relations: tuple[Relation, ...] = ()
     chains: tuple[tuple[str, ...], ...] = ()
+    frames: tuple[Frame, ...] = ()
+    # Why a report has no frames, if the search for them was refused.
+    frames_skipped: str | None = None
     # The hash of the model bundle that made the mentions and vectors; empty before `ner`.
     bundle: str = ""
     vectors: Vectors | None = None

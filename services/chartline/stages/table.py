@@ -8,6 +8,7 @@ from chartline.records.note import Note
 from chartline.stages.containment.stage import link_times
 from chartline.stages.coreference.stage import chain_mentions
 from chartline.stages.dct.stage import relate_to_note_time
+from chartline.stages.frames.stage import find_frames
 from chartline.stages.ner.stage import find_mentions
 from chartline.stages.resources import Resources
 from chartline.stages.segmentation.stage import segment
@@ -28,6 +29,7 @@ ANNOTATION_STAGES = (
     Stage("dct", relate_to_note_time, ("dct",), reads_vectors=True),
     Stage("containment", link_times, ("containment",), reads_vectors=True),
     Stage("coreference", chain_mentions, ("coreference",), reads_vectors=True),
+    Stage("frames", find_frames, ("frames",)),
 )
 # The last stage turns a patient's documents into entries. It runs inside the store's transaction.
 TIMELINE = "timeline"

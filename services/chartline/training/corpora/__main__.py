@@ -8,19 +8,33 @@ from typing import Annotated
 import typer
 
 from chartline.records.errors import InputError
+from chartline.stages.frames.schema import BREAST_SCHEMA, read_schema
 from chartline.training.corpora.lint import faults
 from chartline.training.corpora.markup import MarkedNote, parse_inline, split_notes, write_standoff
 from chartline.training.corpora.own import read_file, read_mtsamples
+from chartline.training.frames.corpus import SUFFIX, read_reports
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.command()
-def lint(files: list[Path], mtsamples: Annotated[Path | None, typer.Option(help="notes.jsonl")] = None) -> None:
+def lint(
+    files: list[Path],
+    mtsamples: Annotated[Path | None, typer.Option(help="notes.jsonl")] = None,
+    schema: Annotated[Path, typer.Option(help="The schema of .frames files")] = BREAST_SCHEMA,
+) -> None:
     """Check labelled files, and count their notes and words."""
     texts = read_mtsamples(mtsamples) if mtsamples else {}
     notes = words = found = 0
     for path in files:
+        if path.suffix == SUFFIX:
+            for place, report in read_reports(path, read_schema(schema)):
+                if isinstance(report, InputError):
+                    typer.echo(f"{place}: {report}")
+                    found += 1
+                else:
+                    notes, words = notes + 1, words + len(report.text.split())
+            continue
         for place, example in read_file(path, texts):
             for fault in [str(example)] if isinstance(example, InputError) else faults(example):
                 typer.echo(f"{place}: {fault}")

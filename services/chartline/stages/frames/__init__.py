@@ -1,0 +1,1 @@
+"""Frames: records whose parts lie apart in a report, found as cliques of mentions (Wajsbürt and Tannier)."""
