@@ -5,11 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
-class Code(NamedTuple):
-    system: str
-    code: str
-
-
 @dataclass(frozen=True, slots=True)
 class Concept:
     """`lasting` is true of a chronic problem or a continuing treatment, and false of what happens at one time."""
@@ -20,9 +15,12 @@ class Concept:
     labels: Mapping[str, str] = field(hash=False)
     lasting: bool
     salience: float
-    codes: tuple[Code, ...] = ()
+    # Each has a `system` and a `code`. They come only from a hospital's file.
+    codes: tuple[Mapping[str, str], ...] = field(default=(), hash=False)
     # An operation, a biopsy or a fall is the same thing whichever category a tagger gives it.
     any_category: bool = False
+    # A cancer's histology gives way to its site: "squamous cell carcinoma of the lung" is a lung cancer.
+    gives_way: bool = False
 
 
 class Name(NamedTuple):

@@ -11,7 +11,7 @@ from pathlib import Path
 from chartline.records.document import LANGUAGES
 from chartline.records.errors import InputError
 from chartline.records.mentions import CATEGORIES
-from chartline.vocabulary.concept import Code, Concept, Name
+from chartline.vocabulary.concept import Concept, Name
 from chartline.vocabulary.shipped import slug
 
 _COLUMNS = ("concept", "name", "language", "category", "parents", "lasting", "salience", "system", "code")
@@ -110,13 +110,13 @@ def _add_row(row: dict[str, str], concepts: dict[str, Concept]) -> list[Name]:
         raise ValueError("'lasting' must be true or false")
     if row["salience"] and not re.fullmatch(r"0?[.,][0-9]+|0|1(?:[.,]0+)?", row["salience"]):
         raise ValueError("the salience must be a number from 0 to 1")
-    codes = [Code(row["system"], row["code"])] if row["code"] else []
+    code = {"system": row["system"], "code": row["code"]}
     concepts[key] = replace(
         concept,
         parents=tuple(dict.fromkeys([*concept.parents, *parents])),
         lasting=_TRUTHS.get(row["lasting"].lower(), concept.lasting),
         salience=float(row["salience"].replace(",", ".")) if row["salience"] else concept.salience,
-        codes=tuple(dict.fromkeys([*concept.codes, *codes])),
+        codes=(*concept.codes, code) if row["code"] and code not in concept.codes else concept.codes,
     )
     languages = [language] if language else LANGUAGES
     return [Name(key, each, text, ordinary=len(text) <= 2, local=True) for text in texts for each in languages]

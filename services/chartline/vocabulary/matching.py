@@ -60,6 +60,8 @@ class Matcher:
         if any(fit.name.cues for fit in fits):
             words = " " + " ".join(split(f"{context} {phrase}"))
             fits = [fit for fit in fits if not fit.name.cues or any(f" {cue}" in words for cue in fit.name.cues)]
+        firm = {fit.name.key for fit in fits if not self._concepts[fit.name.key].gives_way}
+        fits = [fit for fit in fits if fit.name.key in firm or firm <= self._ancestors(fit.name.key)]
         for rank in sorted({fit.rank for fit in fits}, reverse=True):
             best = [fit for fit in fits if fit.rank == rank]
             keys = self._narrowest(best)
@@ -81,14 +83,16 @@ class Matcher:
         for words in spellings:
             whole = lists.bag(words)
             for name in self._usable(whole, language, category):
-                fits.append(_Fit((_LONGEST_PHRASE, *self._preference(name, language, category)), 0, name))
-            fits += self._partial_fits(_read(words, lists), phrase, language, category)
+                rank = (_LONGEST_PHRASE, *self._preference(name, language, category), split(name.text) == words)
+                fits.append(_Fit(rank, 0, name))
+            if lists.spoilers.isdisjoint(whole):
+                fits += self._partial_fits(_read(words, lists), phrase, language, category)
         return fits, not lists.conjunctions.isdisjoint(spellings[0])
 
     def _usable(self, bag: frozenset[str], language: str, category: str | None) -> Iterator[Name]:
         for name in self._by_bag.get(bag, ()):
             concept = self._concepts[name.key]
-            if category not in (None, concept.category) and (not concept.any_category or name.is_abbreviation):
+            if category not in (None, concept.category) and (not concept.any_category or len(name.text) <= 3):
                 continue
             # Notes borrow the other language's drug names and abbreviations, but not its short or ordinary words.
             if name.language == language or not (name.ordinary or name.cues):
@@ -135,7 +139,7 @@ class Matcher:
 
     def _is_problem(self, term: str) -> bool:
         names = self._by_bag.get(frozenset({term}), ())
-        return any(self._concepts[name.key].category == "problem" and not name.ordinary for name in names)
+        return any(self._concepts[n.key].category == "problem" and not (n.ordinary or n.is_abbreviation) for n in names)
 
 
 def _read(words: list[str], lists: Wording) -> list[_Word]:

@@ -18,7 +18,8 @@ class Scanner:
     def __init__(self, names: Iterable[Name]) -> None:
         by_path: dict[tuple[str, ...], list[Name]] = defaultdict(list)
         for name in names:
-            by_path[_path(name.text)].append(name)
+            if name.is_abbreviation or not name.cues:
+                by_path[_path(name.text)].append(name)
         self._names: dict[tuple[str, ...], Name] = {}
         for path, rivals in by_path.items():
             rivals = [name for name in rivals if name.local] or rivals

@@ -43,27 +43,24 @@ def read_shipped() -> Iterator[tuple[Concept, list[str]]]:
 def _concept(category: str, columns: list[str], settings: list[str], above: list[Concept]) -> Concept:
     labels = [column.partition(";")[0].partition("{")[0].strip(" ~!") for column in columns]
     parents = [parent.key for parent in above[-1:]]
-    lasting, salience, any_category = (
-        (above[-1].lasting, above[-1].salience, above[-1].any_category) if above else (False, 0.5, False)
-    )
+    like = above[-1] if above else Concept("", category, (), {}, lasting=False, salience=0.5)
+    lasting, salience = like.lasting, like.salience
     for setting in settings:
         if setting in ("lasting", "once"):
             lasting = setting == "lasting"
-        elif setting == "*":
-            any_category = True
         elif setting.startswith("+"):
             parents.append(setting[1:])
-        else:
+        elif setting not in ("*", "gives-way"):
             salience = float(setting)
     return Concept(
-        slug(labels[0]),
-        category,
-        tuple(parents),
-        dict(zip(LANGUAGES, labels, strict=True)),
-        lasting,
-        salience,
-        (),
-        any_category,
+        key=slug(labels[0]),
+        category=category,
+        parents=tuple(parents),
+        labels=dict(zip(LANGUAGES, labels, strict=True)),
+        lasting=lasting,
+        salience=salience,
+        any_category=like.any_category or "*" in settings,
+        gives_way=like.gives_way or "gives-way" in settings,
     )
 
 

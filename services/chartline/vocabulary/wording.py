@@ -12,10 +12,11 @@ WORD = re.compile(r"[0-9]+|[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*")
 
 _LETTERS = str.maketrans({"œ": "oe", "æ": "ae", "’": "'", "‐": "-", "‑": "-", "–": "-", "β": "beta", "α": "alpha"})
 _ELISION = re.compile(r"\b[ld]'(?=\w)|'s\b")
+_PLURAL_ABBREVIATION = re.compile(r"(?<=[A-Z]I)s\b")
 _ENDINGS = (
     *(("iques", "ic"), ("ique", "ic"), ("euses", "eu"), ("euse", "eu"), ("eux", "eu"), ("eaux", "eau"), ("aux", "al")),
     *(("elles", "el"), ("elle", "el"), ("iennes", "ien"), ("ienne", "ien"), ("ives", "if"), ("ive", "if")),
-    *(("ours", "or"), ("our", "or"), ("oux", "ou"), ("ches", "ch"), ("shes", "sh")),
+    *(("ours", "or"), ("our", "or"), ("oux", "ou"), ("ches", "ch"), ("shes", "sh"), ("sses", "ss")),
 )
 _SHORTEST_STEM = 5
 
@@ -31,7 +32,8 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """What a folded word shares with its plural, its feminine, its British spelling and often its translation."""
-    if len(word) <= 3:
+    # CCIS is not the plural of CCI.
+    if len(word) <= 3 or (len(word) == 4 and word.endswith("is")):
         return word
     if len(word) > _SHORTEST_STEM:
         word = word.replace("ae", "e").replace("oe", "e").replace("z", "s")
@@ -46,8 +48,8 @@ def stem(word: str) -> str:
 
 
 def split(phrase: str) -> list[str]:
-    """The folded words of a phrase. A French elision stands as "de", and "à" as "au", to differ from vitamins D and A."""
-    lowered = f" {phrase.lower()} ".replace(" à ", " au ")
+    """The folded words of a phrase. "d'" stands as "de" and "à" as "au", to differ from vitamins D and A."""
+    lowered = f" {_PLURAL_ABBREVIATION.sub('', phrase).lower()} ".replace(" à ", " au ")
     return WORD.findall(_ELISION.sub(lambda match: " de " if match[0] == "d'" else " ", fold(lowered)))
 
 
@@ -61,6 +63,7 @@ class Wording:
             frozenset(fold(lists[name]).split())
             for name in ("fillers", "links", "breaks", "conjunctions", "prefixes", "suffixes", "sides")
         )
+        self.spoilers = frozenset(map(stem, fold(lists["spoilers"]).split()))
         self._same: dict[str, str] = {}
         for group in re.split(r"[;\n]", fold(lists["sites"] + lists["synonyms"])):
             stems = [stem(word) for word in group.split()]

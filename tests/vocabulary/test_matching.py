@@ -1,0 +1,115 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chartline.records.mentions import CATEGORIES
+from chartline.vocabulary import load_vocabulary, normalise
+
+VOCABULARY = load_vocabulary()
+
+
+def key_of(phrase, language="en", category=None, context=""):
+    concept = VOCABULARY.match(phrase, language, category, context)
+    return concept and concept.key
+
+
+@pytest.mark.parametrize(
+    ("phrase", "language", "category", "key"),
+    [
+        ("MI", "en", "problem", "myocardial-infarction"),
+        ("heart attacks", "en", None, "myocardial-infarction"),
+        ("IDM", "fr", "problem", "myocardial-infarction"),
+        ("ultrasound-guided core biopsy of the left breast", "en", "test", "core-biopsy"),
+        ("core needle biopsies", "en", "treatment", "core-biopsy"),
+        ("carcinoma of the breast", "en", "problem", "breast-cancer"),
+        ("infiltrating ductal carcinoma of the right breast", "en", "problem", "invasive-ductal-carcinoma"),
+        ("CCI du sein droit", "fr", "problem", "invasive-ductal-carcinoma"),
+        ("CCIS du sein droit", "fr", "problem", "ductal-carcinoma-in-situ"),
+        ("squamous cell carcinoma of the lung", "en", "problem", "lung-cancer"),
+        ("colon cancer with lung metastases", "en", "problem", "colon-cancer"),
+        ("metastasis of a lung cancer", "en", "problem", "metastasis"),
+        ("liver and lung metastases", "en", "problem", "metastasis"),
+        ("METASTASES HEPATIQUES", "fr", "problem", "liver-metastasis"),
+        ("fracture du poignet gauche", "fr", "problem", "wrist-fracture"),
+        ("pré-éclampsie sévère", "fr", "problem", "preeclampsia"),
+        ("iron deficiency anaemia", "en", "problem", "iron-deficiency-anemia"),
+        ("recurrent UTIs", "en", "problem", "urinary-tract-infection"),
+        ("cure de Taxotère", "fr", "treatment", "docetaxel"),
+        ("Adriamycin infusion", "en", "treatment", "doxorubicin"),
+        ("potassium", "en", "test", "potassium"),
+        ("potassium", "en", "treatment", "potassium-chloride"),
+        ("PTH", "fr", "test", "parathyroid-hormone"),
+        ("PTH gauche", "fr", "treatment", "hip-replacement"),
+        ("angine", "fr", "problem", "pharyngitis"),
+        ("angina", "en", "problem", "angina"),
+        ("allergic to penicillin", "en", "problem", "penicillin-allergy"),
+        ("non-Hodgkin lymphoma", "en", "problem", "non-hodgkin-lymphoma"),
+        ("portal hypertension", "en", "problem", "portal-hypertension"),
+        ("ablation du drain", "fr", "treatment", "device-removal"),
+        ("hospitalisée", "fr", "occurrence", "admission"),
+    ],
+)
+def test_a_phrase_gets_the_most_specific_concept(phrase, language, category, key):
+    assert key_of(phrase, language, category) == key
+
+
+@pytest.mark.parametrize(
+    ("phrase", "category"),
+    [
+        ("cancer screening", "problem"),
+        ("insulin resistance", "problem"),
+        ("respiratory depression", "problem"),
+        ("venous hypertension", "problem"),
+        ("stroke-like episode", "problem"),
+        ("non-melanoma", "problem"),
+        ("pacemaker removal", "treatment"),
+        ("urine sodium", "test"),
+        ("tamoxifen", "problem"),
+        ("potassium", None),
+        ("", None),
+    ],
+)
+def test_a_phrase_in_doubt_gets_none(phrase, category):
+    assert key_of(phrase, "en", category) is None
+
+
+def test_the_sentence_settles_an_abbreviation():
+    assert key_of("MS", "en", "problem", "Relapsing MS, on natalizumab.") == "multiple-sclerosis"
+    assert key_of("MS", "en", "problem", "The echo shows severe MS.") == "mitral-stenosis"
+    assert key_of("MS", "en", "problem", "She has MS.") is None
+    assert key_of("HR", "en", "test", "HR positive breast cancer") == "hormone-receptor"
+    assert key_of("HR", "en", "test", "BP 120/80, HR 72") == "heart-rate"
+    assert key_of("penicillin", "en", "problem", "ALLERGIES: penicillin") == "penicillin-allergy"
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "found"),
+    [
+        (
+            "en",
+            "All is well: no chest\npain after the cold. Tamoxifen for breast cancer. COPD.\nLung\nCancer",
+            ["chest\npain", "Tamoxifen", "breast cancer", "COPD", "Cancer"],
+        ),
+        ("fr", "Infarctus du myocarde, une goutte de Xarelto, œdèmes.", ["Infarctus du myocarde", "Xarelto", "œdèmes"]),
+    ],
+)
+def test_find_takes_the_longest_names_and_no_ordinary_word(language, text, found):
+    assert [text[begin:end] for begin, end, _ in VOCABULARY.find(text, language)] == found
+
+
+def test_a_merge_key_has_no_side_article_accent_or_plural():
+    assert normalise("The LEFT Périnéal swabs") == normalise("right perineal swab") == "perineal swab"
+    assert normalise("lésions du genou droit") == normalise("lesion genou")
+    assert normalise("left") == "left"
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(["non", " ", " of ", "-", "cancer", "İ", "d'", " with ", "CT"]) | st.text(max_size=3)),
+    st.sampled_from(["en", "fr", "de"]),
+    st.sampled_from([None, *CATEGORIES]),
+)
+def test_any_text_is_matched_and_scanned(pieces, language, category):
+    text = "".join(pieces)
+    assert VOCABULARY.match(text, language, category, text) in (None, *VOCABULARY.concepts)
+    assert all(0 <= begin < end <= len(text) for begin, end, _ in VOCABULARY.find(text, language))
