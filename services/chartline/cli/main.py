@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from chartline.cli import evaluate, notes, train
+from chartline.cli import database, dead_letters, decisions, evaluate, notes, timeline, topics, train, triton, worker
 from chartline.cli.console import tell
 from chartline.records.errors import ChartlineError
 
@@ -15,8 +15,20 @@ from chartline.records.errors import ChartlineError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(notes.annotate)
 app.command()(notes.ingest)
+app.command()(timeline.timeline)
+app.command()(decisions.decide)
+app.command()(decisions.alias)
+app.command()(database.erase)
+app.command()(database.reprocess)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(topics.publish)
+app.command()(worker.worker)
+app.add_typer(database.app, name="db")
+app.add_typer(decisions.app, name="decisions")
+app.add_typer(topics.app, name="topics")
+app.add_typer(dead_letters.app, name="dead-letters")
+app.add_typer(triton.app, name="triton")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,110 @@
+"""The commands that look after the database: `db upgrade`, `reprocess` and `erase`."""
+
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from chartline.cli import options
+from chartline.cli.console import progress_bar, tell
+from chartline.records.errors import ChartlineError, InputError
+
+if TYPE_CHECKING:
+    from chartline.store import Store
+
+app = typer.Typer(no_args_is_help=True, help="Prepare the database.")
+
+
+def existing_store(db: str, vocabulary: Sequence[Path] | None, allow_restricted: bool) -> "Store":
+    """A mistyped SQLite path is an error here, not a new and empty database."""
+    from chartline.store import open_store
+    from chartline.vocabulary import load_vocabulary
+
+    return open_store(db, load_vocabulary(tuple(vocabulary or ())), allow_restricted=allow_restricted, create=False)
+
+
+@app.command()
+def upgrade(db: options.Db = options.DEFAULT_DB) -> None:
+    """Create the tables and views, or bring them up to date. Safe to repeat, and to run from two places at once."""
+    from chartline.store import upgrade_database
+
+    before, after = upgrade_database(db)
+    tell(f"The schema is at version {after}" + (" already." if before == after else " now."))
+
+
+def reprocess(
+    patient: Annotated[str | None, typer.Argument(help="One patient; by default, all.", show_default=False)] = None,
+    db: options.Db = options.DEFAULT_DB,
+    model: options.ModelFolder = None,
+    vocabulary: options.VocabularyFiles = None,
+    date_order: options.DateOrderOption = options.DateOrder.AUTO,
+    allow_restricted: options.AllowRestricted = False,
+    threads: options.Threads = None,
+    triton: options.Triton = None,
+) -> None:
+    """Bring stored timelines up to date with this model, vocabulary and settings. It resumes if it is stopped."""
+    from chartline.cli.notes import _Run
+    from chartline.stages.batches import batches
+
+    annotated = rebuilt = 0
+    with existing_store(db, vocabulary, allow_restricted) as store, progress_bar() as progress:
+        run = _Run(options.load_resources(model, vocabulary, date_order, threads, triton))
+        count, notes = store.outdated(run.resources.model.hash, patient)
+        store.promote(run.resources.model.hash)
+        for batch in batches(progress.track(notes, total=count, description="Notes")):
+            documents = run.annotate(batch)
+            store.save(documents)
+            annotated += len(documents)
+        for patient_id in progress.track([patient] if patient else store.patient_ids(), description="Timelines"):
+            rebuilt += store.rebuild(patient_id, only_if_outdated=True)
+    tell(f"Annotated {annotated} notes again, and rebuilt {rebuilt} timelines from stored annotations.")
+    raise typer.Exit(bool(run.faults))
+
+
+def erase(
+    patient: Annotated[str, typer.Argument(help="The patient's id, or an alias of it.", show_default=False)],
+    db: options.Db = options.DEFAULT_DB,
+    undo: Annotated[
+        bool, typer.Option("--undo", envvar="CHARTLINE_UNDO", help="Take this patient's notes again.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", envvar="CHARTLINE_YES", help="Do not ask on a terminal.")] = False,
+    brokers: options.Brokers = None,
+    topic_prefix: options.TopicPrefix = None,
+) -> None:
+    """Remove a patient and their aliases from the database, and drop their notes from now on."""
+    if not patient.strip():
+        raise InputError("the patient's id is empty")
+    with existing_store(db, None, False) as store:
+        if undo:
+            count = store.undo_erasure(patient)
+            tell(f"Notes are taken again for {count} patient id(s). What was erased is gone: send it again.")
+            return
+        if sys.stdin.isatty() and not yes:
+            typer.confirm("Their notes and decisions cannot be brought back. Erase?", abort=True, err=True)
+        erased = store.erase(patient)
+    tell(f"Erased {erased.notes} note revision(s) of {len(erased.patient_ids)} patient id(s).")
+    tell("Their notes, old or new, are dropped until `chartline erase --undo`.")
+    tell(_kafka_retention(brokers, topic_prefix))
+
+
+def _kafka_retention(brokers: str | None, topic_prefix: str | None) -> str:
+    by_default = (
+        "Kafka, if you use it, holds their text until its retention ends: by default 14 days, 90 in dead letters."
+    )
+    if not brokers:
+        return f"{by_default} Give --brokers for your broker's own figure."
+    from chartline.streaming.retention import days_held
+    from chartline.streaming.settings import load_settings
+
+    try:
+        held = days_held(load_settings(brokers, topic_prefix))
+    except ChartlineError as error:
+        return f"{by_default} The broker's own figure is unknown: {error}"
+    if not held:
+        return "That broker has none of Chartline's topics."
+    topic = max(held, key=lambda name: math.inf if held[name] is None else held[name] or 0)
+    longest = "for ever" if held[topic] is None else f"for up to {math.ceil(held[topic] or 0)} more days"
+    return f"Kafka holds their text {longest} (longest in {topic})."

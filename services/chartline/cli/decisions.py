@@ -1,0 +1,183 @@
+"""The commands that make, list and undo decisions."""
+
+import getpass
+import json
+from dataclasses import asdict, replace
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from chartline.cli import options
+from chartline.cli.console import tell
+from chartline.cli.database import existing_store
+from chartline.records.decision import CORRECTABLE, Decision
+from chartline.records.entry import Filters
+from chartline.records.errors import InputError
+
+if TYPE_CHECKING:
+    from chartline.store import Store
+
+app = typer.Typer(no_args_is_help=True, help="List and undo decisions.")
+
+
+class Verdict(StrEnum):
+    CONFIRM = "confirm"
+    REJECT = "reject"
+    CORRECT = "correct"
+
+
+class Listing(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+Author = Annotated[
+    str | None, typer.Option("--author", "--by", envvar="CHARTLINE_AUTHOR", help="Who signs; by default, your login.")
+]
+Reason = Annotated[str, typer.Option("--reason", envvar="CHARTLINE_REASON", help="Why, for the record.")]
+
+
+def decide(
+    verdict: Annotated[Verdict, typer.Argument(show_default=False)],
+    patient: Annotated[str, typer.Argument(help="The patient's id.", show_default=False)],
+    entry: Annotated[
+        str | None, typer.Option(envvar="CHARTLINE_ENTRY", help="Every mention of this entry (`timeline --ids`).")
+    ] = None,
+    note: Annotated[str | None, typer.Option(envvar="CHARTLINE_NOTE", help="The note that --span is in.")] = None,
+    source: Annotated[str, typer.Option(envvar="CHARTLINE_SOURCE", help="That note's source.")] = "",
+    span: Annotated[
+        str | None, typer.Option(envvar="CHARTLINE_SPAN", metavar="BEGIN:END", help="One mention, by its offsets.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", envvar="CHARTLINE_SET", metavar="FIELD=VALUE", help=f"Of: {', '.join(CORRECTABLE)}."),
+    ] = None,
+    author: Author = None,
+    reason: Reason = "",
+    db: options.Db = options.DEFAULT_DB,
+    vocabulary: options.VocabularyFiles = None,
+    allow_restricted: options.AllowRestricted = False,
+) -> None:
+    """Confirm, reject or correct a mention, or all those of an entry. Prints the number of each decision."""
+    if bool(entry) == bool(note or span):
+        raise InputError("give either --entry, or --note and --span")
+    decision = Decision(
+        kind=verdict.value,
+        patient_id=patient,
+        author=_signature(author),
+        reason=reason,
+        changes=_changes(changes or []),
+    )
+    with existing_store(db, vocabulary, allow_restricted) as store:
+        if entry:
+            made = store.decide(_for_each_mention(store, decision, entry))
+        else:
+            begin, end = _offsets(span or "")
+            made = store.decide([replace(decision, source=source, note_id=note, begin=begin, end=end)])
+    _report(made)
+
+
+def alias(
+    patient: Annotated[str, typer.Argument(help="The id that gives way.", show_default=False)],
+    same_as: Annotated[str, typer.Argument(help="The id under which the timeline is kept.", show_default=False)],
+    author: Author = None,
+    reason: Reason = "",
+    db: options.Db = options.DEFAULT_DB,
+    vocabulary: options.VocabularyFiles = None,
+    allow_restricted: options.AllowRestricted = False,
+) -> None:
+    """Say that two patient ids are one person. Prints the number of the decision."""
+    with existing_store(db, vocabulary, allow_restricted) as store:
+        made = store.alias(patient, same_as, _signature(author), reason)
+        found = store.timeline(same_as)
+    _report([made])
+    tell(f"The timeline now has {found.note_count} note(s), under {1 + len(found.aliases)} ids.")
+
+
+@app.command("list")
+def list_decisions(
+    patient: Annotated[str | None, typer.Argument(help="One patient; by default, all.", show_default=False)] = None,
+    listing: Annotated[Listing, typer.Option("--format", envvar="CHARTLINE_FORMAT")] = Listing.TABLE,
+    db: options.Db = options.DEFAULT_DB,
+    allow_restricted: options.AllowRestricted = False,
+) -> None:
+    """Print decisions, oldest first, each as active, stale or undone."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    from chartline.formats.timelines.table import plain
+
+    with existing_store(db, None, allow_restricted) as store:
+        decisions = store.decisions(patient)
+    if listing is Listing.JSON:
+        typer.echo(json.dumps(list(map(asdict, decisions)), indent=1))
+        return
+    table = Table("No.", "State", "Decision", "Patient", "About", "By", "On", "Reason", box=box.SIMPLE_HEAD)
+    for d in decisions:
+        state = f"undone by {d.undone_by}" if d.undone_by else d.state
+        cells = (str(d.id), state, d.kind, d.patient_id, _about(d), d.author, (d.made_at or "")[:10], d.reason)
+        table.add_row(*map(plain, cells))
+    console = Console()
+    console.print(table) if console.is_terminal else Console(width=200).print(table)
+
+
+@app.command()
+def undo(
+    numbers: Annotated[list[int], typer.Argument(help="From `decisions list`.", show_default=False)],
+    author: Author = None,
+    db: options.Db = options.DEFAULT_DB,
+    vocabulary: options.VocabularyFiles = None,
+    allow_restricted: options.AllowRestricted = False,
+) -> None:
+    """Undo decisions. They stay on record."""
+    with existing_store(db, vocabulary, allow_restricted) as store:
+        tell(f"Undid {len(store.undo(numbers, _signature(author)))} decision(s).")
+
+
+def _for_each_mention(store: "Store", decision: Decision, entry_id: str) -> list[Decision]:
+    entries = store.timeline(decision.patient_id, Filters(all=True)).entries
+    entry = next((entry for entry in entries if entry.id == entry_id), None)
+    if entry is None:
+        raise InputError("that patient has no such entry: `chartline timeline --ids` gives their ids")
+    return [
+        replace(decision, patient_id=m.patient_id, source=m.source, note_id=m.note_id, begin=m.begin, end=m.end)
+        for m in entry.mentions
+    ]
+
+
+def _offsets(span: str) -> tuple[int, int]:
+    try:
+        begin, end = map(int, span.split(":"))
+    except ValueError:
+        raise InputError("--span must be BEGIN:END, such as 120:131") from None
+    return begin, end
+
+
+def _changes(assignments: list[str]) -> dict[str, str | None]:
+    if not all("=" in assignment for assignment in assignments):
+        raise InputError("--set must be FIELD=VALUE, or FIELD= to clear the field")
+    return {name: value or None for name, _, value in (assignment.partition("=") for assignment in assignments)}
+
+
+def _signature(author: str | None) -> str:
+    try:
+        return getpass.getuser() if author is None else author
+    except (KeyError, OSError):
+        raise InputError("a decision must be signed: give --author") from None
+
+
+def _about(decision: Decision) -> str:
+    if decision.kind == "alias":
+        return f"same as {decision.same_as}"
+    note = "/".join(filter(None, (decision.source, decision.note_id)))
+    quote = f' "{decision.quote}"' if decision.quote else ""
+    changes = "".join(f" {name}={value or ''}" for name, value in decision.changes.items())
+    return f"{note} {decision.begin}:{decision.end}{quote}{changes}"
+
+
+def _report(made: list[Decision]) -> None:
+    numbers = " ".join(str(decision.id) for decision in made)
+    typer.echo(numbers)
+    tell(f"To undo: chartline decisions undo {numbers}")

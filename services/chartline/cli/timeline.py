@@ -1,0 +1,92 @@
+"""The `timeline` command."""
+
+import sys
+from datetime import date
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from chartline.cli import options
+from chartline.records.dates import bounds
+from chartline.records.entry import Filters, Timeline
+from chartline.records.errors import InputError
+
+_WIDTH_WITHOUT_TERMINAL = 120
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+
+
+class Category(StrEnum):
+    PROBLEM = "problem"
+    TEST = "test"
+    TREATMENT = "treatment"
+    OCCURRENCE = "occurrence"
+
+
+def _option(name: str, help: str, **more: object) -> object:
+    variable = f"CHARTLINE_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", envvar=variable, help=help, **more)  # type: ignore[call-overload]
+
+
+def timeline(
+    patient: Annotated[str, typer.Argument(help="The patient's id, or an alias of it.", show_default=False)],
+    db: options.Db = options.DEFAULT_DB,
+    format: Annotated[Format, _option("format", "How to print it.")] = Format.TABLE,
+    all: Annotated[bool, _option("all", "Add negated, hypothetical, generic, rejected and relatives' events.")] = False,
+    detail: Annotated[bool, _option("detail", "In the table, show minor entries and unfold repeats.")] = False,
+    ids: Annotated[bool, _option("ids", "In the table, show each entry's id, for `chartline decide`.")] = False,
+    since: Annotated[str | None, _option("since", "From this year, month or day.", metavar="DATE")] = None,
+    until: Annotated[str | None, _option("until", "Up to this year, month or day.", metavar="DATE")] = None,
+    category: Annotated[list[Category] | None, _option("category", "Only this category; may be repeated.")] = None,
+    concept: Annotated[str | None, _option("concept", "Only this concept, by key or name, and its kinds.")] = None,
+    text: Annotated[str | None, _option("text", "Only entries whose label or mentions hold these words.")] = None,
+    min_confidence: Annotated[float, _option("min-confidence", "Only entries this sure.", min=0, max=1)] = 0,
+    min_salience: Annotated[float, _option("min-salience", "Only entries this salient.", min=0, max=1)] = 0,
+    vocabulary: options.VocabularyFiles = None,
+    allow_restricted: options.AllowRestricted = False,
+) -> None:
+    """Print one patient's timeline."""
+    from chartline.cli.database import existing_store
+
+    filters = Filters(
+        all=all,
+        since=_bound(since, "--since", 0),
+        until=_bound(until, "--until", 1),
+        categories=tuple(map(str, category or ())),
+        concept=concept,
+        text=text,
+        min_confidence=min_confidence,
+        min_salience=min_salience,
+    )
+    if filters.since and filters.until and filters.until < filters.since:
+        raise InputError("--until is before --since")
+    with existing_store(db, vocabulary, allow_restricted) as store:
+        found = store.timeline(patient, filters)
+    # Whoever asks for something in particular wants it however minor it is.
+    print_timeline(found, format, detail=detail or all or bool(concept or text or min_salience), ids=ids)
+
+
+def print_timeline(found: Timeline, format: Format = Format.TABLE, *, detail: bool = False, ids: bool = False) -> None:
+    if format is Format.TABLE:
+        from rich.console import Console
+
+        from chartline.formats.timelines.table import to_table
+
+        console = Console(width=None if sys.stdout.isatty() else _WIDTH_WITHOUT_TERMINAL)
+        console.print(to_table(found, detail=detail, ids=ids))
+    else:
+        from chartline.formats.timelines.text import to_csv, to_json
+
+        sys.stdout.write({Format.JSON: to_json, Format.CSV: to_csv}[format](found))
+
+
+def _bound(value: str | None, option: str, end: int) -> date | None:
+    try:
+        return bounds(value)[end] if value else None
+    except ValueError:
+        raise InputError(f"{option} must be a year, month or day, such as 2024-03") from None

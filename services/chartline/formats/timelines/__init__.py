@@ -1,0 +1,1 @@
+"""Writes a timeline for people and for programs."""

@@ -1,0 +1,99 @@
+"""The timeline as a table for a terminal."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from chartline.formats.timelines.series import fold_series
+from chartline.records.entry import Entry, Timeline
+from chartline.stages.timeline.salience import SALIENT
+from chartline.stages.timeline.words import has_cue
+
+_STYLES = {"problem": "red", "test": "cyan", "treatment": "green", "occurrence": "yellow"}
+
+
+def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> Group:
+    """Without `detail`, minor entries are left out and repeats are folded. With `ids`, no repeat is folded."""
+    shown = [entry for entry in timeline.entries if detail or entry.salience >= SALIENT or entry.review]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table.add_column("Date", no_wrap=True)
+    table.add_column("Event", overflow="fold")
+    table.add_column("Details", overflow="fold")
+    table.add_column("Notes", justify="right", no_wrap=True)
+    if ids:
+        table.add_column("Entry", no_wrap=True)
+    dated = True
+    for row in [[entry] for entry in shown] if detail or ids else fold_series(shown):
+        first = row[0]
+        if dated and first.date is None:
+            dated = False
+            table.add_row(Text("Undated", style="bold"))
+        notes = {(m.patient_id, m.source, m.note_id) for entry in row for m in entry.mentions}
+        cells = (plain(_name(first), _STYLES.get(first.category, "")), plain("; ".join(_details(row))))
+        table.add_row(_when(first), *cells, str(len(notes)), *([first.id] if ids else []))
+    footer = _footer(timeline, len(timeline.entries) - len(shown))
+    return Group(plain(_title(timeline), "bold"), table if shown else Text("No entries to show."), *footer)
+
+
+def plain(words: str, style: str = "") -> Text:
+    """Words from a note are never read as mark-up, and cannot move the cursor."""
+    return Text("".join(c if c.isprintable() else " " for c in words), style=style)
+
+
+def _title(timeline: Timeline) -> str:
+    aliases = f" (also {', '.join(timeline.aliases)})" if timeline.aliases else ""
+    return f"Patient {timeline.patient_id}{aliases}: {_count(timeline.note_count, 'note', 'notes')}"
+
+
+def _footer(timeline: Timeline, hidden: int) -> list[Text]:
+    lines = []
+    if hidden:
+        lines.append(f"{_count(hidden, 'minor entry is', 'minor entries are')} not shown: add --detail.")
+    if timeline.skipped_notes:
+        lines.append(f"{_count(timeline.skipped_notes, 'note was', 'notes were')} not read: not in English or French.")
+    return [Text(line, style="dim") for line in lines]
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number} {one if number == 1 else many}"
+
+
+def _when(entry: Entry) -> str:
+    if entry.date is None:
+        return f"by {entry.latest}" if entry.latest else f"after {entry.earliest}"
+    return entry.date if entry.earliest and entry.date_basis != "end" else f"by {entry.date}"
+
+
+def _name(entry: Entry) -> str:
+    return (
+        f"{entry.label} ({entry.laterality})" if entry.laterality and not has_cue("side", entry.label) else entry.label
+    )
+
+
+def _details(row: Sequence[Entry]) -> list[str]:
+    first, last = row[0], row[-1]
+    flags = {
+        "planned": first.planned,
+        "suspected": first.modality == "hedged",
+        "absent" if first.category == "problem" else "not done": first.polarity == "neg",
+        first.modality: first.modality in ("hypothetical", "generic"),
+        "someone else's": first.experiencer != "patient",
+        first.review or "": first.review is not None,
+    }
+    details = [flag for flag, holds in flags.items() if holds]
+    values = [" ".join(filter(None, (entry.value, entry.unit))) for entry in row if entry.value]
+    if len(row) > 1:
+        details.append(f"{len(row)} times, until {last.date}")
+    if values:
+        details.append(values[0] if values[0] == values[-1] else f"first {values[0]}, last {values[-1]}")
+    if last.end_date:
+        details.append(f"until {last.end_date}")
+    elif last.ongoing and last.last_noted != last.latest:
+        details.append(f"ongoing at {last.last_noted}")
+    for conflict in first.conflicts if len(row) == 1 else ():
+        was_plan = conflict.reason in ("planned", "replanned")
+        details.append(f"{'was planned for' if was_plan else 'another note says'} {conflict.value}")
+    return details

@@ -1,0 +1,44 @@
+"""JSON and CSV."""
+
+import csv
+import io
+import json
+
+from chartline.records.entry import Entry, Timeline, entry_to_json, timeline_to_json
+
+_COLUMNS = (
+    *("patient_id", "id", "date", "date_basis", "earliest", "latest", "end_date", "ongoing", "label", "concept"),
+    *("codes", "category", "laterality", "value", "unit", "polarity", "modality", "experiencer", "planned"),
+    *("first_noted", "last_noted", "confidence", "salience", "review", "notes", "conflicts", "mentions"),
+)
+_STARTS_A_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def to_json(timeline: Timeline) -> str:
+    return json.dumps(timeline_to_json(timeline), indent=1) + "\n"
+
+
+def to_csv(timeline: Timeline) -> str:
+    """One row for each entry. Lists are JSON."""
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\r\n")
+    writer.writerow(_COLUMNS)
+    for entry in timeline.entries:
+        row = entry_to_json(entry) | {"patient_id": timeline.patient_id, "notes": note_count(entry)}
+        writer.writerow(spreadsheet_cell(row[name]) for name in _COLUMNS)
+    return output.getvalue()
+
+
+def note_count(entry: Entry) -> int:
+    return len({(mention.patient_id, mention.source, mention.note_id) for mention in entry.mentions})
+
+
+def spreadsheet_cell(value: object) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it. A negative number does not."""
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    number = value.removeprefix("-").replace(".", "", 1).isdecimal()
+    dangerous = value.startswith(("\t", "\r")) or value.lstrip().startswith(_STARTS_A_FORMULA)
+    return f"'{value}" if dangerous and not number else value

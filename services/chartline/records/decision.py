@@ -1,0 +1,100 @@
+"""What a user has decided about a record. A decision names a span of a note, so that it outlives the model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from chartline.records.dates import bounds
+from chartline.records.errors import InputError
+from chartline.records.mentions import CATEGORIES, EVENT_ATTRIBUTES
+from chartline.records.note import LONGEST_ID, storable
+
+REVIEWS = {"confirm": "confirmed", "correct": "corrected", "reject": "rejected"}
+KINDS = ("alias", *REVIEWS)
+
+_CHOICES: dict[str, tuple[str | None, ...]] = {
+    **{name: EVENT_ATTRIBUTES[name] for name in ("polarity", "modality", "experiencer", "laterality")},
+    "category": CATEGORIES,
+    "planned": ("true", "false"),
+}
+CORRECTABLE = ("date", "end_date", "concept", "label", "value", "unit", *_CHOICES)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Decision:
+    """An `alias` says that `patient_id` is the person known as `same_as`. The other kinds name a span."""
+
+    kind: str
+    patient_id: str
+    author: str
+    reason: str = ""
+    same_as: str | None = None
+    source: str = ""
+    note_id: str | None = None
+    begin: int | None = None
+    end: int | None = None
+    # The new value of each field that a `correct` changes. None clears a field.
+    changes: Mapping[str, str | None] = field(default_factory=dict)
+    # The span's text when the decision was made. Left out, the store takes it from the note.
+    quote: str | None = None
+
+    # The store sets the rest.
+    id: int | None = None
+    made_at: str | None = None
+    # The words on each side of the span, which find it again when an amendment moves it.
+    leading: str = ""
+    trailing: str = ""
+    undone_by: str | None = None
+    undone_at: str | None = None
+    # `active`, `stale` (its text has changed, or its note no longer counts) or `undone`.
+    state: str = "active"
+
+    def place_in(self, text: str) -> tuple[int, int] | None:
+        """Where the span is in this revision of its note, or None if its text has changed."""
+        if not self.quote or self.begin is None or self.end is None:
+            return None
+        passage = self.leading + self.quote + self.trailing
+        if passage != self.quote and text.count(passage) == 1:
+            begin = text.index(passage) + len(self.leading)
+            return begin, begin + len(self.quote)
+        return (self.begin, self.end) if text[self.begin : self.end] == self.quote else None
+
+    def __repr__(self) -> str:
+        return f"Decision({self.id}, {self.kind!r})"
+
+
+def check_decision(decision: Decision) -> None:
+    """Raises InputError, which names the field at fault."""
+    if decision.kind not in KINDS:
+        raise InputError(f"a decision is one of: {', '.join(KINDS)}")
+    if not decision.author.strip():
+        raise InputError("a decision must be signed: give its author")
+    ids = (decision.patient_id, decision.same_as, decision.source, decision.note_id)
+    for text in filter(None, (*ids, decision.author, decision.reason, decision.quote, *decision.changes.values())):
+        if text != storable(text):
+            raise InputError("a decision cannot hold NUL or a lone surrogate")
+    if not decision.patient_id.strip() or any(len(name or "") > LONGEST_ID for name in ids):
+        raise InputError(f"an id has 1 to {LONGEST_ID} characters")
+    if decision.kind == "alias":
+        if not (decision.same_as or "").strip() or decision.same_as == decision.patient_id:
+            raise InputError("an alias needs two different patient ids")
+    elif not decision.note_id or decision.begin is None or not 0 <= decision.begin < (decision.end or 0) < 2**31:
+        raise InputError("a decision names a note and a span of it, whose begin is before its end")
+    if bool(decision.changes) != (decision.kind == "correct"):
+        raise InputError(f"a correction, and no other decision, changes one or more of: {', '.join(CORRECTABLE)}")
+    for name, value in decision.changes.items():
+        _check_change(name, value)
+    start, end = decision.changes.get("date"), decision.changes.get("end_date")
+    if start and end and bounds(end)[1] < bounds(start)[0]:
+        raise InputError("the end_date is before the date")
+
+
+def _check_change(name: str, value: str | None) -> None:
+    if name not in CORRECTABLE:
+        raise InputError(f"only these fields can be corrected: {', '.join(CORRECTABLE)}")
+    if name in _CHOICES and value not in _CHOICES[name]:
+        raise InputError(f"'{name}' must be one of: {', '.join(filter(None, _CHOICES[name]))}")
+    if name in ("date", "end_date") and value is not None:
+        try:
+            bounds(value)
+        except ValueError:
+            raise InputError(f"'{name}' must be a year, month, week or day, such as 2024-03 or 2024-03-12") from None

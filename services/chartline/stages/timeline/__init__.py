@@ -1,0 +1,26 @@
+"""Turns a patient's annotated notes into entries, one for each real-world event.
+
+`claims_of` reads one note and files each of its events under a merge key. `merge` turns the claims of one key into
+entries. Nothing crosses keys, so a change to a note needs only the keys that it touches to be merged again.
+"""
+
+from chartline.stages.timeline.claim import Claim, NoteRef
+from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.merging import build_entries, merge
+from chartline.stages.timeline.reading import claims_of
+from chartline.stages.timeline.selecting import in_time_order, matching
+
+# Raise it whenever the same annotations would give other claims or entries: stored timelines are then rebuilt.
+RULES_VERSION = 1
+
+__all__ = [
+    "RULES_VERSION",
+    "Claim",
+    "Kinship",
+    "NoteRef",
+    "build_entries",
+    "claims_of",
+    "in_time_order",
+    "matching",
+    "merge",
+]

@@ -1,0 +1,127 @@
+"""What one mention says about an event. Days are proleptic ordinals, which are cheap to compare and subtract."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from chartline.records.dates import bounds
+from chartline.records.note import Note
+
+# How a claim's date relates to its event.
+ONSET = "onset"  # "started on", "since", "diagnosed in"
+DIRECT = "direct"  # a time contains the event
+FINDING = "finding"  # a dated test or operation contains it, so a lasting event may be older
+SESSION = "session"  # one administration of a treatment
+PRIOR = "prior"  # undated, and earlier than the note's own day: "the previous scan"
+
+
+class NoteRef(NamedTuple):
+    """Sorts notes in the order in which they were written."""
+
+    day: int
+    clock: str
+    source: str
+    note_id: str
+    patient_id: str
+
+    @classmethod
+    def of(cls, note: Note) -> "NoteRef":
+        return cls.written_at(note.created_at, note.source, note.note_id, note.patient_id)
+
+    @classmethod
+    def written_at(cls, created_at: str, source: str, note_id: str, patient_id: str) -> "NoteRef":
+        moment = datetime.fromisoformat(created_at)
+        return cls(moment.toordinal(), moment.time().isoformat(), source, note_id, patient_id)
+
+
+class Likeness(NamedTuple):
+    """What keeps two events of one key apart, besides their dates. An empty field fits anything."""
+
+    concept: str | None
+    side: str | None
+    # Paths such as `chest/lung`, joined by spaces.
+    sites: str
+    result: str | None
+
+
+class Claim(NamedTuple):
+    """A tuple, because a long record's claims are read back by the ten thousand. They sort in reading order."""
+
+    note: NoteRef
+    begin: int
+    end: int
+    text: str
+    key: str
+    likeness: Likeness
+    # The day on which its words were first written: the note's, or for a copy the original's.
+    day: int
+    category: str
+    language: str
+    polarity: str = "pos"
+    modality: str = "actual"
+    experiencer: str = "patient"
+    # The relation to the note's time.
+    tense: str = "before"
+    value: str | None = None
+    unit: str | None = None
+    date: str | None = None
+    basis: str | None = None
+    role: str | None = None
+    # Whether `date` was computed from the note's day, and by how many days it may be off ("three weeks ago").
+    relative: bool = False
+    slack: int = 0
+    end_date: str | None = None
+    # Whether the note says that it has ended, with or without a date.
+    stopped: bool = False
+    # Hashes of the mention's sentence and of its two neighbours. One is 0 if it is too weak a sign of copying.
+    sentence: int = 0
+    previous: int = 0
+    following: int = 0
+    # The begins of the note's events that its links put before this one.
+    follows: Sequence[int] = ()
+    confidence: float = 1.0
+    salience: float = 1.0
+    review: str | None = None
+    # The fields that a user has set, which no other claim overrules.
+    corrected: Sequence[str] = ()
+    label: str | None = None
+
+    @property
+    def planned(self) -> bool:
+        return self.tense == "after"
+
+    @property
+    def copied(self) -> bool:
+        return self.day != self.note.day
+
+    def __repr__(self) -> str:
+        return f"Claim({self.note.note_id!r}, {self.begin}, {self.end})"
+
+
+@lru_cache(maxsize=16384)
+def days(value: str) -> tuple[int, int]:
+    """The first and last day of a calendar value."""
+    first, last = bounds(value)
+    return first.toordinal(), last.toordinal()
+
+
+@lru_cache(maxsize=16384)
+def iso(day: int) -> str:
+    return date.fromordinal(day).isoformat()
+
+
+def window(claim: Claim) -> tuple[int, int]:
+    """The days on which a dated claim's event may have happened or begun."""
+    first, last = days(claim.date or iso(claim.day))
+    return first - claim.slack, last + claim.slack
+
+
+def vagueness(claim: Claim) -> int:
+    first, last = window(claim)
+    return last - first
+
+
+def agree(first: Claim, second: Claim) -> bool:
+    (first_begin, first_end), (second_begin, second_end) = window(first), window(second)
+    return first_begin <= second_end and second_begin <= first_end

@@ -1,0 +1,60 @@
+"""Finds text that was pasted from an earlier note, and gives it back the dates of the original."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from chartline.stages.timeline.claim import ONSET, SESSION, Claim, days, iso
+from chartline.stages.timeline.kinship import Kinship
+
+# A lone sentence that comes back after a longer silence is taken for a new event: "Cough for three days."
+_LONGEST_SILENCE = 90
+
+
+def with_original_dates(claims: Sequence[Claim], kinship: Kinship) -> list[Claim]:
+    """`claims` are those of one key, in reading order. So is the result."""
+    # By sentence: the latest claim, and the latest to have each neighbour.
+    latest: dict[int, dict[tuple[int, int], Claim]] = defaultdict(dict)
+    dated = []
+    for claim in claims:
+        if claim.sentence:
+            seen = latest[claim.sentence]
+            if seen and (original := _original(claim, seen, kinship)):
+                claim = _dated_like(claim, original)
+            seen[0, 0] = seen[-1, claim.previous] = seen[1, claim.following] = claim
+        dated.append(claim)
+    return dated
+
+
+def _original(claim: Claim, seen: dict[tuple[int, int], Claim], kinship: Kinship) -> Claim | None:
+    for side, neighbour in ((-1, claim.previous), (1, claim.following)):
+        if neighbour and (earlier := seen.get((side, neighbour))) and earlier.note.day < claim.note.day:
+            return earlier
+    earlier = seen[0, 0]
+    if earlier.note.day == claim.note.day:
+        return earlier if earlier.copied else None
+    # One sentence alone is a copy only if it cannot well be true twice.
+    traits = kinship.traits(claim.likeness.concept)
+    if traits.once or traits.once_on_each_side:
+        return earlier
+    looks_back = claim.relative and claim.date != iso(claim.note.day)
+    recent = claim.note.day - earlier.note.day <= _LONGEST_SILENCE or traits.lasting
+    return earlier if recent and claim.role != SESSION and (looks_back or claim.role == ONSET) else None
+
+
+def _dated_like(claim: Claim, original: Claim) -> Claim:
+    if "date" in claim.corrected or "end_date" in claim.corrected or (claim.date and not claim.relative):
+        return claim._replace(day=original.day)
+    if original.date is None and claim.date and claim.basis == "stated":
+        # The model dated the copy alone. Its arithmetic holds from the original's day.
+        first, last = (day - (claim.note.day - original.day) for day in days(claim.date))
+        shifted = iso((first + last) // 2)[: 7 if "W" in claim.date else len(claim.date)]
+        return claim._replace(day=original.day, date=shifted, end_date=None)
+    return claim._replace(
+        day=original.day,
+        date=original.date,
+        basis=original.basis,
+        role=original.role,
+        slack=original.slack,
+        end_date=original.end_date,
+        tense=claim.tense if "planned" in claim.corrected else original.tense,
+    )

@@ -1,0 +1,168 @@
+"""Groups the reports of things that go on for a time: problems, and courses of treatment."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from chartline.stages.timeline.claim import DIRECT, ONSET, PRIOR, SESSION, Claim, Likeness, NoteRef, days, window
+from chartline.stages.timeline.groups import Group, best_attested, closest_in_kind, narrowed
+from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.occasions import by_date
+
+# A passing problem that no note has mentioned for this many days is a new episode when it is next found,
+_NEW_EPISODE = 30
+# or for this many, when the note says that it had already begun.
+_SAME_STORY = 365
+# Medication lists lag: a treatment that is listed this soon after its end has not begun again.
+_STALE_LIST = 30
+# A tumour may be known by a general name for this long before pathology gives its own.
+_WORK_UP = 90
+
+
+def group_courses(reports: Sequence[Claim], kinship: Kinship) -> list[Group]:
+    return [course for subject in _subjects(reports, kinship) for course in _courses(subject, kinship)]
+
+
+def began_by(claim: Claim) -> int:
+    """The last day on which the claim's event may have begun."""
+    return min(days(claim.date)[1], claim.day) if claim.date else claim.day
+
+
+def _subjects(claims: Sequence[Claim], kinship: Kinship) -> list[Group]:
+    """Group by concept, side and site alone. The most detailed claims found the groups; vaguer ones choose."""
+    tellings: dict[Likeness, dict[NoteRef, list[Claim]]] = defaultdict(lambda: defaultdict(list))
+    for claim in claims:
+        tellings[claim.likeness][claim.note].append(claim)
+    subjects: list[Group] = []
+    for likeness in sorted(tellings, key=lambda likeness: (-kinship.detail(likeness), -len(tellings[likeness]))):
+        fitting = [subject for subject in subjects if kinship.fit(subject.likeness, likeness)]
+        own: Group | None = None
+        for told in tellings[likeness].values():
+            day = min(map(began_by, told))
+            home = _meant(told[0], day, fitting, kinship) or own
+            if home is None:
+                home = own = Group(told[0], day)
+                subjects.append(own)
+                told = told[1:]
+            home.absorb(told, kinship)
+            home.first = min(home.first, day)
+    return subjects
+
+
+def _meant(claim: Claim, day: int, subjects: Sequence[Group], kinship: Kinship) -> Group | None:
+    if kinship.traits(claim.likeness.concept).cancer:
+        # "Breast cancer in 2010" is not the lobular carcinoma first found in 2011.
+        subjects = [s for s in subjects if s.first - _WORK_UP <= day or not _first_found(s)]
+    if len(subjects) < 2:
+        return subjects[0] if subjects else None
+    subjects = narrowed(
+        closest_in_kind(subjects, claim.likeness),
+        lambda subject: subject.first <= day,
+        lambda subject: claim.note in subject.notes,
+        lambda subject: subject.likeness.concept == claim.likeness.concept,
+    )
+    best = best_attested(subjects)
+    return best if all(subject is best or len(subject.notes) < len(best.notes) for subject in subjects) else None
+
+
+def _first_found(subject: Group) -> bool:
+    return any(claim.date and began_by(claim) == subject.first for claim in subject.claims)
+
+
+def _courses(subject: Group, kinship: Kinship) -> list[Group]:
+    lasting = kinship.traits(subject.likeness.concept).lasting
+    sessions, placed, floating = list[Claim](), list[Claim](), list[Claim]()
+    for claim in subject.claims:
+        (sessions if claim.role == SESSION else floating if _floats(claim, lasting) else placed).append(claim)
+    courses = _sweep(placed, lasting, kinship)
+    if sessions:
+        courses = _with_sessions(courses, by_date(sessions, kinship), kinship)
+    past: dict[str | None, Group] = {}
+    for claim in sorted(floating, key=lambda claim: claim.date is None):
+        home = _course_of(claim, [*courses, *past.values()], lasting) or past.get(claim.date)
+        if home:
+            home.add(claim, kinship)
+        else:
+            past[claim.date] = Group(claim, *(window(claim) if claim.date else (0, 0)))
+    return [*courses, *past.values()]
+
+
+def _floats(claim: Claim, lasting: bool) -> bool:
+    """Whether it tells of the past too vaguely to say where one course ends and the next begins."""
+    if claim.tense != "before" or claim.end_date:
+        return False
+    return claim.date is None or (not lasting and len(claim.date) < len("2024-W11"))
+
+
+def _sweep(claims: Sequence[Claim], lasting: bool, kinship: Kinship) -> list[Group]:
+    courses: list[Group] = []
+    ended: int | None = None
+    # The day on which each note puts the current episode, if it tells of it as past.
+    told: dict[NoteRef, int] = {}
+    for (first, last), claim in sorted((_active_days(claim), claim) for claim in claims):
+        dates_an_episode = not lasting and claim.tense == "before" and claim.role in (DIRECT, ONSET)
+        again = dates_an_episode and told.get(claim.note, first) + _NEW_EPISODE // 2 < first
+        if not courses or again or _begins_anew(claim, first, courses[-1], ended, lasting):
+            courses.append(Group(claim, first, last))
+            ended, told = None, {}
+        else:
+            courses[-1].add(claim, kinship)
+            courses[-1].last = max(courses[-1].last, last)
+        if dates_an_episode:
+            told[claim.note] = first
+        if claim.stopped:
+            ended = max(ended or 0, last)
+    return courses
+
+
+def _active_days(claim: Claim) -> tuple[int, int]:
+    """From when to when the claim shows its event going on."""
+    first, last = days(claim.date) if claim.date else (claim.day, claim.day)
+    if claim.end_date:
+        return first, max(first, min(days(claim.end_date)[1], claim.day))
+    return first, max(first, min(last, claim.day) if claim.tense == "before" else claim.day)
+
+
+def _begins_anew(claim: Claim, first: int, course: Group, ended: int | None, lasting: bool) -> bool:
+    starts = claim.role == ONSET and claim.basis != "end"
+    if ended is not None and first > ended:
+        if starts:
+            return True
+        if not claim.stopped and claim.tense != "before" and first > ended + _STALE_LIST:
+            return not lasting or claim.category == "treatment"
+    if lasting:
+        return False
+    goes_on = claim.basis == "end" or (not starts and (claim.tense == "before-overlap" or claim.stopped))
+    return first - course.last > (_SAME_STORY if goes_on else _NEW_EPISODE)
+
+
+def _with_sessions(courses: list[Group], sessions: list[Group], kinship: Kinship) -> list[Group]:
+    """Each session stays an event. What is said of a course as a whole goes to the session that began it."""
+    kept = []
+    for course in courses:
+        starts = [window(claim) for claim in course.claims if claim.role == ONSET and claim.basis == "stated"]
+        if starts:
+            opening = next((s for s in sessions if any(first <= s.first <= last for first, last in starts)), None)
+        else:
+            since = kept[-1].last if kept else 0
+            opening = next((s for s in sessions if since < s.first <= course.first), None)
+        kept.append(course)
+        if opening:
+            sessions.remove(opening)
+            course.absorb(opening.claims, kinship)
+            course.first = min(course.first, opening.first)
+    return sorted([*kept, *sessions], key=lambda group: group.first)
+
+
+def _course_of(claim: Claim, courses: Sequence[Group], lasting: bool) -> Group | None:
+    if claim.date:
+        first, last = window(claim)
+        fitting = [course for course in courses if course.first <= last and first <= course.last]
+        return fitting[0] if len(fitting) == 1 else None
+    earlier = [course for course in courses if 0 < course.first <= claim.day - (claim.role == PRIOR)]
+    if lasting:
+        # The past of a lasting thing is that thing, unless it is known to have begun only later.
+        whole = [course for course in earlier if any(c.role != SESSION for c in course.claims[:1])] or earlier[:1]
+        unstarted = [c for c in courses[:1] if c.first and not any(k.role in (ONSET, SESSION) for k in c.claims)]
+        return whole[-1] if whole else unstarted[0] if unstarted else None
+    chosen = narrowed(earlier, lambda course: claim.note in course.notes)
+    return chosen[0] if len(chosen) == 1 else None

@@ -1,0 +1,149 @@
+"""Writes up a group of claims as one entry."""
+
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import blake2b
+
+from chartline.records.entry import Citation, Conflict, Entry
+from chartline.stages.timeline import dating
+from chartline.stages.timeline.claim import SESSION, Claim, Likeness, days, iso
+from chartline.stages.timeline.groups import Group
+from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.salience import of_entry
+from chartline.stages.timeline.words import sites_in, without_cue
+
+_PRESUMED_CONFIDENCE = 0.6
+_LONGEST_ABBREVIATION = 5
+
+
+def entry_id(first: Claim) -> str:
+    """An entry is named after its first mention, so only an earlier note about the same event can rename it."""
+    note = first.note
+    name = "\0".join((note.patient_id, note.source, note.note_id, str(first.begin), str(first.end)))
+    return blake2b(name.encode(), digest_size=10).hexdigest()
+
+
+def entry_of(group: Group, course: bool, kinship: Kinship) -> Entry:
+    """The group's claims are in reading order."""
+    claims, likeness = group.claims, group.likeness
+    reports, plans = [c for c in claims if not c.planned], [c for c in claims if c.planned]
+    course = course and any(claim.role != SESSION for claim in reports)
+    if not reports:
+        when = dating.of_plan(plans)
+    elif course:
+        when = dating.of_course(reports, plans, kinship.traits(likeness.concept).lasting)
+    else:
+        when = dating.of_occasion(reports, plans)
+    first, told = claims[0], reports or plans
+    end_date = dating.end_of(claims, when)
+    valued = _valued(told) or _valued(plans)
+    review = next((r for r in ("rejected", "corrected", "confirmed") if any(c.review == r for c in claims)), None)
+    modality = "actual" if any(claim.modality == "actual" for claim in told) else told[0].modality
+    confidence = 1.0 if review in ("corrected", "confirmed") else _confidence(told)
+    return Entry(
+        id=entry_id(first),
+        label=_label(claims, likeness, kinship),
+        concept=likeness.concept,
+        codes=kinship.codes(likeness.concept),
+        category=_commonest([c.category for c in claims if "category" in c.corrected] or [c.category for c in claims]),
+        laterality=likeness.side,
+        value=valued.value if valued else None,
+        unit=valued.unit if valued else None,
+        polarity=first.polarity,
+        modality=modality,
+        experiencer=first.experiencer,
+        planned=not reports and modality in ("actual", "hedged"),
+        date=when.date,
+        date_basis=when.basis,
+        earliest=iso(when.earliest) if when.earliest else None,
+        latest=iso(when.latest) if when.latest else None,
+        end_date=end_date,
+        ongoing=_ongoing(claims, end_date, kinship.traits(likeness.concept).lasting)
+        if course
+        else False
+        if reports
+        else None,
+        first_noted=iso(first.note.day),
+        last_noted=iso(claims[-1].note.day),
+        confidence=min(confidence, _PRESUMED_CONFIDENCE) if when.presumed else confidence,
+        salience=of_entry(claims),
+        conflicts=_conflicts(claims, when, end_date, course) if len(claims) > 1 else (),
+        review=review,
+        mentions=tuple(
+            Citation(c.note.patient_id, c.note.source, c.note.note_id, c.begin, c.end, c.text) for c in claims
+        ),
+    )
+
+
+def _commonest(values: Sequence[str]) -> str:
+    return values[0] if len(values) == 1 else Counter(values).most_common(1)[0][0]
+
+
+def _label(claims: Sequence[Claim], likeness: Likeness, kinship: Kinship) -> str:
+    """The notes' own words where they say more than the concept's name does."""
+    given = [claim.label for claim in claims if claim.label]
+    if given:
+        return given[-1]
+    # An entry's concept may come from a claim that only refers to it, as "the procedure" does.
+    naming = [claim for claim in claims if claim.likeness.concept == likeness.concept] or claims
+    words = _commonest([_tidy(c.text) for c in naming if likeness.sites and sites_in(c.text)] or [""])
+    if likeness.concept is None:
+        return words or _commonest([_tidy(claim.text) for claim in naming])
+    name = kinship.name(likeness.concept, naming[0].language)
+    return words if words and sites_in(words) != sites_in(name) and _names_more(words) else name
+
+
+def _names_more(words: str) -> bool:
+    return len(without_cue("side", words).split()) > 1
+
+
+def _tidy(text: str) -> str:
+    """On one line, and in lower case but for abbreviations and names such as `HbA1c`."""
+    words = text.split()
+    shouted = text.isupper() and len(text) > _LONGEST_ABBREVIATION
+    return " ".join(w.lower() if (shouted and len(w) > 3) or w[1:].islower() else w for w in words)
+
+
+def _valued(claims: Sequence[Claim]) -> Claim | None:
+    """The claim that gives the entry its value: a treatment's latest dose, else the first result or stage."""
+    corrected = [claim for claim in claims if "value" in claim.corrected or "unit" in claim.corrected]
+    valued = corrected[-1:] or [claim for claim in claims if claim.value is not None]
+    if not valued:
+        return None
+    return max(reversed(valued), key=lambda claim: claim.day) if valued[0].category == "treatment" else valued[0]
+
+
+def _confidence(claims: Sequence[Claim]) -> float:
+    """The surest mention's, with half of the remaining doubt gone if another day's note says so too."""
+    surest = max(claim.confidence for claim in claims)
+    return round((1 + surest) / 2 if any(claim.day != claims[0].day for claim in claims) else surest, 3)
+
+
+def _ongoing(claims: Sequence[Claim], end_date: str | None, lasting: bool) -> bool | None:
+    last_day = max(claim.day for claim in claims)
+    if end_date:
+        return days(end_date)[0] > last_day
+    last = [claim for claim in claims if claim.day == last_day]
+    if any(claim.stopped for claim in last):
+        return False
+    if any(claim.tense != "before" for claim in last):
+        return True
+    # "History of" a lasting disease does not say whether it is over.
+    return None if lasting and last[0].category == "problem" else False
+
+
+def _conflicts(claims: Sequence[Claim], when: dating.When, end_date: str | None, course: bool) -> tuple[Conflict, ...]:
+    """Each losing value once, with the first mention that gives it."""
+    lost = [("date", claim.date, reason, claim) for claim, reason in dating.losers(claims, when, course)]
+    if end_date:
+        first, last = days(end_date)
+        lost += [
+            ("end_date", claim.end_date, "planned" if claim.planned else "outweighed", claim)
+            for claim in claims
+            if claim.end_date and (days(claim.end_date)[1] < first or last < days(claim.end_date)[0])
+        ]
+    conflicts: dict[tuple[str, str | None], Conflict] = {}
+    for field, value, reason, claim in lost:
+        place = (claim.note.patient_id, claim.note.source, claim.note.note_id, claim.begin, claim.end)
+        conflicts.setdefault((field, value), Conflict(field, value or "", reason, *place))
+    return tuple(conflicts.values())

@@ -1,0 +1,129 @@
+"""Which names may stand for the same thing, from the vocabulary and `families.toml`."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from chartline.stages.timeline.claim import Likeness
+from chartline.stages.timeline.words import narrowest, plain_result, same_place, sites_in
+from chartline.vocabulary import Concept, Vocabulary, normalise
+
+LISTS: dict[str, list[str]] = tomllib.loads(files(__package__).joinpath("families.toml").read_text(encoding="utf-8"))
+
+# Keeps a key within what a PostgreSQL index row holds.
+_LONGEST_KEY = 200
+_CACHED = 1 << 16
+
+
+class Traits(NamedTuple):
+    lasting: bool = False
+    # Seldom done twice within weeks.
+    rare: bool = False
+    operation: bool = False
+    once: bool = False
+    once_on_each_side: bool = False
+    cancer: bool = False
+    # A property of a tumour, such as a receptor.
+    biomarker: bool = False
+
+
+class Kinship:
+    """Thread-safe. It remembers its answers, since a record asks the same few questions again and again."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.traits = lru_cache(_CACHED)(self._traits)
+        self.fit = lru_cache(_CACHED)(self._fit)
+        self.detail = lru_cache(_CACHED)(self._detail)
+        self.combined = lru_cache(_CACHED)(self._combined)
+
+    def concept(self, key: str | None) -> Concept | None:
+        return self.vocabulary.get(key)
+
+    def key(self, concept: str | None, text: str, category: str) -> str:
+        if concept is None:
+            # "Penicillin" under allergies is not the drug.
+            return f"{'problem' if category == 'problem' else 'other'}:{normalise(text)}"[:_LONGEST_KEY]
+        ancestors = self.vocabulary.ancestors(concept)
+        families = [family for family in LISTS["families"] if family in ancestors]
+        return max(families, key=self._depth, default=concept)[:_LONGEST_KEY]
+
+    def likeness(self, concept: str | None, text: str, category: str, side: str | None, value: str | None) -> Likeness:
+        result = plain_result(value) if value is not None and category == "test" else None
+        if concept is None:
+            return Likeness(None, side, "", result)
+        if self._is_a(concept, "medication"):
+            return Likeness(concept, None, "", None)
+        # "Biopsy" with the result "benign" in one note and "negative" in the next is one biopsy.
+        described = self._is_a(concept, "imaging", "biopsy", "endoscopy")
+        sites = sites_in(text) or sites_in(self.name(concept, "en"))
+        return Likeness(concept, side, sites, None if described else result)
+
+    def name(self, concept: str, language: str) -> str:
+        found = self.concept(concept)
+        return found.labels.get(language, concept) if found else concept
+
+    def codes(self, concept: str | None) -> tuple[Mapping[str, str], ...]:
+        found = self.concept(concept)
+        return tuple(code._asdict() for code in found.codes) if found else ()
+
+    def _traits(self, concept: str | None) -> Traits:
+        found = self.concept(concept)
+        if found is None:
+            return Traits()
+        surgery = self._is_a(found.key, "surgery")
+        operation = surgery and found.key != "surgery" and not self._is_a(found.key, *LISTS["repeated_operations"])
+        return Traits(
+            lasting=found.lasting,
+            rare=surgery or self._is_a(found.key, *LISTS["rare"]),
+            operation=operation,
+            once=self._is_a(found.key, *LISTS["once"]),
+            once_on_each_side=self._is_a(found.key, *LISTS["once_on_each_side"]),
+            cancer=self._is_a(found.key, "cancer"),
+            biomarker=self._is_a(found.key, "biomarker"),
+        )
+
+    def _fit(self, one: Likeness, other: Likeness) -> bool:
+        """Whether nothing but their dates could tell two things of one key apart."""
+        return (
+            (one.side == other.side or one.side is None or other.side is None)
+            and (one.result == other.result or one.result is None or other.result is None)
+            and same_place(one.sites, other.sites)
+            and self._akin(one.concept, other.concept)
+        )
+
+    def _akin(self, one: str | None, other: str | None) -> bool:
+        if one is None or other is None or self._is_a(one, other) or self._is_a(other, one):
+            return True
+        if self._is_a(one, *LISTS["named_by_place_or_method"]):
+            return self._names_a_place(one) or self._names_a_place(other)
+        # "The adenocarcinoma" may be the colon cancer.
+        return self._is_histology(one) != self._is_histology(other) and self._is_a(one, "cancer")
+
+    def _detail(self, likeness: Likeness) -> float:
+        """The more a claim says, the sooner it chooses its group. The concept counts most."""
+        depth = self._depth(likeness.concept) if likeness.concept else 0
+        return 8 * depth + 4 * bool(likeness.side) + 2 * bool(likeness.sites) + bool(likeness.result)
+
+    def _combined(self, one: Likeness, other: Likeness) -> Likeness:
+        concepts = [concept for concept in (one.concept, other.concept) if concept]
+        concept = max(concepts, key=lambda key: (self._depth(key), not self._names_a_place(key)), default=None)
+        sites = narrowest({*one.sites.split(), *other.sites.split()})
+        return Likeness(concept, one.side or other.side, sites, one.result or other.result)
+
+    def _is_a(self, concept: str, *ancestors: str) -> bool:
+        return not self.vocabulary.ancestors(concept).isdisjoint(ancestors)
+
+    def _depth(self, concept: str) -> float:
+        """A histology says more than "cancer", and less than a cancer of a named organ."""
+        depth = len(self.vocabulary.ancestors(concept))
+        return self._depth("cancer") + depth / 8 if self._is_histology(concept) else depth
+
+    def _is_histology(self, concept: str) -> bool:
+        found = self.concept(concept)
+        return found is not None and found.gives_way
+
+    def _names_a_place(self, concept: str) -> bool:
+        return bool(sites_in(self.name(concept, "en")))

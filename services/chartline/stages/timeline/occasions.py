@@ -1,0 +1,121 @@
+"""Groups the reports of things that happen on one day: tests, operations, admissions, sessions of a treatment."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
+
+from chartline.stages.timeline.claim import PRIOR, Claim, Likeness, NoteRef, vagueness, window
+from chartline.stages.timeline.groups import Group, best_attested, by_likeness, closest_in_kind, narrowed
+from chartline.stages.timeline.kinship import Kinship
+
+# Two notes that put an operation this many days apart are taken to disagree about one operation.
+_SAME_OPERATION = 45
+# A report written this soon after a biopsy or an admission, and giving no date, is about that one.
+_LATE_REPORT = 14
+# With more occasions than this to choose from, only the note's own context can settle which one is meant.
+_TOO_MANY = 8
+
+_FIRST = attrgetter("first")
+
+
+def group_occasions(reports: Sequence[Claim], kinship: Kinship) -> list[Group]:
+    groups = _without_slips(by_date([claim for claim in reports if claim.date], kinship), kinship)
+    left_over = _join_undated([claim for claim in reports if not claim.date], groups, kinship)
+    return groups + by_likeness(left_over, kinship)
+
+
+def by_date(claims: Sequence[Claim], kinship: Kinship) -> list[Group]:
+    """Precise dates found the groups. A vaguer one joins a group that lies within it, if only one does."""
+    groups: list[Group] = []
+    widest = 0
+    for claim in sorted(claims, key=lambda claim: (vagueness(claim), -kinship.detail(claim.likeness))):
+        first, last = window(claim)
+        near = groups[bisect_left(groups, first - widest, key=_FIRST) : bisect_right(groups, last, key=_FIRST)]
+        fitting = [g for g in near if g.last >= first and kinship.fit(g.likeness, claim.likeness)]
+        same = [group for group in fitting if (group.first, group.last) == (first, last)]
+        home = _only(claim, same or fitting) if fitting else None
+        if home:
+            home.add(claim, kinship)
+        else:
+            insort(groups, Group(claim, first, last), key=_FIRST)
+            widest = max(widest, last - first)
+    return groups
+
+
+def _only(claim: Claim, groups: Sequence[Group]) -> Group | None:
+    """The one group that a claim can mean."""
+    if len(groups) == 1:
+        return groups[0]
+    groups = narrowed(closest_in_kind(groups, claim.likeness), lambda group: claim.note in group.notes)
+    best = best_attested(groups)
+    # Whichever of one day's events it means, its date is right. And one undated word is no rival to several notes.
+    rivals = [group for group in groups if (group.first, group.last) != (best.first, best.last)]
+    well_known = len(best.notes) > 1 and _stated(best)
+    return None if any(not well_known or len(g.notes) > 1 or _stated(g) for g in rivals) else best
+
+
+def _stated(group: Group) -> bool:
+    return any(claim.basis == "stated" for claim in group.claims)
+
+
+def _without_slips(groups: list[Group], kinship: Kinship) -> list[Group]:
+    """Fold together the groups that are one rare event under two dates."""
+    rare = [group for group in groups if kinship.traits(group.likeness.concept).rare]
+    kept: list[Group] = []
+    for group in sorted(rare, key=lambda group: (not _stated(group), -len(group.notes))):
+        twins = [other for other in kept if _one_event(other, group, kinship)]
+        if twins:
+            min(twins, key=lambda twin: abs(twin.first - group.first)).absorb(group.claims, kinship)
+        else:
+            kept.append(group)
+    folded = set(rare) - set(kept)
+    return [group for group in groups if group not in folded]
+
+
+def _one_event(known: Group, other: Group, kinship: Kinship) -> bool:
+    if not kinship.fit(known.likeness, other.likeness):
+        return False
+    concept, apart = known.likeness.concept, max(other.first - known.last, known.first - other.last)
+    operation = kinship.traits(concept).operation
+    same_side = known.likeness.side is not None and known.likeness.side == other.likeness.side
+    once = kinship.traits(concept).once or (kinship.traits(concept).once_on_each_side and same_side)
+    if not _stated(other):
+        late = _stated(known) and other.first >= known.first and apart <= _LATE_REPORT
+        return once or late or (operation and _stated(known) and apart <= _SAME_OPERATION)
+    # A note that gives both dates knows of two events, and so do two notes each written on the day.
+    if not _stating(known).isdisjoint(_stating(other)) or (_witnessed(known) and _witnessed(other)):
+        return False
+    return once or (operation and apart <= _SAME_OPERATION)
+
+
+def _stating(group: Group) -> set[NoteRef]:
+    return {claim.note for claim in group.claims if claim.basis == "stated"}
+
+
+def _witnessed(group: Group) -> bool:
+    return any(group.first == group.last == claim.day for claim in group.claims)
+
+
+def _join_undated(claims: Sequence[Claim], groups: Sequence[Group], kinship: Kinship) -> list[Claim]:
+    """Add each claim to the one earlier occasion that fits it. Returns the others."""
+    if not claims:
+        return []
+    cited_by = defaultdict(list)
+    for group in groups:
+        for note in group.notes:
+            cited_by[note].append(group)
+    alike: dict[Likeness, list[Group]] = {}
+    left_over = []
+    for claim in sorted(claims, key=lambda claim: -kinship.detail(claim.likeness)):
+        if claim.likeness not in alike:
+            alike[claim.likeness] = [group for group in groups if kinship.fit(group.likeness, claim.likeness)]
+        latest = claim.day - (claim.role == PRIOR)
+        count = bisect_right(alike[claim.likeness], latest, key=_FIRST)
+        earlier = cited_by[claim.note] if count > _TOO_MANY else alike[claim.likeness][:count]
+        fitting = [group for group in earlier if group.first <= latest and kinship.fit(group.likeness, claim.likeness)]
+        if fitting and "date" not in claim.corrected and (home := _only(claim, fitting)):
+            home.add(claim, kinship)
+        else:
+            left_over.append(claim)
+    return left_over

@@ -1,0 +1,80 @@
+"""Joins each plan to the event that fulfils it, and the plans that are still open to one another."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import islice
+
+from chartline.stages.timeline.claim import ONSET, Claim, agree, window
+from chartline.stages.timeline.groups import Group, closest_in_kind
+from chartline.stages.timeline.kinship import Kinship
+
+# How long after its day, or after its note if it has none, a plan may still be carried out.
+_HORIZON = 366
+# A plan that is given a new date within this many days of the old one was put off, not done and planned again.
+_PUT_OFF = 30
+_BROUGHT_FORWARD = 14
+_NEAREST = 12
+
+
+def with_plans(events: list[Group], plans: Sequence[Claim], kinship: Kinship, *, courses: bool) -> list[Group]:
+    """`plans` are in reading order. With `courses`, a plan may also be to go on with a treatment."""
+    if not plans:
+        return events
+    dated = sorted((group for group in events if group.first), key=lambda group: group.last)
+    undated = [group for group in events if not group.first]
+    # Before any plan joins: the first note that tells of each event as done.
+    reported = {group: min(group.notes) for group in events}
+    still_open: list[Group] = []
+    for plan in plans:
+        since = bisect_left(dated, plan.day, key=lambda group: group.last)
+        later = (g for g in islice(dated, since, None) if kinship.fit(g.likeness, plan.likeness))
+        near = [g for g in islice(later, _NEAREST) if courses or plan.copied or reported[g] > plan.note]
+        home = (
+            _fulfilling(plan, near)
+            or (_continued(plan, dated[:since], kinship) if courses else None)
+            or next((g for g in undated if reported[g].day > plan.day and _free(g, plan, kinship)), None)
+            or _same_plan(plan, still_open, kinship)
+        )
+        if home:
+            home.add(plan, kinship)
+        else:
+            still_open.append(Group(plan))
+    return events + still_open
+
+
+def _free(group: Group, plan: Claim, kinship: Kinship) -> bool:
+    """Whether an undated report can be the fulfilment of this plan."""
+    in_time = plan.date is None or window(plan)[0] <= min(claim.day for claim in group.claims if not claim.planned)
+    return in_time and kinship.fit(group.likeness, plan.likeness)
+
+
+def _fulfilling(plan: Claim, events: Sequence[Group]) -> Group | None:
+    first, last = window(plan)
+    # Today's emergency scan is not the one planned for six months from now.
+    soonest = first - max(_BROUGHT_FORWARD, (first - plan.day) // 3)
+    possible = [group for group in events if soonest <= group.last and group.first <= last + _HORIZON]
+    if not possible:
+        return None
+    delays = {group: max(0, group.first - last, first - group.last) for group in possible}
+    least = min(delays.values())
+    return closest_in_kind([group for group in possible if delays[group] == least], plan.likeness)[0]
+
+
+def _continued(plan: Claim, earlier: Sequence[Group], kinship: Kinship) -> Group | None:
+    """ "Continue tamoxifen" is about the course under way."""
+    if plan.role == ONSET or plan.date or not kinship.traits(plan.likeness.concept).lasting:
+        return None
+    course = next((group for group in reversed(earlier) if kinship.fit(group.likeness, plan.likeness)), None)
+    return course if course and not any(claim.stopped and not claim.planned for claim in course.claims) else None
+
+
+def _same_plan(plan: Claim, still_open: Sequence[Group], kinship: Kinship) -> Group | None:
+    for group in reversed(still_open[-_NEAREST:]):
+        if not kinship.fit(group.likeness, plan.likeness):
+            continue
+        last = next((claim for claim in reversed(group.claims) if claim.date), None)
+        if last is None or (plan.date and agree(last, plan)):
+            return group
+        if plan.day <= window(last)[1] + _PUT_OFF and (plan.date is None or plan.note != last.note):
+            return group
+    return None

@@ -1,0 +1,107 @@
+"""Reads one note's events as claims. They depend on that note, the vocabulary and the decisions on it alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import blake2b
+
+from chartline.records.decision import Decision
+from chartline.records.document import Document
+from chartline.records.folding import fold
+from chartline.records.mentions import Event, Span
+from chartline.stages.ner.describing import with_sections_and_concepts
+from chartline.stages.note_context import sentence_index
+from chartline.stages.timeline.claim import SESSION, Claim, NoteRef
+from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.reviews import with_reviews
+from chartline.stages.timeline.salience import of_mention
+from chartline.stages.timeline.timing import Timings
+from chartline.stages.timeline.within_note import reconciled
+from chartline.stages.timeline.words import has_cue
+
+# Shorter than this, two sentences in a row may well be written twice.
+_SHORTEST_PASSAGE = 40
+
+
+def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision] = ()) -> list[Claim]:
+    """One claim for each event, in reading order. Decisions on other notes are passed over."""
+    document = _with_concepts(document, kinship)
+    note, timings, passages = NoteRef.of(document.note), Timings(document, kinship), _Passages(document)
+    claims = {}
+    for event in document.events:
+        timing = timings.of(event)
+        sentence, previous, following = passages.around(event)
+        if timing.role == SESSION and timing.date == document.note.day.isoformat():
+            # The notes of a dialysis unit are all alike, and yet each is a new session.
+            numbered = has_cue("numbered", timings.sentence_of(event))
+            sentence, previous, following = (sentence, previous, following) if numbered else (0, 0, 0)
+        language = document.language or "en"
+        claims[event.id] = Claim(
+            note=note,
+            begin=event.begin,
+            end=event.end,
+            text=event.text,
+            key=kinship.key(event.concept, event.text, event.category),
+            likeness=kinship.likeness(event.concept, event.text, event.category, event.laterality, event.value),
+            day=note.day,
+            category=event.category,
+            polarity=event.polarity,
+            modality=event.modality,
+            experiencer=event.experiencer,
+            tense=event.doc_time_rel or "before",
+            value=event.value,
+            unit=event.unit,
+            **timing._asdict(),
+            sentence=sentence,
+            previous=previous,
+            following=following,
+            follows=timings.begins_before(event),
+            language=language,
+            confidence=round(event.confidence, 3),
+            salience=of_mention(event, kinship.concept(event.concept)),
+        )
+    return with_reviews(reconciled(claims, document, kinship), document, decisions, kinship)
+
+
+def _with_concepts(document: Document, kinship: Kinship) -> Document:
+    """Concepts are matched anew, so that a new vocabulary needs no inference."""
+    events = sorted({(e.begin, e.end): e for e in document.events}.values(), key=lambda e: (e.begin, e.end))
+    sentences = document.sentences or (Span(0, len(document.note.text)),)
+    document = replace(document, events=tuple(events), sentences=sentences)
+    matched = with_sections_and_concepts(document, kinship.vocabulary).events
+    return replace(
+        document,
+        events=tuple(
+            replace(new, concept=old.concept) if new.concept is None and kinship.concept(old.concept) else new
+            for old, new in zip(events, matched, strict=True)
+        ),
+    )
+
+
+class _Passages:
+    """Hashes that survive a change of case, spacing or line breaks."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._letters = [_letters(document.note.text[s.begin : s.end]) for s in document.sentences]
+        self._hashes = [_hash(letters) for letters in self._letters]
+
+    def around(self, event: Event) -> tuple[int, int, int]:
+        index = sentence_index(self._document, event.begin)
+        # The head is where two readings of one sentence are likeliest to agree.
+        offset = len(_letters(self._document.note.text[self._document.sentences[index].begin : event.head.begin]))
+        return self._hashes[index] + offset, self._neighbour(index, index - 1), self._neighbour(index, index + 1)
+
+    def _neighbour(self, index: int, other: int) -> int:
+        own = len(self._letters[index])
+        if own >= 3 * _SHORTEST_PASSAGE:
+            return self._hashes[index]
+        there = 0 <= other < len(self._letters) and own + len(self._letters[other]) >= _SHORTEST_PASSAGE
+        return self._hashes[other] if there else 0
+
+
+def _letters(text: str) -> str:
+    return "".join(fold(text).split())
+
+
+def _hash(letters: str) -> int:
+    return int.from_bytes(blake2b(letters.encode(), digest_size=6).digest()) + 1

@@ -1,0 +1,40 @@
+"""How much an entry matters to someone who reads the record, from 0 to 1. It orders attention and hides nothing."""
+
+from collections.abc import Sequence
+
+from chartline.records.mentions import Event
+from chartline.stages.timeline.claim import Claim
+from chartline.stages.timeline.words import has_cue
+from chartline.vocabulary import Concept
+
+# What the default table shows.
+SALIENT = 0.6
+
+_WITHOUT_CONCEPT = {"problem": 0.45, "treatment": 0.4, "test": 0.3, "occurrence": 0.1}
+_VERB = 0.05
+_MAJOR = 0.8
+_BY_SECTION = {"examination": -0.2, "review-of-systems": -0.2, "procedure": -0.2, "assessment": 0.1}
+_FOR_EACH_NOTE, _MOST_NOTES = 0.04, 3
+
+
+def of_mention(event: Event, concept: Concept | None) -> float:
+    if concept is None and event.type != "n/a":
+        return _VERB
+    salience = concept.salience if concept else _WITHOUT_CONCEPT.get(event.category, 0.3)
+    if salience < _MAJOR:
+        salience += _BY_SECTION.get(event.section or "", 0)
+    if event.category == "test" and has_cue("normal", event.value or ""):
+        salience -= 0.3
+    if event.degree == "little":
+        salience -= 0.1
+    if event.polarity == "neg" or event.experiencer == "other" or event.modality in ("hypothetical", "generic"):
+        salience /= 2
+    return round(max(salience, _VERB), 2)
+
+
+def of_entry(claims: Sequence[Claim]) -> float:
+    """What several notes bring up matters more. Copies do not count."""
+    salience = max(claim.salience for claim in claims)
+    if len(claims) > 1 and salience >= 0.4:
+        salience += _FOR_EACH_NOTE * min(len({claim.day for claim in claims}) - 1, _MOST_NOTES)
+    return round(min(salience, 1.0), 2)

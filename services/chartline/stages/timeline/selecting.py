@@ -1,0 +1,89 @@
+"""Puts entries in order, and filters them."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from chartline.records.dates import bounds
+from chartline.records.entry import Entry, Filters
+from chartline.records.folding import fold
+from chartline.vocabulary import Vocabulary
+
+# By patient, source, note and begin of a mention: the begins of the mentions that its note puts before it.
+Precedences = dict[tuple[str, str, str, int], Sequence[int]]
+
+
+def in_time_order(entries: Iterable[Entry], precedences: Precedences) -> list[Entry]:
+    """By their bounds, the undated last. Within the same bounds, as the notes' links say, else as they were told."""
+    ordered = sorted(entries, key=lambda entry: (_bounds(entry), _told(entry)))
+    return [entry for _, same in groupby(ordered, key=_bounds) for entry in _linked(list(same), precedences)]
+
+
+def _bounds(entry: Entry) -> tuple[bool, str, str]:
+    if entry.date is None:
+        return True, entry.latest or "~", entry.earliest or ""
+    first, last = (day.isoformat() for day in bounds(entry.date))
+    return False, first if entry.earliest else last, last
+
+
+def _told(entry: Entry) -> tuple[str, str, str, int, str]:
+    first = entry.mentions[0]
+    return entry.first_noted, first.source, first.note_id, first.begin, entry.id
+
+
+def _linked(entries: list[Entry], precedences: Precedences) -> list[Entry]:
+    if len(entries) < 2:
+        return entries
+    holder = {(m.patient_id, m.source, m.note_id, m.begin): i for i, e in enumerate(entries) for m in e.mentions}
+    waits_for: dict[int, set[int]] = defaultdict(set)
+    for place, index in holder.items():
+        waits_for[index].update(holder.get((*place[:3], begin), index) for begin in precedences.get(place, ()))
+        waits_for[index].discard(index)
+    followers = defaultdict(list)
+    for index, earlier in waits_for.items():
+        for other in earlier:
+            followers[other].append(index)
+    ready = [index for index in range(len(entries)) if not waits_for[index]]
+    left, ordered = set(range(len(entries))), []
+    while left:
+        # Nothing is ready when two notes contradict each other.
+        index = heapq.heappop(ready) if ready else min(left)
+        left.remove(index)
+        ordered.append(entries[index])
+        for follower in followers[index]:
+            waits_for[follower].discard(index)
+            if not waits_for[follower] and follower in left:
+                heapq.heappush(ready, follower)
+    return ordered
+
+
+def matching(entries: Iterable[Entry], filters: Filters, vocabulary: Vocabulary) -> list[Entry]:
+    sought = fold(filters.text or "")
+    return [
+        entry
+        for entry in entries
+        if (filters.all or entry.concerns_patient)
+        and entry.confidence >= filters.min_confidence
+        and entry.salience >= filters.min_salience
+        and (not filters.categories or entry.category in filters.categories)
+        and (not filters.concept or (entry.concept and filters.concept in vocabulary.ancestors(entry.concept)))
+        and (not sought or any(sought in fold(text) for text in (entry.label, *(m.text for m in entry.mentions))))
+        and _within(entry, filters)
+    ]
+
+
+def _within(entry: Entry, filters: Filters) -> bool:
+    """Whether the entry is known to touch the period. A course does so for as long as it is known to go on."""
+    if filters.since is None and filters.until is None:
+        return True
+    first, last = entry.earliest or entry.latest, entry.latest or entry.earliest
+    if first is None or last is None or (entry.date is None and not entry.ongoing):
+        return False
+    if entry.end_date:
+        last = max(last, bounds(entry.end_date)[1].isoformat())
+    elif entry.ongoing:
+        last = max(last, entry.last_noted)
+    return (not filters.since or filters.since.isoformat() <= last) and (
+        not filters.until or first <= filters.until.isoformat()
+    )

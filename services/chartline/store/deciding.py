@@ -1,0 +1,113 @@
+"""Stores, lists and undoes decisions. Callers that write do so alone, since an alias moves ids between people."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, insert, select, update
+
+from chartline.records.decision import Decision
+from chartline.records.errors import InputError
+from chartline.store import tables
+from chartline.store.deriving import Deriver, forget
+from chartline.store.people import lock_people, person_of, regroup
+from chartline.store.revisions import counting, standing_of
+from chartline.store.rows import decision_from_row, decision_to_row
+
+_notes, _decisions = tables.notes.c, tables.decisions.c
+
+_CONTEXT_CHARACTERS = 30
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def add(connection: Connection, decisions: Sequence[Decision], deriver: Deriver) -> list[Decision]:
+    """Raises InputError if one names a note, a span or a concept that is not there."""
+    added = []
+    for decision in decisions:
+        concept = decision.changes.get("concept")
+        if concept and deriver.kinship.concept(concept) is None:
+            raise InputError("the vocabulary has no such concept")
+        if decision.kind != "alias":
+            decision = _quoted(decision, _visible_note(connection, decision, deriver))
+        decision = replace(decision, made_at=decision.made_at or now(), undone_by=None, undone_at=None, state="active")
+        stored = connection.execute(insert(tables.decisions).returning(_decisions.id), decision_to_row(decision))
+        added.append(replace(decision, id=stored.scalar_one()))
+    _apply(connection, added, deriver)
+    return added
+
+
+def undo(connection: Connection, ids: Sequence[int], author: str, deriver: Deriver) -> list[Decision]:
+    """Undoing twice changes nothing. Raises InputError for a number that no decision has."""
+    undone = []
+    for number in ids:
+        own = _decisions.id == (number if 0 < number < 2**63 else 0)
+        mark = update(tables.decisions).where(own, _decisions.undone_at.is_(None))
+        connection.execute(mark.values(undone_by=author, undone_at=now()))
+        row = connection.execute(select(tables.decisions).where(own)).mappings().first()
+        if row is None:
+            raise InputError(f"there is no decision {number}: `chartline decisions list` gives their numbers")
+        undone.append(decision_from_row(row))
+    _apply(connection, undone, deriver)
+    return [_as_seen(connection, decision, deriver) for decision in undone]
+
+
+def listed(connection: Connection, patient_id: str | None, deriver: Deriver) -> list[Decision]:
+    query = select(tables.decisions).order_by(_decisions.id)
+    if patient_id is not None:
+        ids = person_of(connection, patient_id).patient_ids
+        query = query.where(_decisions.patient_id.in_(ids) | _decisions.same_as.in_(ids))
+    return [_as_seen(connection, decision_from_row(row), deriver) for row in connection.execute(query).mappings().all()]
+
+
+def _apply(connection: Connection, decisions: Sequence[Decision], deriver: Deriver) -> None:
+    people = lock_people(connection, (name for d in decisions for name in (d.patient_id, d.same_as) if name))
+    if any(decision.kind == "alias" for decision in decisions):
+        ids = [name for person in people for name in person.patient_ids]
+        forget(connection, ids)
+        people = regroup(connection, ids)
+    for person in people:
+        own = [decision for decision in decisions if decision.patient_id in person.patient_ids]
+        winners = (_winner(connection, decision) for decision in own if decision.kind != "alias")
+        deriver.update(connection, person, {winner.id for winner in winners if winner})
+
+
+def _winner(connection: Connection, decision: Decision) -> Any:
+    key = (_notes.patient_id == decision.patient_id, _notes.source == decision.source)
+    columns = select(_notes.id, _notes.text, _notes.confidentiality)
+    return connection.execute(columns.where(*key, _notes.note_id == decision.note_id, _notes.winner)).first()
+
+
+def _visible_note(connection: Connection, decision: Decision, deriver: Deriver) -> str | None:
+    """The text of the decision's note, if that counts."""
+    winner = _winner(connection, decision)
+    if winner is None:
+        return None
+    standing = standing_of(connection, person_of(connection, decision.patient_id).patient_ids)
+    return winner.text if winner.id in counting(standing, deriver.allow_restricted) else None
+
+
+def _quoted(decision: Decision, text: str | None) -> Decision:
+    if decision.quote is not None:
+        # The caller saw the text, perhaps in a revision that is not here, so no more of it is taken.
+        return decision
+    if text is None:
+        raise InputError("that patient has no such note in their timeline: check the note's id and source")
+    begin, end = decision.begin or 0, decision.end or 0
+    if end > len(text):
+        raise InputError(f"the span ends beyond the note's {len(text)} characters")
+    leading, trailing = text[max(0, begin - _CONTEXT_CHARACTERS) : begin], text[end : end + _CONTEXT_CHARACTERS]
+    return replace(decision, quote=text[begin:end], leading=leading, trailing=trailing)
+
+
+def _as_seen(connection: Connection, decision: Decision, deriver: Deriver) -> Decision:
+    """With its state, and without the words of a note that the reader may not see."""
+    if decision.kind == "alias":
+        return decision
+    text = _visible_note(connection, decision, deriver)
+    if decision.state == "active" and (text is None or decision.place_in(text) is None):
+        decision = replace(decision, state="stale")
+    return decision if text is not None else replace(decision, quote=None, leading="", trailing="")

@@ -1,0 +1,167 @@
+"""Keeps a person's mentions and entries in step with their notes and decisions, merging only the keys that changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from chartline.records.decision import Decision
+from chartline.records.document import Document
+from chartline.stages.timeline import RULES_VERSION, Claim, Kinship, NoteRef, claims_of, merge
+from chartline.stages.timeline.entries import entry_id, entry_of
+from chartline.store import tables
+from chartline.store.database import in_parts
+from chartline.store.people import Person
+from chartline.store.revisions import counting, documents_query, standing_of
+from chartline.store.rows import claim_to_row, claims_from_rows, decision_from_row, document_from_row, entry_to_row
+
+_notes, _mentions, _entries, _decisions = tables.notes.c, tables.mentions.c, tables.entries.c, tables.decisions.c
+
+_DOCUMENTS_AT_ONCE = 200
+_CLAIM_COLUMNS = [_mentions[name] for name in ("revision_id", "begin", "end", "text", "merge_key", "claim", "entry_id")]
+
+
+class Deriver:
+    """Its caller holds the person's lock."""
+
+    def __init__(self, kinship: Kinship, allow_restricted: bool) -> None:
+        self.kinship, self.allow_restricted = kinship, allow_restricted
+        self.stamp = f"{RULES_VERSION}:{kinship.vocabulary.fingerprint}"
+
+    def is_current(self, person: Person) -> bool:
+        return (person.derived_with, person.allows_restricted) == (self.stamp, self.allow_restricted)
+
+    def update(self, connection: Connection, person: Person, changed: Collection[int]) -> None:
+        """`changed` are the revisions that are new, or have new annotations or decisions."""
+        if not self.is_current(person):
+            self.rebuild(connection, person)
+        elif changed:
+            self._derive(connection, person, set(changed))
+
+    def rebuild(self, connection: Connection, person: Person) -> None:
+        forget(connection, person.patient_ids)
+        self._derive(connection, person, None)
+        stamped = update(tables.patients).where(tables.patients.c.patient_id == person.id)
+        connection.execute(stamped.values(derived_with=self.stamp, allows_restricted=self.allow_restricted))
+
+    def _derive(self, connection: Connection, person: Person, changed: set[int] | None) -> None:
+        standing = standing_of(connection, person.patient_ids)
+        before, now = {row.id for row in standing if row.counts}, counting(standing, self.allow_restricted)
+        for counts, revisions in ((True, now - before), (False, before - now)):
+            for part in in_parts(sorted(revisions)):
+                connection.execute(update(tables.notes).where(_notes.id.in_(part)).values(counts=counts))
+        fresh = now if changed is None else (now - before) | (now & changed)
+        refs = {row[0]: NoteRef.written_at(*row[1:5]) for row in standing}
+        change = _Change(connection, person.id, self.kinship, refs, now)
+        if changed is not None:
+            change.drop(sorted((before - now) | (before & changed)))
+        decisions = decisions_in_force(connection, person)
+        for document in stored_documents(connection, sorted(fresh)):
+            change.add(claims_of(document, self.kinship, decisions))
+        change.write(anew=changed is None)
+
+
+def forget(connection: Connection, patient_ids: Sequence[str]) -> None:
+    """Delete what was derived under any of these ids."""
+    for table in (tables.mentions, tables.entries):
+        connection.execute(delete(table).where(table.c.person_id.in_(patient_ids)))
+
+
+def decisions_in_force(connection: Connection, person: Person) -> list[Decision]:
+    own = (_decisions.patient_id.in_(person.patient_ids), _decisions.kind != "alias", _decisions.undone_at.is_(None))
+    query = select(tables.decisions).where(*own).order_by(_decisions.made_at, _decisions.id)
+    return [decision_from_row(row) for row in connection.execute(query).mappings()]
+
+
+def stored_documents(connection: Connection, revisions: Sequence[int]) -> Iterator[Document]:
+    for start in range(0, len(revisions), _DOCUMENTS_AT_ONCE):
+        query = documents_query().where(_notes.id.in_(revisions[start : start + _DOCUMENTS_AT_ONCE]))
+        yield from map(document_from_row, connection.execute(query).mappings().all())
+
+
+class _Change:
+    """One pass over the keys that some notes touch. It writes only the rows that differ."""
+
+    def __init__(
+        self, connection: Connection, person_id: str, kinship: Kinship, refs: Mapping[int, NoteRef], current: set[int]
+    ) -> None:
+        self._connection, self._person_id, self._kinship, self._refs = connection, person_id, kinship, refs
+        self._revisions = {refs[revision]: revision for revision in current}
+        self._claims: dict[str, list[Claim]] = defaultdict(list)
+        # The entries that have lost a mention.
+        self._bereft: set[str] = set()
+        # The entry that each stored mention was in, and how many each had.
+        self._was_in: dict[tuple[NoteRef, int, int], str] = {}
+        self._sizes: Counter[str] = Counter()
+        # An entry depends on its own claims alone, except that a copy takes its dates from an earlier note. So for
+        # each sentence that came or went: the first note that did so, after which its copies may be dated anew.
+        self._stirred: dict[int, NoteRef] = {}
+
+    def drop(self, revisions: Sequence[int]) -> None:
+        for part in in_parts(revisions):
+            gone = delete(tables.mentions).where(_mentions.revision_id.in_(part)).returning(*_CLAIM_COLUMNS)
+            rows = self._connection.execute(gone).all()
+            self._bereft.update(row.entry_id for row in rows)
+            for claim in claims_from_rows(rows, self._refs):
+                self._claims.setdefault(claim.key, [])
+                self._stir(claim)
+
+    def add(self, claims: Sequence[Claim]) -> None:
+        for claim in claims:
+            self._claims[claim.key].append(claim)
+            self._stir(claim)
+
+    def _stir(self, claim: Claim) -> None:
+        if claim.sentence:
+            self._stirred[claim.sentence] = min(self._stirred.get(claim.sentence, claim.note), claim.note)
+
+    def write(self, anew: bool) -> None:
+        new = {claim[:3]: claim for claims in self._claims.values() for claim in claims}
+        if not anew:
+            self._load()
+        kept, entries, added, moved = set[str](), list[dict[str, Any]](), list[dict[str, Any]](), list[dict[str, Any]]()
+        for key, claims in self._claims.items():
+            for group, course in merge(claims, self._kinship):
+                if (unchanged := self._unchanged(group.claims)) is not None:
+                    kept.add(unchanged)
+                    continue
+                name = entry_id(group.claims[0])
+                entry = entry_to_row(entry_of(group, course, self._kinship))
+                entries.append(entry | {"person_id": self._person_id, "merge_key": key})
+                for claim in group.claims:
+                    was_in = self._was_in.get(claim[:3])
+                    if was_in is None:
+                        place = {"revision_id": self._revisions[claim.note], "person_id": self._person_id}
+                        added.append(claim_to_row(new[claim[:3]]) | place | {"entry_id": name})
+                    elif was_in != name:
+                        moved.append({"r": self._revisions[claim.note], "b": claim.begin, "e": claim.end, "to": name})
+        self._store(sorted((self._sizes.keys() | self._bereft) - kept), entries, added, moved)
+
+    def _load(self) -> None:
+        query = select(*_CLAIM_COLUMNS).where(_mentions.person_id == self._person_id)
+        for keys in in_parts(sorted(self._claims)):
+            rows = self._connection.execute(query.where(_mentions.merge_key.in_(keys))).all()
+            for row, claim in zip(rows, claims_from_rows(rows, self._refs), strict=True):
+                self._claims[claim.key].append(claim)
+                self._was_in[claim[:3]] = row[6]
+        self._sizes.update(self._was_in.values())
+
+    def _unchanged(self, claims: Sequence[Claim]) -> str | None:
+        """The id of the stored entry that these very claims already make."""
+        name = self._was_in.get(claims[0][:3])
+        if name is None or self._sizes[name] != len(claims) or name in self._bereft:
+            return None
+        for claim in claims:
+            if self._was_in.get(claim[:3]) != name or self._stirred.get(claim.sentence, claim.note) < claim.note:
+                return None
+        return name
+
+    def _store(self, outdated: Sequence[str], *rows: Sequence[Mapping[str, Any]]) -> None:
+        for part in in_parts(outdated):
+            self._connection.execute(delete(tables.entries).where(_entries.id.in_(part)))
+        place = (_mentions.revision_id == bindparam("r"), _mentions.begin == bindparam("b"))
+        move = update(tables.mentions).where(*place, _mentions.end == bindparam("e")).values(entry_id=bindparam("to"))
+        for statement, values in zip((insert(tables.entries), insert(tables.mentions), move), rows, strict=True):
+            if values:
+                self._connection.execute(statement, values)

@@ -1,0 +1,1 @@
+"""Alembic's scripts. They are numbered in order, and `schema.HEAD` names the last."""

@@ -1,0 +1,95 @@
+"""Turns records into rows and back."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from datetime import date, datetime
+from hashlib import blake2b
+from typing import Any
+
+from chartline.records.annotated import annotations_from_json
+from chartline.records.decision import Decision
+from chartline.records.document import Document
+from chartline.records.entry import Citation, Conflict, Entry
+from chartline.records.note import Note
+from chartline.stages.timeline.claim import Claim, Likeness, NoteRef
+
+Row = Mapping[Any, Any]
+
+_NOTE_FIELDS = tuple(field.name for field in fields(Note))
+_DECISION_FIELDS = tuple(field.name for field in fields(Decision) if field.name != "state")
+_DAYS = ("earliest", "latest", "first_noted", "last_noted")
+_PLAIN_ENTRY_FIELDS = tuple(f.name for f in fields(Entry) if f.name not in (*_DAYS, "codes", "conflicts", "mentions"))
+# A claim's fields before this one have columns of their own.
+_PACKED_FROM = Claim._fields.index("likeness")
+
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def digest_of(note: Note) -> str:
+    """The same for a revision that is sent again, whenever it is received."""
+    content = {name: getattr(note, name) for name in _NOTE_FIELDS if name != "received_at"}
+    content["metadata"] = dict(note.metadata)
+    return blake2b(json.dumps(content, sort_keys=True).encode(), digest_size=16).hexdigest()
+
+
+def note_to_row(note: Note) -> dict[str, Any]:
+    born_on = datetime.fromisoformat(note.birth_date).date() if note.birth_date else None
+    row = {name: getattr(note, name) for name in _NOTE_FIELDS}
+    return row | {"metadata": dict(note.metadata), "day": note.day, "born_on": born_on}
+
+
+def note_from_row(row: Row) -> Note:
+    return Note(**{name: row[name] for name in _NOTE_FIELDS})
+
+
+def document_from_row(row: Row) -> Document:
+    """The row has the columns of `notes` and the `body` of `annotations`."""
+    return annotations_from_json(note_from_row(row), json.loads(row["body"]))
+
+
+def claim_to_row(claim: Claim) -> dict[str, Any]:
+    return {
+        "begin": claim.begin,
+        "end": claim.end,
+        "text": claim.text,
+        "merge_key": claim.key,
+        "follows": " ".join(map(str, claim.follows)),
+        "claim": _compact(claim[_PACKED_FROM:]),
+    }
+
+
+def claims_from_rows(rows: Sequence[Sequence[Any]], notes: Mapping[int, NoteRef]) -> list[Claim]:
+    """Each row begins with revision_id, begin, end, text, merge_key and claim."""
+    # One call to the parser for all rows takes a fraction of the time of one for each.
+    packed = json.loads(f"[{','.join([row[5] for row in rows])}]")
+    new = tuple.__new__
+    return [
+        new(Claim, (notes[row[0]], *row[1:5], new(Likeness, rest[0]), *rest[1:]))
+        for row, rest in zip(rows, packed, strict=True)
+    ]
+
+
+def entry_to_row(entry: Entry) -> dict[str, Any]:
+    row = {name: getattr(entry, name) for name in _PLAIN_ENTRY_FIELDS}
+    row |= {name: (day := getattr(entry, name)) and date.fromisoformat(day) for name in _DAYS}
+    return row | {"codes": list(map(dict, entry.codes)), "conflicts": list(map(asdict, entry.conflicts))}
+
+
+def entry_from_row(row: Row, mentions: Sequence[Citation]) -> Entry:
+    return Entry(
+        **{name: row[name] for name in _PLAIN_ENTRY_FIELDS},
+        **{name: row[name] and row[name].isoformat() for name in _DAYS},
+        codes=tuple(row["codes"]),
+        conflicts=tuple(Conflict(**conflict) for conflict in row["conflicts"]),
+        mentions=tuple(mentions),
+    )
+
+
+def decision_to_row(decision: Decision) -> dict[str, Any]:
+    row = {name: getattr(decision, name) for name in _DECISION_FIELDS if name != "id"}
+    return row | {"changes": dict(decision.changes)}
+
+
+def decision_from_row(row: Row) -> Decision:
+    return Decision(**{name: row[name] for name in _DECISION_FIELDS}, state="undone" if row["undone_at"] else "active")

@@ -1,0 +1,81 @@
+"""Brings a database to the schema of this version, with Alembic."""
+
+import threading
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect, text
+
+from chartline.store.database import Database
+from chartline.store.errors import StoreError
+
+# The newest migration. It is named here so that opening a database need not load Alembic.
+HEAD = "0001"
+# A hospital's own Alembic history may share the database.
+VERSION_TABLE = "chartline_version"
+
+# Alembic keeps the running migration in a module's globals.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def upgrade_database(url: str) -> tuple[str | None, str]:
+    """Create or upgrade the database at this URL. Returns and raises what `upgrade` does."""
+    with closing(Database(url)) as database:
+        return upgrade(database)
+
+
+def upgrade(database: Database) -> tuple[str | None, str]:
+    """The versions before and after. Blocks while anyone else writes or upgrades. Raises StoreError if it is newer."""
+    from alembic import command
+    from alembic.config import Config
+    from alembic.script import ScriptDirectory
+
+    config = Config()
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    with _ONE_AT_A_TIME, database.writing(alone=True) as connection:
+        before = _version(connection)
+        if before is None:
+            _refuse_others_tables(connection, database)
+        elif before not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
+            raise _too_new(database, before)
+        config.attributes["connection"] = connection
+        command.upgrade(config, HEAD)
+    return before, HEAD
+
+
+def require_current(database: Database) -> None:
+    """An empty database is set up, and SQLite is upgraded. A server's data is migrated only when its owner asks."""
+    with database.reading() as connection:
+        found = _version(connection)
+    if found == HEAD:
+        return
+    if found is not None and found > HEAD:
+        raise _too_new(database, found)
+    if found is not None and not database.is_sqlite:
+        raise StoreError(f"the database {database.name} has an older schema: run `chartline db upgrade`")
+    upgrade(database)
+
+
+def _version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    version: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    return version
+
+
+def _refuse_others_tables(connection: Connection, database: Database) -> None:
+    from chartline.store.tables import metadata
+
+    taken = sorted(set(inspect(connection).get_table_names()) & set(metadata.tables))
+    if taken:
+        raise StoreError(
+            f"the database {database.name} already has a table '{taken[0]}' that is not Chartline's: "
+            "give an empty database or schema"
+        )
+
+
+def _too_new(database: Database, version: str) -> StoreError:
+    return StoreError(
+        f"the database {database.name} has schema {version}, from a newer Chartline than this one (schema {HEAD}): "
+        "upgrade Chartline"
+    )

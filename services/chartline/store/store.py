@@ -1,0 +1,224 @@
+"""The store's interface."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Self
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from chartline.records.decision import Decision, check_decision
+from chartline.records.document import LANGUAGES, Document
+from chartline.records.entry import Filters, Timeline
+from chartline.records.errors import InputError
+from chartline.records.note import Note, storable
+from chartline.stages.timeline import Kinship, matching
+from chartline.store import deciding, erasure, revisions, tables
+from chartline.store.database import Database, insert_missing
+from chartline.store.deriving import Deriver
+from chartline.store.people import lock_people, person_of
+from chartline.store.rows import digest_of, note_from_row
+from chartline.store.schema import require_current
+from chartline.store.timelines import read_timeline
+from chartline.vocabulary import Vocabulary
+
+_PAGE = 100
+
+
+def open_store(url: str, vocabulary: Vocabulary, *, allow_restricted: bool = False, create: bool = True) -> "Store":
+    """Connect, and set up a database that is empty. Without `create`, a SQLite file must be there already.
+
+    Raises InputError for a bad URL, StoreError for a database of another version, OutageError if none answers.
+    """
+    database = Database(url, create=create)
+    try:
+        require_current(database)
+    except BaseException:
+        database.close()
+        raise
+    return Store(database, vocabulary, allow_restricted)
+
+
+class Store:
+    """Thread-safe. Every method blocks, is all or nothing, and raises OutageError while the database is away."""
+
+    def __init__(self, database: Database, vocabulary: Vocabulary, allow_restricted: bool) -> None:
+        self.database, self.vocabulary, self.allow_restricted = database, vocabulary, allow_restricted
+        self._deriver = Deriver(Kinship(vocabulary), allow_restricted)
+        self._stamps = revisions.Stamps()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def ping(self) -> None:
+        with self.database.reading() as connection:
+            connection.execute(select(1))
+
+    def save(self, documents: Sequence[Document]) -> list[str]:
+        """Store annotated notes and bring their timelines up to date. Saving them again changes nothing.
+
+        Returns every id of each person concerned, even on a repeat, so that news of a change is never lost.
+        The notes of erased patients are dropped.
+        """
+        if not documents:
+            return []
+        self._prepare({revisions.pipeline_name(document.bundle) for document in documents})
+        with self.database.writing() as connection:
+            ids = {document.note.patient_id for document in documents}
+            ids -= erasure.erased_among(connection, ids)
+            people, ranks = lock_people(connection, ids), revisions.pipeline_ranks(connection)
+            changed: dict[str, set[int]] = defaultdict(set)
+            for document in documents:
+                if (patient_id := document.note.patient_id) in ids:
+                    changed[patient_id] |= revisions.save_revision(connection, document, ranks, self._stamps.next())
+            for person in people:
+                self._deriver.update(connection, person, {r for name in person.patient_ids for r in changed[name]})
+        return sorted(name for person in people for name in person.patient_ids)
+
+    def unseen(self, notes: Sequence[Note], bundle: str) -> list[Note]:
+        """The notes that would change the database if this bundle annotated them and they were saved in order."""
+        with self.database.reading() as connection:
+            erased = erasure.erased_among(connection, {note.patient_id for note in notes})
+            ranks = revisions.pipeline_ranks(connection)
+            winners: dict[tuple[str, str, str], revisions.Winner | None] = {}
+            needed = []
+            for note in (note for note in notes if note.patient_id not in erased):
+                key, digest = (note.patient_id, note.source, note.note_id), digest_of(note)
+                winner = winners[key] if key in winners else revisions.winner_of(connection, *key)
+                stamped = note if note.received_at is not None else replace(note, received_at=self._stamps.next())
+                if winner and winner.digest == digest and revisions.is_up_to_date(winner.pipeline, bundle, ranks):
+                    continue
+                if (winner and winner.digest == digest) or revisions.beats(stamped, digest, winner):
+                    winners[key] = revisions.Winner(0, digest, revisions.pipeline_name(bundle), stamped)
+                elif revisions.revision_id(connection, note, digest) is not None:
+                    continue
+                needed.append(note)
+        return needed
+
+    def timeline(self, patient_id: str, filters: Filters | None = None) -> Timeline:
+        """Raises UnknownPatientError, and InputError for a concept that the vocabulary lacks."""
+        filters = filters or Filters()
+        if filters.concept and self.vocabulary.get(filters.concept) is None:
+            named = next(filter(None, (self.vocabulary.match(filters.concept, tag) for tag in LANGUAGES)), None)
+            if named is None:
+                raise InputError("the vocabulary has no such concept: filter by text instead")
+            filters = replace(filters, concept=named.key)
+        with self.database.reading() as connection:
+            timeline = read_timeline(connection, person_of(connection, patient_id), self._deriver)
+        return replace(timeline, entries=tuple(matching(timeline.entries, filters, self.vocabulary)))
+
+    def patient_ids(self) -> list[str]:
+        """One id for each person, sorted."""
+        with self.database.reading() as connection:
+            return sorted(connection.scalars(select(tables.patients.c.person_id).distinct()))
+
+    def decide(self, decisions: Sequence[Decision]) -> list[Decision]:
+        """Store the decisions and apply them. Returns them with their numbers. Raises InputError."""
+        for decision in decisions:
+            check_decision(decision)
+        self._prepare(set())
+        with self.database.writing(alone=True) as connection:
+            if erasure.erased_among(
+                connection, [name for d in decisions for name in (d.patient_id, d.same_as) if name]
+            ):
+                raise InputError("that patient has been erased")
+            return deciding.add(connection, decisions, self._deriver)
+
+    def alias(self, patient_id: str, same_as: str, author: str, reason: str = "") -> Decision:
+        """File the notes of `patient_id` under `same_as`. Either may be yet to come."""
+        alias = Decision(kind="alias", patient_id=patient_id, same_as=same_as, author=author, reason=reason)
+        return self.decide([alias])[0]
+
+    def decisions(self, patient_id: str | None = None) -> list[Decision]:
+        """A person's decisions, or everyone's, oldest first, with those that are stale or undone."""
+        with self.database.reading() as connection:
+            return deciding.listed(connection, patient_id, self._deriver)
+
+    def undo(self, ids: Sequence[int], author: str) -> list[Decision]:
+        """The decisions stay on record, marked as undone. Raises InputError."""
+        if not author.strip():
+            raise InputError("an undo must be signed: give its author")
+        with self.database.writing(alone=True) as connection:
+            return deciding.undo(connection, ids, storable(author), self._deriver)
+
+    def erase(self, patient_id: str) -> erasure.Erasure:
+        """Remove all of a patient and their aliases, and drop their notes from now on."""
+        with self.database.writing(alone=True) as connection:
+            erased = erasure.erase(connection, patient_id)
+        self.database.flush_log()
+        return erased
+
+    def undo_erasure(self, patient_id: str) -> int:
+        """Take the notes of a patient and their aliases again; nothing comes back. Returns how many ids that is."""
+        with self.database.writing(alone=True) as connection:
+            return erasure.undo_erasure(connection, patient_id)
+
+    def rebuild(self, patient_id: str, *, only_if_outdated: bool = False) -> bool:
+        """Derive a timeline anew from the stored annotations. Returns whether it did. Raises UnknownPatientError."""
+        self._prepare(set())
+        with self.database.writing() as connection:
+            (person,) = lock_people(connection, [person_of(connection, patient_id).id])
+            if only_if_outdated and self._deriver.is_current(person):
+                return False
+            self._deriver.rebuild(connection, person)
+        return True
+
+    def promote(self, bundle: str) -> None:
+        """Let this bundle's annotations replace those of every other that the database has seen."""
+        with self.database.writing(alone=True) as connection:
+            revisions.register_pipeline(connection, revisions.pipeline_name(bundle), promote=True)
+
+    def outdated(self, bundle: str, patient_id: str | None = None) -> tuple[int, Iterator[Note]]:
+        """How many winning notes this bundle has not annotated, and those notes, read a page at a time."""
+        query, notes = revisions.outdated_query(bundle), tables.notes.c
+        with self.database.reading() as connection:
+            if patient_id is not None:
+                query = query.where(notes.patient_id.in_(person_of(connection, patient_id).patient_ids))
+            count = connection.execute(query.with_only_columns(func.count(notes.id))).scalar_one()
+
+        def pages(after: int = 0) -> Iterator[Note]:
+            while True:
+                with self.database.reading() as connection:
+                    page = query.where(notes.id > after).order_by(notes.id).limit(_PAGE)
+                    rows = connection.execute(page).mappings().all()
+                if not rows:
+                    return
+                yield from map(note_from_row, rows)
+                after = rows[-1]["id"]
+
+        return count, pages()
+
+    def _prepare(self, pipelines: set[str]) -> None:
+        """Write what all patients share in a short transaction of its own, so that no writer waits on another."""
+        settings = tables.settings.c
+        with self.database.reading() as connection:
+            unknown = pipelines - revisions.pipeline_ranks(connection).keys()
+            fingerprint = connection.scalar(select(settings.value).where(settings.name == "vocabulary"))
+        if unknown or fingerprint != self.vocabulary.fingerprint:
+            with self.database.writing(alone=True) as connection:
+                for name in sorted(unknown):
+                    revisions.register_pipeline(connection, name)
+                if fingerprint != self.vocabulary.fingerprint:
+                    self._write_ancestry(connection)
+
+    def _write_ancestry(self, connection: Connection) -> None:
+        keys = [concept.key for concept in self.vocabulary.concepts]
+        rows = [{"concept": key, "ancestor": ancestor} for key in keys for ancestor in self.vocabulary.ancestors(key)]
+        stored = {tuple(row) for row in connection.execute(select(tables.concept_ancestry))}
+        # Concepts that this vocabulary lacks stay, since entries that are not yet rebuilt may have them.
+        known, wanted = set(keys), {(row["concept"], row["ancestor"]) for row in rows}
+        ancestry = tables.concept_ancestry.c
+        for concept, ancestor in sorted(pair for pair in stored - wanted if pair[0] in known):
+            pair = (ancestry.concept == concept, ancestry.ancestor == ancestor)
+            connection.execute(delete(tables.concept_ancestry).where(*pair))
+        if missing := [row for row in rows if (row["concept"], row["ancestor"]) not in stored]:
+            connection.execute(insert(tables.concept_ancestry), missing)
+        connection.execute(insert_missing(connection, tables.settings).values(name="vocabulary", value=""))
+        named = update(tables.settings).where(tables.settings.c.name == "vocabulary")
+        connection.execute(named.values(value=self.vocabulary.fingerprint))

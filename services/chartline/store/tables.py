@@ -1,0 +1,185 @@
+"""The tables. A change here needs a migration; a test compares the two.
+
+`notes`, `annotations` and `decisions` are the stored truth. `mentions`, `entries` and `concept_ancestry` derive from
+them. Erasure deletes a patient's rows from every table that has a `patient_id`.
+"""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+# SQLite numbers rows only through a column that is declared INTEGER.
+SERIAL = BigInteger().with_variant(Integer, "sqlite")
+
+# One row for each id that a note or a decision has named. Writers lock it.
+patients = Table(
+    "patients",
+    metadata,
+    Column("patient_id", Text, primary_key=True),
+    # The id under which the person's entries are filed: `patient_id` itself, unless that is an alias.
+    Column("person_id", Text, nullable=False, index=True),
+    # The rules and vocabulary, and the setting, that the person's entries were derived with.
+    Column("derived_with", Text),
+    Column("allows_restricted", Boolean),
+)
+
+# One row for each revision.
+notes = Table(
+    "notes",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    Column("patient_id", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("note_id", Text, nullable=False),
+    # A hash of every field but `received_at`.
+    Column("digest", Text, nullable=False),
+    Column("winner", Boolean, nullable=False),
+    # Whether it feeds the timeline: a winner that is not retracted, replaced or withheld as restricted.
+    Column("counts", Boolean, nullable=False),
+    Column("created_at", Text, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("language", Text),
+    Column("version", BigInteger, nullable=False),
+    Column("updated_at", Text),
+    Column("status", Text, nullable=False),
+    Column("replaces", Text),
+    Column("confidentiality", Text, nullable=False),
+    Column("note_type", Text),
+    Column("encounter_id", Text),
+    Column("birth_date", Text),
+    Column("born_on", Date),
+    Column("received_at", BigInteger, nullable=False),
+    Column("metadata", JSON, nullable=False),
+    Column("text", Text, nullable=False),
+    UniqueConstraint("patient_id", "source", "note_id", "digest", name="uq_notes_revision"),
+)
+
+# A bundle with a version of the code. Annotations give way only to those of a pipeline that ranks higher.
+pipelines = Table(
+    "pipelines",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("rank", BigInteger, nullable=False),
+)
+
+annotations = Table(
+    "annotations",
+    metadata,
+    Column("revision_id", BigInteger, ForeignKey("notes.id", ondelete="CASCADE"), primary_key=True),
+    Column("pipeline", Text, nullable=False),
+    Column("language", Text),
+    Column("skipped", Text),
+    # The JSON that `annotate` prints.
+    Column("body", Text, nullable=False),
+)
+
+mentions = Table(
+    "mentions",
+    metadata,
+    Column("revision_id", BigInteger, ForeignKey("notes.id", ondelete="CASCADE"), primary_key=True),
+    Column("begin", Integer, primary_key=True),
+    Column("end", Integer, primary_key=True),
+    Column("person_id", Text, nullable=False),
+    Column("merge_key", Text, nullable=False),
+    Column("entry_id", Text, nullable=False, index=True),
+    Column("text", Text, nullable=False),
+    # The begins of the mentions that the note puts before this one, joined by spaces.
+    Column("follows", Text, nullable=False),
+    # All else that merging needs, as a JSON array.
+    Column("claim", Text, nullable=False),
+    Index("ix_mentions_key", "person_id", "merge_key"),
+)
+
+entries = Table(
+    "entries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("person_id", Text, nullable=False),
+    Column("merge_key", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("concept", Text),
+    Column("codes", JSON, nullable=False),
+    Column("category", Text, nullable=False),
+    Column("laterality", Text),
+    Column("value", Text),
+    Column("unit", Text),
+    Column("polarity", Text, nullable=False),
+    Column("modality", Text, nullable=False),
+    Column("experiencer", Text, nullable=False),
+    Column("planned", Boolean, nullable=False),
+    Column("date", Text),
+    Column("date_basis", Text),
+    Column("earliest", Date),
+    Column("latest", Date),
+    Column("end_date", Text),
+    Column("ongoing", Boolean),
+    Column("first_noted", Date, nullable=False),
+    Column("last_noted", Date, nullable=False),
+    Column("confidence", Float, nullable=False),
+    Column("salience", Float, nullable=False),
+    Column("conflicts", JSON, nullable=False),
+    Column("review", Text),
+    Index("ix_entries_key", "person_id", "merge_key"),
+    Index("ix_entries_concept", "concept", "latest"),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("patient_id", Text, nullable=False, index=True),
+    Column("same_as", Text),
+    Column("source", Text, nullable=False),
+    Column("note_id", Text),
+    Column("begin", Integer),
+    Column("end", Integer),
+    Column("quote", Text),
+    Column("leading", Text, nullable=False),
+    Column("trailing", Text, nullable=False),
+    Column("changes", JSON, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("made_at", Text, nullable=False),
+    Column("undone_by", Text),
+    Column("undone_at", Text),
+    # A number that a user has seen must never come to mean another decision.
+    sqlite_autoincrement=True,
+)
+
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("id_hash", Text, primary_key=True),
+    # Shared by the ids that were erased together, and random.
+    Column("batch", Text, nullable=False),
+    Column("erased_at", Text, nullable=False),
+)
+
+concept_ancestry = Table(
+    "concept_ancestry",
+    metadata,
+    Column("concept", Text, primary_key=True),
+    Column("ancestor", Text, primary_key=True, index=True),
+)
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)

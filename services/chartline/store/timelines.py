@@ -1,0 +1,50 @@
+"""Reads a person's timeline."""
+
+from collections import defaultdict
+
+from sqlalchemy import Connection, func, select
+
+from chartline.records.entry import Citation, Entry, Timeline
+from chartline.stages.timeline import NoteRef, build_entries, in_time_order
+from chartline.stages.timeline.selecting import Precedences
+from chartline.store import tables
+from chartline.store.deriving import Deriver, decisions_in_force, stored_documents
+from chartline.store.people import Person
+from chartline.store.revisions import counting, standing_of
+from chartline.store.rows import entry_from_row
+
+_notes, _mentions = tables.notes.c, tables.mentions.c
+
+
+def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> Timeline:
+    """With every entry. A reader sees restricted notes as their own setting says, whatever the writer's was."""
+    standing = standing_of(connection, person.patient_ids)
+    visible = counting(standing, deriver.allow_restricted)
+    if visible == {row.id for row in standing if row.counts}:
+        refs = {row[0]: NoteRef.written_at(*row[1:5]) for row in standing}
+        entries = _stored_entries(connection, person, refs)
+    else:
+        documents = stored_documents(connection, sorted(visible))
+        entries = build_entries(documents, deriver.kinship, decisions_in_force(connection, person))
+    unread = select(_notes.id).join(tables.annotations).where(func.coalesce(tables.annotations.c.skipped, "") != "")
+    skipped = connection.scalars(unread.where(_notes.patient_id.in_(person.patient_ids)))
+    return Timeline(
+        patient_id=person.id,
+        aliases=tuple(name for name in person.patient_ids if name != person.id),
+        note_count=len(visible),
+        skipped_notes=len(visible.intersection(skipped)),
+        entries=tuple(entries),
+    )
+
+
+def _stored_entries(connection: Connection, person: Person, refs: dict[int, NoteRef]) -> list[Entry]:
+    columns = (_mentions.revision_id, _mentions.begin, _mentions.end, _mentions.text, _mentions.entry_id)
+    rows = connection.execute(select(*columns, _mentions.follows).where(_mentions.person_id == person.id))
+    citations = defaultdict(list)
+    precedences: Precedences = {}
+    for note, begin, end, text, entry_id, follows in sorted((refs[row[0]], *row[1:]) for row in rows):
+        citations[entry_id].append(Citation(note.patient_id, note.source, note.note_id, begin, end, text))
+        if follows:
+            precedences[note.patient_id, note.source, note.note_id, begin] = list(map(int, follows.split()))
+    stored = connection.execute(select(tables.entries).where(tables.entries.c.person_id == person.id)).mappings()
+    return in_time_order((entry_from_row(row, citations[row["id"]]) for row in stored), precedences)
