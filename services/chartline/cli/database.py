@@ -46,12 +46,12 @@ def reprocess(
     triton: options.Triton = None,
 ) -> None:
     """Bring stored timelines up to date with this model, vocabulary and settings. It resumes if it is stopped."""
-    from chartline.cli.notes import _Run
+    from chartline.cli.notes import Run
     from chartline.stages.batches import batches
 
     annotated = rebuilt = 0
     with existing_store(db, vocabulary, allow_restricted) as store, progress_bar() as progress:
-        run = _Run(options.load_resources(model, vocabulary, date_order, threads, triton))
+        run = Run(options.load_resources(model, vocabulary, date_order, threads, triton))
         count, notes = store.outdated(run.resources.model.hash, patient)
         store.promote(run.resources.model.hash)
         for batch in batches(progress.track(notes, total=count, description="Notes")):

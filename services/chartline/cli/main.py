@@ -7,7 +7,21 @@ from typing import Annotated
 
 import typer
 
-from chartline.cli import database, dead_letters, decisions, evaluate, notes, timeline, topics, train, triton, worker
+from chartline.cli import (
+    convert,
+    database,
+    dead_letters,
+    decisions,
+    evaluate,
+    export,
+    listen,
+    notes,
+    timeline,
+    topics,
+    train,
+    triton,
+    worker,
+)
 from chartline.cli.console import tell
 from chartline.records.errors import ChartlineError
 
@@ -22,7 +36,11 @@ app.command()(database.erase)
 app.command()(database.reprocess)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(evaluate.score)
+app.command()(convert.convert)
+app.command()(export.export)
 app.command()(topics.publish)
+app.command()(listen.listen)
 app.command()(worker.worker)
 app.add_typer(database.app, name="db")
 app.add_typer(decisions.app, name="decisions")

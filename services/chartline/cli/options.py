@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from chartline.inference.backend import Backend
+    from chartline.inference.bundle import Bundle
     from chartline.stages.resources import Resources
 
 DEFAULT_DB = "sqlite:///chartline.db"
@@ -33,6 +35,19 @@ Triton = Annotated[
     str | None,
     typer.Option("--triton", envvar="CHARTLINE_TRITON", metavar="URL", help="Run the model on this Triton server."),
 ]
+Brokers = Annotated[
+    str | None,
+    typer.Option("--brokers", envvar="CHARTLINE_BROKERS", metavar="HOST:PORT,...", help="The Kafka brokers."),
+]
+TopicPrefix = Annotated[
+    str | None,
+    typer.Option(
+        "--topic-prefix",
+        envvar="CHARTLINE_TOPIC_PREFIX",
+        help="Begins topics' and groups' names.",
+        show_default="chartline",
+    ),
+]
 Threads = Annotated[
     int | None,
     typer.Option("--threads", envvar="CHARTLINE_THREADS", min=1, help="Threads for the model; by default, every core."),
@@ -51,12 +66,6 @@ AllowRestricted = Annotated[
         "--allow-restricted", envvar="CHARTLINE_ALLOW_RESTRICTED", help="Let restricted notes into timelines."
     ),
 ]
-Patient = Annotated[
-    str | None, typer.Option("--patient", envvar="CHARTLINE_PATIENT", help="The patient of plain text files.")
-]
-NoteDate = Annotated[
-    str | None, typer.Option("--date", envvar="CHARTLINE_DATE", help="The ISO creation date of plain text files.")
-]
 
 
 def load_resources(
@@ -73,5 +82,11 @@ def load_resources(
     from chartline.vocabulary import load_vocabulary
 
     bundle = load_bundle(model)
-    backend = LocalBackend(bundle, threads)
+    backend = _triton_backend(bundle, triton) if triton else LocalBackend(bundle, threads)
     return Resources(Model(bundle, backend), load_vocabulary(tuple(vocabulary or ())), date_order.day_first)
+
+
+def _triton_backend(bundle: "Bundle", url: str) -> "Backend":
+    from chartline.inference.triton import TritonBackend
+
+    return TritonBackend(bundle, url)

@@ -3,6 +3,7 @@
 import sys
 from datetime import date
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +20,7 @@ class Format(StrEnum):
     TABLE = "table"
     JSON = "json"
     CSV = "csv"
+    FHIR = "fhir"
 
 
 class Category(StrEnum):
@@ -68,10 +70,18 @@ def timeline(
     with existing_store(db, vocabulary, allow_restricted) as store:
         found = store.timeline(patient, filters)
     # Whoever asks for something in particular wants it however minor it is.
-    print_timeline(found, format, detail=detail or all or bool(concept or text or min_salience), ids=ids)
+    detail = detail or all or bool(concept or text or min_salience)
+    print_timeline(found, format, detail=detail, ids=ids, vocabulary=vocabulary)
 
 
-def print_timeline(found: Timeline, format: Format = Format.TABLE, *, detail: bool = False, ids: bool = False) -> None:
+def print_timeline(
+    found: Timeline,
+    format: Format = Format.TABLE,
+    *,
+    detail: bool = False,
+    ids: bool = False,
+    vocabulary: list[Path] | None = None,
+) -> None:
     if format is Format.TABLE:
         from rich.console import Console
 
@@ -79,6 +89,11 @@ def print_timeline(found: Timeline, format: Format = Format.TABLE, *, detail: bo
 
         console = Console(width=None if sys.stdout.isatty() else _WIDTH_WITHOUT_TERMINAL)
         console.print(to_table(found, detail=detail, ids=ids))
+    elif format is Format.FHIR:
+        from chartline.formats.timelines.fhir import to_fhir
+        from chartline.vocabulary import load_vocabulary
+
+        sys.stdout.write(to_fhir(found, load_vocabulary(tuple(vocabulary or ())).ancestors))
     else:
         from chartline.formats.timelines.text import to_csv, to_json
 

@@ -1,70 +1,149 @@
 """Reads notes from files, folders and standard input. One bad note never hides the others."""
 
-import json
+import gzip
+import io
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, cast
 
+from chartline.formats import limits
+from chartline.formats.decoding import TextReader, marked_encoding
+from chartline.formats.documents import extract
+from chartline.formats.documents.archives import open_archive
+from chartline.formats.documents.extraction import is_binary_document
+from chartline.formats.fields import build_note, digest
+from chartline.formats.hl7v2.files import read_messages
+from chartline.formats.items import Alias, Fault, Item, PassedOver, ReadOptions, guarded
+from chartline.formats.json_notes import read_json, read_json_lines
+from chartline.formats.sniffing import marked_kind, unmarked_kind
+from chartline.formats.streams import HEAD_BYTES, peeked, seekable
+from chartline.formats.tables.delimited import find_dialect, read_delimited
+from chartline.formats.tables.parquet import read_parquet
+from chartline.formats.tables.rows import NO_HEADER
 from chartline.records.errors import InputError
-from chartline.records.note import Note, note_from_mapping
+
+__all__ = ["Alias", "Fault", "Item", "PassedOver", "ReadOptions", "read_notes", "read_stream"]
+
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
+_MEDIA_TYPES = {".html": "text/html", ".htm": "text/html", ".pdf": "application/pdf", ".docx": "wordprocessingml"}
 
 
-@dataclass(frozen=True, slots=True)
-class ReadOptions:
-    # For plain text files, which carry neither.
-    patient_id: str | None = None
-    created_at: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Fault:
-    """A note that could not be read."""
-
-    place: str
-    cause: str
-
-    def __str__(self) -> str:
-        return f"{self.place}: {self.cause}"
-
-
-def read_notes(paths: Iterable[Path], options: ReadOptions) -> Iterator[Note | Fault]:
+def read_notes(paths: Iterable[Path], options: ReadOptions) -> Iterator[Item]:
+    """All that the files and folders hold, in order; `-` is standard input. Bad input gives a Fault, never an error."""
     for path in paths:
         if str(path) == "-":
-            yield from _json_lines(sys.stdin.buffer, "standard input")
-        elif path.is_dir():
-            yield from read_notes(sorted(p for p in path.iterdir() if not p.name.startswith(".")), options)
+            yield from read_stream(sys.stdin.buffer, "standard input", options)
         else:
-            try:
-                yield from _file(path, options)
-            except OSError as error:
-                yield Fault(str(path), error.strerror or "it cannot be read")
-            except InputError as error:
-                yield Fault(str(path), str(error))
+            yield from _path(path, options, ())
 
 
-def _file(path: Path, options: ReadOptions) -> Iterator[Note | Fault]:
-    if path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-        with path.open("rb") as file:
-            yield from _json_lines(file, str(path))
-        return
-    if not (options.patient_id and options.created_at):
-        raise InputError("a text file names no patient and no date: give --patient and --date")
-    fields = {"patient_id": options.patient_id, "note_id": path.stem, "created_at": options.created_at}
-    yield note_from_mapping(fields | {"text": _decoded(path.read_bytes())})
-
-
-def _json_lines(lines: Iterable[bytes], name: str) -> Iterator[Note | Fault]:
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip():
-                yield note_from_mapping(json.loads(_decoded(line)))
-        except (InputError, json.JSONDecodeError) as error:
-            yield Fault(f"{name}, line {number}", str(error))
-
-
-def _decoded(content: bytes) -> str:
+def read_stream(stream: IO[bytes], name: str, options: ReadOptions, path: Path | None = None) -> Iterator[Item]:
+    """The same for one stream, which is left open. `path` is the file that it was opened from."""
     try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"byte {error.start} is not UTF-8") from None
+        head, stream = peeked(stream, path is not None)
+        if head.startswith(b"\x1f\x8b"):
+            head, stream = peeked(cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb")), path is not None)
+            path = path.with_suffix("") if path and path.suffix.lower() == ".gz" else path
+        yield from guarded(_content(stream, head, name, options, path), name)
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        yield Fault(name, "the gzip file is damaged or cut short")
+    except OSError as error:
+        yield _unreadable(name, error)
+
+
+def _path(path: Path, options: ReadOptions, above: tuple[Path, ...]) -> Iterator[Item]:
+    try:
+        if path.is_dir():
+            yield from _folder(path, options, above)
+        elif above and path.exists() and not path.is_file():
+            yield PassedOver(str(path), "it is not a regular file")
+        else:
+            with path.open("rb") as stream:
+                yield from read_stream(stream, str(path), options, path if path.is_file() else None)
+    except OSError as error:
+        yield _unreadable(str(path), error)
+
+
+def _folder(folder: Path, options: ReadOptions, above: tuple[Path, ...]) -> Iterator[Item]:
+    if folder.resolve() in above:
+        return
+    children = sorted(
+        p for p in folder.iterdir() if not p.name.startswith((".", "~$")) and p.name.lower() not in _CLUTTER
+    )
+    if not children and not above:
+        yield PassedOver(str(folder), "the folder is empty")
+    for child in children:
+        yield from _path(child, options, (*above, folder.resolve()))
+
+
+def _unreadable(name: str, error: OSError) -> Fault:
+    return Fault(name, (error.strerror or "it cannot be read").lower())
+
+
+def _content(stream: IO[bytes], head: bytes, name: str, options: ReadOptions, path: Path | None) -> Iterator[Item]:
+    if head.startswith(b"PAR1\x15"):
+        with seekable(stream) as file:
+            yield from read_parquet(file, name, options)
+    elif head.startswith(b"PK\x03\x04"):
+        with seekable(stream) as file:
+            yield from _archive(file, name, options, path)
+    elif is_binary_document(head):
+        yield from _document(stream.read(limits.MESSAGE_BYTES + 1), name, options, path)
+    else:
+        yield from _text(stream, head, name, options, path)
+
+
+def _archive(file: IO[bytes], name: str, options: ReadOptions, path: Path | None) -> Iterator[Item]:
+    with open_archive(file) as archive:
+        is_workbook = "xl/workbook.xml" in archive.namelist()
+    file.seek(0)
+    if is_workbook:
+        from chartline.formats.tables.workbook import read_workbook
+
+        yield from read_workbook(file, name, options)
+    else:
+        yield from _document(file.read(limits.MESSAGE_BYTES + 1), name, options, path)
+
+
+def _text(stream: IO[bytes], head: bytes, name: str, options: ReadOptions, path: Path | None) -> Iterator[Item]:
+    encoding = marked_encoding(head) or options.encoding or "utf-8"
+    try:
+        start = head.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
+    except UnicodeError:
+        raise InputError(f"the text is not {encoding}") from None
+    # An empty text file is an empty note, but an empty pipe or table is none.
+    suffix = path.suffix.lower() if path else ""
+    kind, dialect = marked_kind(start), None
+    if kind is None:
+        with TextReader(io.BytesIO(), head, options.encoding) as sample:
+            dialect = find_dialect(start, sample.mended, options)
+        kind = unmarked_kind(start, suffix, dialect)
+    if not start.strip() and len(head) < HEAD_BYTES and (kind != "document" or path is None):
+        yield PassedOver(name, "it is empty")
+    elif kind == "table":
+        if dialect is None:
+            raise InputError(NO_HEADER)
+        with seekable(stream) as file:
+            yield from read_delimited(file, head, dialect, name, options)
+    elif kind == "document":
+        yield from _document(stream.read(limits.MESSAGE_BYTES + 1), name, options, path)
+    else:
+        with TextReader(stream, head, options.encoding) as reader:
+            if kind == "hl7":
+                yield from read_messages(reader.lines(), name, options)
+            else:
+                yield from (read_json if kind == "json" else read_json_lines)(reader, name, options)
+
+
+def _document(content: bytes, name: str, options: ReadOptions, path: Path | None) -> Iterator[Item]:
+    media_type = _MEDIA_TYPES.get(path.suffix.lower(), "") if path else ""
+    charset = f"; charset={options.encoding}" if options.encoding else ""
+    document = extract(content, media_type + charset, id_type=options.patient_id_type)
+    fields = {**document.fields, "text": document.text}
+    # The whole path is in the id, since two folders, read together or apart, often have files of one name.
+    named = f"{path.stem[:100]}-{digest(path.resolve())[:8]}" if path else digest(options.created_at, document.text)
+    fields["note_id"] = fields.get("note_id") or named
+    yield build_note(fields, options, "a text or document names no patient", "it has no date")
+    yield from (PassedOver(name, remark) for remark in document.remarks)

@@ -6,7 +6,7 @@ import json
 
 from chartline.records.entry import Entry, Timeline, entry_to_json, timeline_to_json
 
-_COLUMNS = (
+COLUMNS = (
     *("patient_id", "id", "date", "date_basis", "earliest", "latest", "end_date", "ongoing", "label", "concept"),
     *("codes", "category", "laterality", "value", "unit", "polarity", "modality", "experiencer", "planned"),
     *("first_noted", "last_noted", "confidence", "salience", "review", "notes", "conflicts", "mentions"),
@@ -22,11 +22,14 @@ def to_csv(timeline: Timeline) -> str:
     """One row for each entry. Lists are JSON."""
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\r\n")
-    writer.writerow(_COLUMNS)
-    for entry in timeline.entries:
-        row = entry_to_json(entry) | {"patient_id": timeline.patient_id, "notes": note_count(entry)}
-        writer.writerow(spreadsheet_cell(row[name]) for name in _COLUMNS)
+    writer.writerow(COLUMNS)
+    for row in entry_rows(timeline):
+        writer.writerow(spreadsheet_cell(row[name]) for name in COLUMNS)
     return output.getvalue()
+
+
+def entry_rows(timeline: Timeline) -> list[dict[str, object]]:
+    return [entry_to_json(e) | {"patient_id": timeline.patient_id, "notes": note_count(e)} for e in timeline.entries]
 
 
 def note_count(entry: Entry) -> int:

@@ -1,0 +1,61 @@
+"""Finds a note's fields among a table's columns or a JSON object's keys."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from chartline.formats.fields import is_blank
+from chartline.formats.spelled_dates import iso_moment
+from chartline.formats.words import COLUMN_NAMES, DATE_FALLBACKS
+from chartline.records.errors import InputError
+from chartline.records.folding import fold
+
+DATE_FIELDS = ("created_at", "updated_at", "birth_date")
+_LONGEST_NAME = 200
+
+
+def plain_name(name: object) -> str:
+    """`Patient ID`, `patientId` and `PATIENT_ID` are one name."""
+    return re.sub(r"[\W_]+", "", fold(str(name)[:_LONGEST_NAME])) if name is not None else ""
+
+
+_KNOWN = {field: [plain_name(name) for name in names.split()] for field, names in COLUMN_NAMES.items()}
+_FIELDS = {plain_name(field): field for field in COLUMN_NAMES}
+
+
+def parse_columns(settings: Iterable[str]) -> dict[str, str]:
+    """The mapping that settings such as `patient_id=MRN,text=Body` give. Raises InputError."""
+    mapping = {}
+    for pair in (pair for setting in settings for pair in re.split(r",(?=[^,=]*=)", setting)):
+        field, equals, column = pair.partition("=")
+        if equals and plain_name(field) not in _FIELDS and plain_name(column) in _FIELDS:
+            field, column = column, field
+        if not equals or plain_name(field) not in _FIELDS:
+            raise InputError(f"--columns takes FIELD=COLUMN, where FIELD is one of {', '.join(COLUMN_NAMES)}")
+        mapping[_FIELDS[plain_name(field)]] = column.strip()
+    return mapping
+
+
+def locate(names: Sequence[object], mapping: Mapping[str, str]) -> dict[str, list[int]]:
+    """For each field that is present, the positions that may hold it, best first."""
+    positions = {plain_name(name): index for index, name in reversed(list(enumerate(names)))}
+    positions.pop("", None)
+    taken = {plain_name(column) for column in mapping.values()}
+    found = {}
+    for field, known in _KNOWN.items():
+        wanted = [plain_name(mapping[field])] if field in mapping else [name for name in known if name not in taken]
+        if best := next((name for name in wanted if name in positions), None):
+            found[field] = [positions[name] for name in (best, DATE_FALLBACKS.get(best)) if name in positions]
+    return found
+
+
+def with_iso_dates(fields: Mapping[str, object], day_first: bool | None) -> dict[str, object]:
+    """Raises InputError for a date that cannot be read, and AmbiguousDateError for one that has two readings."""
+    result = dict(fields)
+    for name in DATE_FIELDS:
+        if is_blank(result.get(name)):
+            result[name] = None
+        elif name == "birth_date" and result["created_at"]:
+            result[name] = iso_moment(result[name], name, day_first, int(str(result["created_at"])[:4]))
+        else:
+            result[name] = iso_moment(result[name], name, day_first)
+    return result

@@ -1,0 +1,6 @@
+"""The text of a document, whether a file or an attachment: plain text, RTF, HTML, DOCX, CDA or PDF."""
+
+from chartline.formats.documents.extracted import Extracted
+from chartline.formats.documents.extraction import extract
+
+__all__ = ["Extracted", "extract"]

@@ -1,0 +1,50 @@
+"""Tells a text format from how the text begins. A file's name only settles what its content leaves open."""
+
+import re
+from typing import Literal
+
+from chartline.formats.documents.extraction import is_markup
+from chartline.formats.tables.delimited import Dialect
+
+Kind = Literal["hl7", "json lines", "json", "table", "document"]
+
+_HL7 = re.compile(r"(?:[\s\ufeff]|#[^\r\n]*+)*+(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{2,5}?\1")
+_JSON = re.compile(r'[\s\x1e]*+(?:\[\s*+)?\{\s*+["}]|\s*+\[\s*+\]\s*+$')
+# A line that is one whole object, as no line at the margin of indented JSON is.
+_JSON_LINE = re.compile(r'(?:^|[\r\n])\{[ \t]*"[^\r\n]*\}[ \t]*(?:[\r\n]|$)')
+_SUFFIXES: dict[str, Kind] = {
+    ".hl7": "hl7",
+    ".jsonl": "json lines",
+    ".ndjson": "json lines",
+    ".json": "json",
+    ".csv": "table",
+    ".tsv": "table",
+}
+
+
+def marked_kind(start: str) -> Kind | None:
+    """The kind of a text that says what it is."""
+    if _HL7.match(start):
+        return "hl7"
+    if is_markup(start):
+        return "document"
+    if not _JSON.match(start):
+        return None
+    if start.lstrip().startswith("["):
+        return "json"
+    first, *others = re.split("[\r\n]+", start.strip(), maxsplit=1)
+    return "json lines" if not others or first.rstrip(", \t").endswith("}") or others[0].startswith('{"') else "json"
+
+
+def unmarked_kind(start: str, suffix: str, dialect: Dialect | None) -> Kind:
+    """Anything may be a plain note, so a broken file must be told from one: it would be stored as prose."""
+    named = _SUFFIXES.get(suffix)
+    if dialect is not None:
+        fields, on_top = dialect.header.positions.keys(), dialect.header.index == 0
+        if named == "table" or len(fields) >= (2 if on_top or fields & {"patient_id", "note_id"} else 4):
+            return "table"
+    if len(_JSON_LINE.findall(start[:8192])) and '"text"' in start:
+        return "json lines"
+    if re.search(r"[\r\n\x0b]MSH\|\^~", start):
+        return "hl7"
+    return named or "document"

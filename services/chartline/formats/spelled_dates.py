@@ -1,0 +1,118 @@
+"""Dates as exports and spreadsheets spell them. Nothing is guessed: 03/04/2024 needs its order to be known."""
+
+import re
+from datetime import date, datetime, time, timedelta, timezone
+
+from chartline.formats.words import MONTHS, WEEKDAYS
+from chartline.records.errors import InputError
+from chartline.records.folding import fold
+
+_LONGEST = 80
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-][\d:]+)?)?")
+_COMPACT = re.compile(
+    r"(\d{4})(\d\d)(\d\d)(?:[T ]?(\d\d)(?::?(\d\d)(?::?(\d\d)(?:\.(\d{1,6})\d*)?)?)?)?(Z|[+-]\d\d:?\d\d)?", re.ASCII
+)
+_CLOCK = re.compile(
+    r"(?:t|[ ,:]+(?:at |a |- )?)(?P<hour>\d\d?)(?=:\d| ?h| ?[ap]\.?m)"
+    r"(?:(?::| ?h ?)(?P<minute>\d\d)?(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?)?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>z|utc|gmt|[ecmp][sd]t|ces?t|bst)? ?(?P<offset>[+-]\d\d(?::?\d\d)?)?$"
+)
+_NUMERIC = re.compile(r"(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d{4}|\d\d)\.?")
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d\d?)\.?")
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b")
+# Two-digit years up to this one are of the 2000s, as in POSIX.
+_LAST_SHORT_YEAR = 2068
+
+
+class AmbiguousDateError(InputError):
+    """A date that can be read day first or month first."""
+
+
+def order_shown(value: object) -> bool | None:
+    """True if this date can only be day first, False if only month first."""
+    if not isinstance(value, str) or len(value) > _LONGEST:
+        return None
+    match = _NUMERIC.fullmatch(_split(value)[0])
+    if match is None or (int(match[1]) > 12) == (int(match[2]) > 12):
+        return None
+    return int(match[1]) > 12
+
+
+def iso_moment(value: object, name: str, day_first: bool | None, last_year: int = _LAST_SHORT_YEAR) -> str:
+    """The ISO date or date-time. Raises InputError, which names the field `name` and never repeats its value."""
+    if isinstance(value, date):
+        return value.isoformat()
+    text = str(value).strip() if isinstance(value, str | int) else ""
+    try:
+        if len(text) > _LONGEST:
+            raise ValueError
+        if _ISO.fullmatch(text):
+            datetime.fromisoformat(text)
+            return text
+        if compact := compact_moment(text):
+            return compact
+        day, clock = _split(text)
+        found = _day(day, name, day_first, last_year)
+        return (datetime.combine(found, _time(clock)) if clock else found).isoformat()
+    except ValueError:
+        raise InputError(f"the field '{name}' is not a whole and real date, such as 2024-06-15") from None
+
+
+def compact_moment(text: str) -> str | None:
+    """The ISO form of an HL7 or CDA time, such as 202406150930+0200. None unless it gives a real day."""
+    match = _COMPACT.fullmatch(text.strip())
+    if match is None:
+        return None
+    year, month, day, hour, minute, second, fraction, zone = match.groups()
+    clock = f"T{hour}:{minute or '00'}:{second or '00'}.{fraction or '0'}{zone or ''}" if hour else ""
+    try:
+        moment = datetime.fromisoformat(f"{year}-{month}-{day}{clock}")
+    except ValueError:
+        return None
+    return (moment if hour else moment.date()).isoformat()
+
+
+def _split(text: str) -> tuple[str, re.Match[str] | None]:
+    text = " ".join(fold(text).split())
+    clock = _CLOCK.search(text)
+    return (text[: clock.start()] if clock else text), clock
+
+
+def _day(text: str, name: str, day_first: bool | None, last_year: int) -> date:
+    if match := _YEAR_FIRST.fullmatch(text):
+        return date(*map(int, match.groups()))
+    if match := _NUMERIC.fullmatch(text):
+        first, second, shown = int(match[1]), int(match[2]), order_shown(text)
+        if shown is None and day_first is None and first != second and max(first, second) <= 12:
+            raise AmbiguousDateError(
+                f"the field '{name}' can be read day first or month first: give --date-order day-first or month-first"
+            )
+        day, month = (first, second) if (day_first if shown is None else shown) else (second, first)
+        return date(_year(match[3], last_year), month, day)
+    words = [word for word in re.findall(r"[^\W\d_]+|\d+", _ORDINAL.sub("", text)) if word not in ("le", "of", "the")]
+    # French "mar." is Tuesday where a month follows.
+    if len(words) == 4 and words[0] in WEEKDAYS:
+        del words[0]
+    (month,) = (MONTHS[word] for word in words if word in MONTHS)
+    one, other = (word for word in words if word not in MONTHS)
+    day_digits, year_digits = (other, one) if len(one) == 4 else (one, other)
+    return date(_year(year_digits, last_year), month, int(day_digits[:3]))
+
+
+def _year(digits: str, last_year: int) -> int:
+    if len(digits) not in (2, 4):
+        raise ValueError
+    return int(digits) if len(digits) == 4 else last_year - (last_year - int(digits)) % 100
+
+
+def _time(clock: re.Match[str]) -> time:
+    hour = int(clock["hour"])
+    if clock["half"]:
+        hour = hour % 12 + (12 if clock["half"] == "p" else 0)
+    zone = None
+    if offset := (clock["offset"] or "").replace(":", ""):
+        zone = timezone(timedelta(hours=int(offset[:3]), minutes=int(offset[0] + (offset[3:] or "0"))))
+    elif clock["zone"] in ("z", "utc", "gmt"):
+        zone = timezone(timedelta())
+    microseconds = int((clock["fraction"] or "").ljust(6, "0"))
+    return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), microseconds, zone)

@@ -1,0 +1,1 @@
+"""Notes from the rows of CSV, TSV, xlsx and Parquet files."""

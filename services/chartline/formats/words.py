@@ -1,0 +1,52 @@
+"""The English and French words that readers recognise, without case or accents."""
+
+_MONTH_NAMES = (
+    "january jan janvier janv",
+    "february feb fevrier fevr fev",
+    "march mar mars",
+    "april apr avril avr",
+    "may mai",
+    "june jun juin",
+    "july jul juillet juil juill",
+    "august aug aout",
+    "september sep sept septembre",
+    "october oct octobre",
+    "november nov novembre",
+    "december dec decembre",
+)
+_WEEKDAY_NAMES = """monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun
+    lundi mardi mercredi jeudi vendredi samedi dimanche lun mar mer jeu ven sam dim"""
+MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+WEEKDAYS = frozenset(_WEEKDAY_NAMES.split())
+
+# The columns that hold each field, best first: ours, OMOP's, MIMIC's, then those of common exports.
+COLUMN_NAMES = {
+    "patient_id": "patient_id person_id subject_id pat_id mrn patient_mrn ipp id_patient patient",
+    "note_id": "note_id row_id document_id doc_id report_id id_note id_document id",
+    "created_at": "created_at note_datetime note_date charttime chartdate document_date date_document date",
+    "text": "text note_text report_text document_text texte compte_rendu note",
+    "source": "source",
+    "language": "language langue",
+    "version": "version",
+    "updated_at": "updated_at",
+    "status": "status statut",
+    "replaces": "replaces",
+    "confidentiality": "confidentiality confidentialite",
+    "note_type": "note_type note_title category",
+    "encounter_id": "encounter_id visit_occurrence_id hadm_id",
+    "birth_date": "birth_date date_of_birth dob date_de_naissance date_naissance",
+    "metadata": "metadata",
+    # MIMIC-III marks a note that was entered in error.
+    "is_error": "iserror",
+    # Some warehouses keep a note as many rows.
+    "line": "line line_number note_line",
+}
+# Where the better column is empty, the other gives the day.
+DATE_FALLBACKS = {"notedatetime": "notedate", "charttime": "chartdate"}
+
+_CURRENT = "active final signed completed amended corrected addendum preliminary draft valide signe definitif"
+_RETRACTED = "deleted cancelled canceled entered-in-error annule supprime"
+STATUSES = dict.fromkeys(_CURRENT.split(), "current") | dict.fromkeys(_RETRACTED.split(), "retracted")
+
+# What databases, R and pandas write for an empty cell.
+NULLS = frozenset(("null", "\\n", "na", "n/a", "#n/a", "nan", "nat", "none", "-"))
