@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint lock servers stack soak
 
 demo: .venv/runtime
 	$(BIN)/chartline demo
 
 test: lint
 	$(BIN)/pytest
+
+# The fault tests at full size, and a note of a million characters.
+soak: .venv/everything
+	CI=true CHARTLINE_SOAK=true $(BIN)/pytest --timeout=7200 --durations=5 tests/streaming/test_stack.py
+
+servers stack: .venv/runtime
+	@exec $(BIN)/python -m deploy.local $@
 
 lint: .venv/everything
 	$(BIN)/ruff check .

@@ -1,11 +1,14 @@
 """The same servers in containers, where a container engine answers."""
 
 import os
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from deploy.local.kafka import ONE_NODE, Kafka
 from deploy.local.postgres import USER, Postgres
 from deploy.local.process import LOOPBACK, Server, ServerError
+from deploy.local.triton import Triton
 
 _ENGINE_SOCKETS = (Path("/var/run/docker.sock"), Path.home() / ".docker/run/docker.sock")
 
@@ -75,3 +78,30 @@ class PostgresContainer(InContainer, Postgres):
 
     def configure(self, container: Any) -> None:
         container.with_env("POSTGRES_USER", USER).with_env("POSTGRES_PASSWORD", self.password)
+
+
+class KafkaContainer(InContainer, Kafka):
+    image, inner_port = "apache/kafka:4.1.0", 9092
+
+    def configure(self, container: Any) -> None:
+        properties = ONE_NODE | {
+            "listeners": "PLAINTEXT://:9092,INTERNAL://localhost:9094,CONTROLLER://localhost:9093",
+            "advertised.listeners": f"PLAINTEXT://{self.address},INTERNAL://localhost:9094",
+            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT",
+            "inter.broker.listener.name": "INTERNAL",
+            "controller.quorum.voters": "1@localhost:9093",
+        }
+        for name, value in properties.items():
+            container.with_env(f"KAFKA_{name.upper().replace('.', '_')}", value)
+
+
+class TritonContainer(InContainer, Triton):
+    """NVIDIA's image with the Python back end, on our version of ONNX Runtime, so that results can be compared."""
+
+    image, inner_port = "nvcr.io/nvidia/tritonserver:25.01-pyt-python-py3", 8001
+
+    def configure(self, container: Any) -> None:
+        install = f"pip install --quiet 'numpy<2' onnxruntime=={version('onnxruntime')}"
+        serve = "exec tritonserver --model-repository=/models --model-control-mode=poll --repository-poll-secs=1"
+        container.with_bind_ports(8000, (LOOPBACK, self.http_port)).with_volume_mapping(str(self.repository), "/models")
+        container.with_command(["sh", "-c", f"{install} && {serve}"]).with_kwargs(shm_size="1g")

@@ -3,11 +3,15 @@
 import os
 import uuid
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
+from chartline.inference.bundle import Bundle, load_bundle
+from deploy.local.kafka import Kafka
 from deploy.local.postgres import Postgres
 from deploy.local.process import Server, ServerError
+from deploy.local.triton import Triton
 from tests.servers import containers
 
 
@@ -35,3 +39,20 @@ def postgres_url(postgres_server: Postgres) -> Iterator[str]:
     yield postgres_server.create_database(database)
     if postgres_server.running:
         postgres_server.drop_database(database)
+
+
+@pytest.fixture(scope="session")
+def kafka_server() -> Iterator[Server]:
+    yield from started(containers.KafkaContainer() if containers.engine_answers() else Kafka())
+
+
+@pytest.fixture(scope="session")
+def served_bundle() -> Bundle:
+    """The shipped bundle, or the one that CHARTLINE_MODEL names."""
+    folder = os.environ.get("CHARTLINE_MODEL")
+    return load_bundle(Path(folder) if folder else None)
+
+
+@pytest.fixture(scope="session")
+def triton_server(served_bundle: Bundle) -> Iterator[Server]:
+    yield from started((containers.TritonContainer if containers.engine_answers() else Triton)(served_bundle))

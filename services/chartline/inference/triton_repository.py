@@ -1,0 +1,78 @@
+"""Writes a bundle into a Triton model repository."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from chartline.inference.bundle import ENCODER, Bundle
+from chartline.inference.local import open_session
+from chartline.records.errors import InputError
+
+_PYTHON_MODEL = Path(__file__).with_name("triton_model.py")
+_TYPES = {"tensor(float)": "FP32", "tensor(int8)": "INT8", "tensor(int32)": "INT32", "tensor(int64)": "INT64"}
+_MOST_WINDOWS = 64
+_QUEUE_DELAY_MICROSECONDS = 2000
+
+
+def model_name(bundle: Bundle, graph: str) -> str:
+    """It carries the bundle's hash, so one server holds both bundles during an upgrade."""
+    return f"chartline_{graph}_{bundle.hash}"
+
+
+def export_repository(bundle: Bundle, repository: Path, backend: str, gpu: bool, instances: int = 1) -> list[Path]:
+    """Add the bundle's models, for the back end `onnxruntime` or `python`, beside any others. Safe to repeat.
+
+    Each model appears whole, so a running server may poll the repository. Raises InputError if it is not writable.
+    """
+    folders = []
+    try:
+        repository.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=repository, prefix=".") as staging:
+            for graph in bundle.graphs:
+                name = model_name(bundle, graph)
+                staged, folder = Path(staging, name), repository / name
+                (staged / "1").mkdir(parents=True)
+                (staged / "config.pbtxt").write_text(_configuration(bundle, graph, backend, gpu, instances))
+                shutil.copyfile(bundle.graph_path(graph), staged / "1" / "model.onnx")
+                if backend == "python":
+                    shutil.copyfile(_PYTHON_MODEL, staged / "1" / "model.py")
+                if not _same_files(staged, folder):
+                    shutil.rmtree(folder, ignore_errors=True)
+                    staged.rename(folder)
+                folders.append(folder)
+    except OSError as error:
+        raise InputError(f"the repository {repository} cannot be written: {error.strerror}") from None
+    return folders
+
+
+def _same_files(staged: Path, folder: Path) -> bool:
+    pairs = [(path, folder / path.relative_to(staged)) for path in staged.rglob("*") if path.is_file()]
+    return all(old.is_file() and old.read_bytes() == new.read_bytes() for new, old in pairs)
+
+
+def _configuration(bundle: Bundle, graph: str, backend: str, gpu: bool, instances: int) -> str:
+    # The encoder's windows are independent and padded to a few lengths. A head's rows are one note's mentions.
+    session, batched = open_session(bundle.graph_path(graph)), graph == ENCODER
+    lines = [
+        f'name: "{model_name(bundle, graph)}"',
+        f'backend: "{backend}"',
+        f"max_batch_size: {_MOST_WINDOWS if batched else 0}",
+        *_tensors("input", session.get_inputs(), batched),
+        *_tensors("output", session.get_outputs(), batched),
+        f"instance_group {{ count: {instances if batched else 1} kind: {'KIND_GPU' if gpu else 'KIND_CPU'} }}",
+    ]
+    if batched:
+        lines.append(f"dynamic_batching {{ max_queue_delay_microseconds: {_QUEUE_DELAY_MICROSECONDS} }}")
+    if backend == "onnxruntime":
+        lines.append('parameters { key: "intra_op_thread_count" value { string_value: "1" } }')
+    return "\n".join(lines) + "\n"
+
+
+def _tensors(role: str, tensors: Sequence[Any], batched: bool) -> list[str]:
+    return [
+        f'{role} {{ name: "{tensor.name}" data_type: TYPE_{_TYPES[tensor.type]} '
+        f"dims: {[size if isinstance(size, int) else -1 for size in tensor.shape[batched:]]} }}"
+        for tensor in tensors
+    ]

@@ -1,0 +1,97 @@
+"""What a worker does with its documents: an annotation stage, or the last stage, which stores them."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from chartline.records.document import Document
+from chartline.records.errors import ChartlineError, InputError, OutageError
+from chartline.stages.resources import Resources
+from chartline.stages.table import ANNOTATION_STAGES, STAGE_NAMES, TIMELINE, run_stage
+from chartline.streaming.messages import now
+
+# A bad value, a broken constraint and a value beyond a limit are a note's fault. A missing right is not.
+_SQL_STATES_OF_BAD_DATA = ("22", "23", "54")
+
+
+@dataclass(frozen=True, slots=True)
+class TimelineChanged:
+    patient_id: str
+    changed_at: int
+
+
+class Step(Protocol):
+    name: str
+
+    def run(self, documents: Sequence[Document]) -> Sequence[Document] | Sequence[TimelineChanged]:
+        """One document for each that is given, or events. Blocks; raises OutageError if a server is at fault."""
+        ...
+
+    def check(self) -> None:
+        """Blocks; raises OutageError unless the servers that `run` needs are healthy. Any thread may call it."""
+        ...
+
+
+class UnansweredError(Exception):
+    """The model's server gave no answer for these notes, though it answers for others."""
+
+
+class AnnotationStep:
+    def __init__(self, name: str, resources: Resources, check_graphs: Callable[[Sequence[str]], None] | None) -> None:
+        self.name = name
+        self._resources, self._check_graphs = resources, check_graphs
+        position = STAGE_NAMES.index(name)
+        # Without its vectors, a note goes through the earlier stages again.
+        first = 0 if ANNOTATION_STAGES[position].reads_vectors else position
+        called = {graph for stage in ANNOTATION_STAGES[first : position + 1] for graph in stage.graphs}
+        self._graphs = [graph for graph in resources.model.bundle.graphs if graph in called]
+
+    def run(self, documents: Sequence[Document]) -> list[Document]:
+        try:
+            return run_stage(self.name, documents, self._resources)
+        except OutageError:
+            self.check()
+            raise UnansweredError from None
+
+    def check(self) -> None:
+        if self._check_graphs is not None:
+            self._check_graphs(self._graphs)
+
+
+class TimelineStore(Protocol):
+    def save(self, documents: Sequence[Document]) -> list[str]:
+        """The patients concerned, also on a repeat: a crash may have kept the first event from being sent."""
+        ...
+
+    def ping(self) -> None: ...
+
+
+class TimelineStep:
+    """Opens the store when it is first needed, so that a worker can start while the database is away."""
+
+    name = TIMELINE
+
+    def __init__(self, open_store: Callable[[], TimelineStore]) -> None:
+        self._open_store = open_store
+        self._store: TimelineStore | None = None
+        self._opening = threading.Lock()
+
+    def run(self, documents: Sequence[Document]) -> list[TimelineChanged]:
+        try:
+            patients = self._opened().save(documents)
+        except ChartlineError as error:
+            sql_state = getattr(getattr(error.__context__, "orig", None), "sqlstate", None) or ""
+            if sql_state.startswith(_SQL_STATES_OF_BAD_DATA):
+                raise InputError(str(error)) from None
+            raise
+        return [TimelineChanged(patient_id, now()) for patient_id in patients]
+
+    def check(self) -> None:
+        self._opened().ping()
+
+    def _opened(self) -> TimelineStore:
+        with self._opening:
+            if self._store is None:
+                self._store = self._open_store()
+            return self._store
