@@ -12,6 +12,7 @@ from chartline.cli import (
     database,
     dead_letters,
     decisions,
+    demo,
     evaluate,
     export,
     listen,
@@ -27,6 +28,7 @@ from chartline.records.errors import ChartlineError
 
 # Rich tracebacks would print local variables, and with them patients' text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo.demo)
 app.command()(notes.annotate)
 app.command()(notes.ingest)
 app.command()(timeline.timeline)
