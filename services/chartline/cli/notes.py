@@ -3,8 +3,10 @@
 import json
 import time
 from collections.abc import Sequence
+from enum import StrEnum
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,11 +16,16 @@ from chartline.cli.reading import Intake, reads_notes, store_merge
 from chartline.formats.items import ReadOptions
 from chartline.records.annotated import annotations_to_json
 from chartline.records.document import Document
-from chartline.records.errors import ChartlineError
+from chartline.records.errors import ChartlineError, InputError
 from chartline.records.note import Note
 
 if TYPE_CHECKING:
     from chartline.stages.resources import Resources
+
+
+class AnnotationFormat(StrEnum):
+    JSON = "json"
+    BRAT = "brat"
 
 
 @reads_notes
@@ -30,13 +37,36 @@ def annotate(
     date_order: options.DateOrderOption = options.DateOrder.AUTO,
     threads: options.Threads = None,
     triton: options.Triton = None,
+    form: Annotated[
+        AnnotationFormat, typer.Option("--format", envvar="CHARTLINE_ANNOTATE_FORMAT", help="brat needs --output.")
+    ] = AnnotationFormat.JSON,
+    output: Annotated[
+        Path | None, typer.Option(envvar="CHARTLINE_ANNOTATE_OUTPUT", metavar="DIR", help="Where brat files go.")
+    ] = None,
 ) -> None:
-    """Print one annotated note on each line, as JSON. No database is used."""
+    """Print one annotated note on each line, as JSON, or write files to correct in brat. No database is used."""
+    if (form is AnnotationFormat.BRAT) != (output is not None):
+        raise InputError("--format brat and --output DIR go together")
     run = Run(options.load_resources(model, vocabulary, date_order, threads, triton))
     for batch in run.intake.batches(paths, reading):
         for document in run.annotate(batch):
-            typer.echo(json.dumps(annotations_to_json(document)))
+            if output:
+                _write_for_brat(document, output, run.intake)
+            else:
+                typer.echo(json.dumps(annotations_to_json(document)))
     raise typer.Exit(bool(run.faults))
+
+
+def _write_for_brat(document: Document, folder: Path, intake: Intake) -> None:
+    from chartline.training.corpora.exchange.preannotation import write_for_brat
+
+    if document.skipped:
+        tell(f"passed over: note {document.note.note_id}: {document.skipped}")
+        return
+    try:
+        write_for_brat(document, folder)
+    except InputError as error:
+        intake.fail(f"note {document.note.note_id}: {error}")
 
 
 @reads_notes

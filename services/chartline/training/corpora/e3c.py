@@ -1,36 +1,19 @@
-"""Reads the XMI of E3C's first layer (Magnini et al. 2020)."""
+"""E3C's English and French documents (Magnini et al. 2020), in their official split."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
-from defusedxml.ElementTree import parse
-
-from chartline.records.document import Document
-from chartline.records.errors import InputError
-from chartline.records.mentions import Event, Span
-from chartline.records.note import Note
 from chartline.training.corpora.example import Example
+from chartline.training.corpora.exchange.examples import read_corpus
+from chartline.training.corpora.exchange.standoff import text_of
 
 
-def training_ids(folder: Path) -> set[str]:
-    """The official training documents. All others are for testing."""
-    path = folder / "train_test_split.txt"
-    try:
-        return set(re.findall(r"'([A-Z]{2}[0-9]+)'", path.read_text(encoding="utf-8")))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+def read_e3c(folder: Path) -> tuple[list[Example], list[Example]]:
+    """The training documents and the test documents. Raises InputError.
 
-
-def read_e3c(folder: Path) -> Iterator[Example]:
-    for path in sorted(folder.rglob("*.xml")):
-        root = parse(path).getroot()
-        text, about = root.find("{*}Sofa").get("sofaString"), root.find("{*}METADATA").attrib
-        spans = sorted({(int(e.get("begin")), int(e.get("end"))) for e in root.findall("{*}EVENT")})
-        events = tuple(
-            Event(id=f"e{n}", begin=b, end=e, text=text[b:e], head=Span(b, e), category="problem")
-            for n, (b, e) in enumerate(spans, 1)
-        )
-        language = about["docLanguage"]
-        note = Note(patient_id=path.stem, note_id=path.stem, created_at=about["docTime"], text=text, language=language)
-        yield Example(Document(note, language, events=events), "e3c", frozenset({"events", "heads"}))
+    The folder holds `English/`, `French/` and `train_test_split.txt`.
+    """
+    examples = [example for language in ("English", "French") for example in read_corpus(folder / language, "e3c")]
+    official = set(re.findall(r"'([A-Z]{2}[0-9]+)'", text_of(folder / "train_test_split.txt")))
+    training = [example for example in examples if example.document.note.note_id in official]
+    return training, [example for example in examples if example.document.note.note_id not in official]

@@ -12,13 +12,18 @@ from chartline.training.evaluation.scoring import FROM_TEXT, ON_GOLD
 
 Row = Mapping[str, Any]
 
-CONVENTIONS = (
-    "Intervals are 95% bootstrap intervals over notes. Mentions match by overlap, one to one.",
-    "Coreference is CoNLL F1 without singletons, unless the measure says otherwise.",
-    "Baselines work on the same mentions as the model, except the vocabulary look-up, which finds its own.",
-    "MACCROBAT: a prediction in a History span is an error, except in the measures marked history-excused.",
+# Each is stated if the name of any measure holds its key.
+_CONVENTIONS = (
+    ("", "Intervals are 95% bootstrap intervals over notes. Mentions match by overlap, one to one."),
+    ("", "Baselines work on the same mentions as the model, except the vocabulary look-up, which finds its own."),
+    ("coreference", "Coreference is CoNLL F1 without singletons, unless the measure says otherwise."),
+    ("history", "MACCROBAT: a prediction in a History span is an error, except in the history-excused measures."),
 )
 _CONTEXT = 70
+
+
+def conventions(rows: Sequence[Row]) -> list[str]:
+    return [line for key, line in _CONVENTIONS if any(key in row["measure"] for row in rows)]
 
 
 def tables(rows: Sequence[Row]) -> Iterator[str]:
@@ -37,7 +42,7 @@ def tables(rows: Sequence[Row]) -> Iterator[str]:
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         yield from ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
         yield ""
-    yield from CONVENTIONS
+    yield from conventions(rows)
 
 
 def _score(rows: Sequence[Row]) -> str:

@@ -22,6 +22,8 @@ _KEY_FIELDS = ("set", "language", "mentions", "measure", "system")
 
 @dataclass
 class Evaluation:
+    # Whether to train the SVM baselines too, which takes longer than all the rest.
+    svm: bool = False
     tallies: dict[tuple[str, ...], list[Tally]] = field(default_factory=lambda: defaultdict(list))
     # The bundle's errors from raw text, each with its set and note.
     misses: list[tuple[str, Document, Miss]] = field(default_factory=list)
@@ -37,7 +39,7 @@ class Evaluation:
     def add(self, labelled: EvaluationSet, resources: Resources, advance: Callable[[], None] = lambda: None) -> None:
         """Blocks while the model runs, calling `advance` after each note."""
         resources = encoding_once(resources)
-        rivals = _baselines(labelled, resources)
+        rivals = _baselines(labelled, resources, self.svm)
         system = "model" if resources.rules else "network"
         for example in labelled.examples:
             names = [labelled.name, *([example.corpus] if example.corpus in labelled.apart else [])]
@@ -55,7 +57,7 @@ class Evaluation:
         return lambda item: (sets.index(item[0][0]), item[0][1])
 
 
-def _baselines(labelled: EvaluationSet, resources: Resources) -> dict[str, Baseline]:
+def _baselines(labelled: EvaluationSet, resources: Resources, svm: bool) -> dict[str, Baseline]:
     found = {
         "vocabulary": baselines.vocabulary_lookup(resources.vocabulary),
         "cues": baselines.cue_rules,
@@ -64,6 +66,10 @@ def _baselines(labelled: EvaluationSet, resources: Resources) -> dict[str, Basel
     }
     if labelled.training:
         found["majority"] = baselines.majority_class(labelled.training)
+    if labelled.training and svm:
+        from chartline.training.evaluation.svm import trained_svms
+
+        found["svm"] = trained_svms(labelled.training)
     return found
 
 
@@ -72,6 +78,7 @@ def _findings(
 ) -> Iterator[tuple[str, str, Tally | Miss]]:
     for mentions in (FROM_TEXT, ON_GOLD):
         tasks = [task for task in labelled.tasks if mentions == FROM_TEXT or task.on_gold_mentions]
+        tasks = [task for task in tasks if task.needs <= example.layers]
         if not tasks:
             continue
         gold = example.document

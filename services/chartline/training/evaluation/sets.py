@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chartline.records.document import LANGUAGES
 from chartline.records.errors import InputError
 from chartline.records.mentions import EVENT_ATTRIBUTES, Span
-from chartline.training.corpora.e3c import read_e3c, training_ids
+from chartline.training.corpora.e3c import read_e3c
 from chartline.training.corpora.example import Example
 from chartline.training.corpora.negex import read_negex
 from chartline.training.corpora.splits import Corpora, Part
@@ -29,6 +28,8 @@ class Task:
     scorer: Scorer
     baselines: tuple[str, ...] = ()
     on_gold_mentions: bool = True
+    # A note without these layers is passed over.
+    needs: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +42,18 @@ class EvaluationSet:
     # The values of `Example.corpus` that are also reported apart.
     apart: tuple[str, ...] = ()
 
+    def limited(self, most: int | None) -> "EvaluationSet":
+        """With at most so many notes of each source and language."""
+        if most is None:
+            return self
+        return replace(self, examples=sample(self.examples, most, lambda e: (e.corpus, e.document.language)))
+
 
 def tasks_for(examples: Sequence[Example], with_dates: bool = False) -> list[Task]:
-    """The tasks that all of these notes have labels for."""
-    layers = frozenset.intersection(*(example.layers for example in examples)) if examples else frozenset()
+    """The tasks that any of these notes has labels for."""
     categorised = len({event.category for example in examples for event in example.document.events}) > 1
-    cued = ("polarity", "modality", "experiencer", "laterality")
+    # The cue rules go by category, so they cannot be judged on events that have none.
+    cued = ("polarity", "modality", "experiencer", "laterality") if categorised else ()
     needs = [
         ({"events"}, Task(measures.events, ("vocabulary",), False)),
         ({"events"}, Task(measures.categories, ("vocabulary",), False) if categorised else None),
@@ -64,7 +71,8 @@ def tasks_for(examples: Sequence[Example], with_dates: bool = False) -> list[Tas
         ({"containment", "dct"}, Task(measures.dates) if with_dates else None),
         ({"polarity", "modality"}, Task(measures.calibration, (), False) if categorised else None),
     ]
-    return [task for needed, task in needs if task and needed <= layers]
+    tasks = (replace(task, needs=frozenset(needed)) for needed, task in needs if task)
+    return [task for task in tasks if any(task.needs <= example.layers for example in examples)]
 
 
 def project_sets(corpora: Corpora, part: Part, names: Sequence[str]) -> Iterator[EvaluationSet]:
@@ -109,12 +117,8 @@ def _with_history(report: Example, folder: Path) -> Example:
 
 
 def _e3c(folder: Path, part: Part) -> EvaluationSet:
-    official = training_ids(folder)
-    documents = [example for example in read_e3c(folder) if example.document.language in LANGUAGES]
-    training = [example for example in documents if example.document.note.note_id in official]
-    if part == "test":
-        examples = [example for example in documents if example.document.note.note_id not in official]
-    else:
+    training, examples = read_e3c(folder)
+    if part != "test":
         examples = sample(training, E3C_DEVELOPMENT_DOCUMENTS, lambda example: example.document.language)
     scored = {example.document.note.note_id for example in examples}
     training = [example for example in training if example.document.note.note_id not in scored]
