@@ -15,6 +15,7 @@ from chartline.cli import (
     demo,
     evaluate,
     export,
+    frames,
     listen,
     notes,
     timeline,
@@ -48,6 +49,7 @@ app.add_typer(database.app, name="db")
 app.add_typer(decisions.app, name="decisions")
 app.add_typer(topics.app, name="topics")
 app.add_typer(dead_letters.app, name="dead-letters")
+app.add_typer(frames.app, name="frames")
 app.add_typer(triton.app, name="triton")
 
 

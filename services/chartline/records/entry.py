@@ -1,9 +1,11 @@
 """A patient's timeline: one entry for each real-world event, with the mentions that are its evidence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from datetime import date
 from typing import Any
+
+from chartline.records.lesion import Lesion, Observation
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,9 @@ class Timeline:
     # How many of those notes were not read, as when they are in another language.
     skipped_notes: int = 0
     entries: tuple[Entry, ...] = ()
+    # From breast imaging reports.
+    lesions: tuple[Lesion, ...] = ()
+    risk_scores: tuple[Observation, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -104,7 +109,12 @@ _FIELDS = {kind: tuple(f.name for f in fields(kind)) for kind in (Citation, Conf
 
 
 def timeline_to_json(timeline: Timeline) -> dict[str, Any]:
-    return _plain(timeline) | {"aliases": list(timeline.aliases), "entries": list(map(entry_to_json, timeline.entries))}
+    return _plain(timeline) | {
+        "aliases": list(timeline.aliases),
+        "entries": list(map(entry_to_json, timeline.entries)),
+        "lesions": [asdict(one) | {"observations": list(map(asdict, one.observations))} for one in timeline.lesions],
+        "risk_scores": list(map(asdict, timeline.risk_scores)),
+    }
 
 
 def entry_to_json(entry: Entry) -> dict[str, Any]:

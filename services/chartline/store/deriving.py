@@ -12,6 +12,7 @@ from chartline.stages.timeline import RULES_VERSION, Claim, Kinship, NoteRef, cl
 from chartline.stages.timeline.entries import entry_id, entry_of
 from chartline.store import tables
 from chartline.store.database import in_parts
+from chartline.store.frames import FrameChange
 from chartline.store.people import Person
 from chartline.store.revisions import counting, documents_query, standing_of
 from chartline.store.rows import claim_to_row, claims_from_rows, decision_from_row, document_from_row, entry_to_row
@@ -54,17 +55,22 @@ class Deriver:
         fresh = now if changed is None else (now - before) | (now & changed)
         refs = {row[0]: NoteRef.written_at(*row[1:5]) for row in standing}
         change = _Change(connection, person.id, self.kinship, refs, now)
+        frames = FrameChange(connection, person.id, refs, now)
         if changed is not None:
-            change.drop(sorted((before - now) | (before & changed)))
+            gone = sorted((before - now) | (before & changed))
+            change.drop(gone)
+            frames.drop(gone)
         decisions = decisions_in_force(connection, person)
         for document in stored_documents(connection, sorted(fresh)):
             change.add(claims_of(document, self.kinship, decisions))
+            frames.add(document)
         change.write(anew=changed is None)
+        frames.write()
 
 
 def forget(connection: Connection, patient_ids: Sequence[str]) -> None:
     """Delete what was derived under any of these ids."""
-    for table in (tables.mentions, tables.entries):
+    for table in (tables.mentions, tables.entries, tables.frames, tables.sightings):
         connection.execute(delete(table).where(table.c.person_id.in_(patient_ids)))
 
 

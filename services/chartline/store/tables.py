@@ -1,7 +1,8 @@
 """The tables. A change here needs a migration; a test compares the two.
 
-`notes`, `annotations` and `decisions` are the stored truth. `mentions`, `entries` and `concept_ancestry` derive from
-them. Erasure deletes a patient's rows from every table that has a `patient_id`.
+`notes`, `annotations` and `decisions` are the stored truth. `mentions`, `entries`, `frames`, `sightings` and
+`concept_ancestry` derive from them.
+Erasure deletes a patient's rows from every table that has a `patient_id`.
 """
 
 from sqlalchemy import (
@@ -135,6 +136,42 @@ entries = Table(
     Column("review", Text),
     Index("ix_entries_key", "person_id", "merge_key"),
     Index("ix_entries_concept", "concept", "latest"),
+)
+
+frames = Table(
+    "frames",
+    metadata,
+    Column("revision_id", BigInteger, ForeignKey("notes.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("person_id", Text, nullable=False, index=True),
+    Column("type", Text, nullable=False),
+    Column("object", Text, nullable=False),
+    Column("fields", JSON, nullable=False),
+    Column("mentions", JSON, nullable=False),
+    # Copies of three fields, since SQLite and PostgreSQL read JSON differently.
+    Column("laterality", Text),
+    Column("temporality", Text),
+    Column("score", Integer),
+)
+
+# One row for each report that describes a lesion.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("lesion_id", Text, primary_key=True),
+    Column("revision_id", BigInteger, ForeignKey("notes.id", ondelete="CASCADE"), primary_key=True, index=True),
+    Column("person_id", Text, nullable=False, index=True),
+    Column("label", Text, nullable=False),
+    Column("organ", Text),
+    Column("laterality", Text),
+    Column("quadrant", Text),
+    Column("clock", Float),
+    Column("distance_mm", Float),
+    Column("size_mm", Float),
+    Column("score", Integer),
+    Column("begin", Integer, nullable=False),
+    Column("end", Integer, nullable=False),
+    Column("text", Text, nullable=False),
 )
 
 decisions = Table(

@@ -9,6 +9,7 @@ from chartline.stages.timeline import NoteRef, build_entries, in_time_order
 from chartline.stages.timeline.selecting import Precedences
 from chartline.store import tables
 from chartline.store.deriving import Deriver, decisions_in_force, stored_documents
+from chartline.store.frames import follow_up_of, stored_follow_up
 from chartline.store.people import Person
 from chartline.store.revisions import counting, standing_of
 from chartline.store.rows import entry_from_row
@@ -23,8 +24,10 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
     if visible == {row.id for row in standing if row.counts}:
         refs = {row[0]: NoteRef.written_at(*row[1:5]) for row in standing}
         entries = _stored_entries(connection, person, refs)
+        followed = stored_follow_up(connection, person.id, refs)
     else:
-        documents = stored_documents(connection, sorted(visible))
+        documents = list(stored_documents(connection, sorted(visible)))
+        followed = follow_up_of(documents)
         entries = build_entries(documents, deriver.kinship, decisions_in_force(connection, person))
     unread = select(_notes.id).join(tables.annotations).where(func.coalesce(tables.annotations.c.skipped, "") != "")
     skipped = connection.scalars(unread.where(_notes.patient_id.in_(person.patient_ids)))
@@ -34,6 +37,8 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
         note_count=len(visible),
         skipped_notes=len(visible.intersection(skipped)),
         entries=tuple(entries),
+        lesions=followed.lesions,
+        risk_scores=followed.risk_scores,
     )
 
 

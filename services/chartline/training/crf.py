@@ -1,15 +1,23 @@
 """A linear-chain CRF for each tag layer, trained on labels that may be partial."""
 
+from typing import Protocol
+
 import torch
 from torch import Tensor, nn
 
-from chartline.inference.outputs import FORBIDDEN, Outputs
+from chartline.inference.backend import Floats
+from chartline.inference.outputs import FORBIDDEN
+
+
+class Tagging(Protocol):
+    @property
+    def forbidden_transitions(self) -> Floats: ...
 
 
 class Crf(nn.Module):
     forbidden: Tensor
 
-    def __init__(self, outputs: Outputs) -> None:
+    def __init__(self, outputs: Tagging) -> None:
         super().__init__()
         self.register_buffer("forbidden", torch.from_numpy(outputs.forbidden_transitions), persistent=False)
         self.transitions = nn.Parameter(torch.zeros_like(self.forbidden))

@@ -27,6 +27,7 @@ from chartline.records.errors import BundleError
 from chartline.stages.containment import candidates as links
 from chartline.stages.coreference import candidates as antecedents
 from chartline.stages.head_inputs import MENTION_FEATURES
+from chartline.training.frames.part import bundle_with_part, copy_part
 from chartline.training.network import Network
 from chartline.training.pretrained import Trainable, untrained_network
 from chartline.training.quantise import compact_head, quantised_encoder, stored_weights
@@ -40,8 +41,12 @@ _AXES = {
 }
 
 
-def export_bundle(model: Trainable, folder: Path, about: Mapping[str, Any]) -> Bundle:
-    """`about` goes into the manifest: the training data and licence, and tuned `decoding` settings if there are any."""
+def export_bundle(model: Trainable, folder: Path, about: Mapping[str, Any], start: Bundle | None = None) -> Bundle:
+    """`about` goes into the manifest: the training data and licence, and tuned `decoding` settings if there are any.
+
+    The frames model of `start`, or else of the bundle that was in the folder, is carried over.
+    """
+    with_frames = bundle_with_part(*([start.folder] if start else []), folder)
     network = model.network.eval()
     folder.mkdir(parents=True, exist_ok=True)
     table = network.encoder.transformer.get_input_embeddings().weight
@@ -54,7 +59,8 @@ def export_bundle(model: Trainable, folder: Path, about: Mapping[str, Any]) -> B
     names = [*(f"{graph}.onnx" for graph in (ENCODER, *HEADS)), TOKENIZER, TRANSITIONS]
     manifest = {"format_version": FORMAT_VERSION, "decoding": UNTUNED_DECODING, **about}
     files = {name: checksum(folder / name) for name in names}
-    return write_manifest(folder, manifest | {"files": files, "labels": network.labels, "encoder": model.encoder})
+    bundle = write_manifest(folder, manifest | {"files": files, "labels": network.labels, "encoder": model.encoder})
+    return copy_part(with_frames, bundle) if with_frames else bundle
 
 
 def restore(bundle: Bundle) -> Trainable:

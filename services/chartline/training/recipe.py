@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt, ValidationError
 
@@ -46,9 +47,16 @@ class Recipe(_Strict):
     phases: tuple[Phase, ...] = ()
 
 
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
 def read_recipe(path: Path) -> Recipe:
+    return read_settings(path, Recipe)
+
+
+def read_settings(path: Path, kind: type[Settings]) -> Settings:
     try:
-        return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return kind.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None

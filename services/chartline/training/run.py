@@ -41,7 +41,7 @@ def train_bundle(
             "data": _described(used),
         },
     }
-    bundle = export_bundle(model, output, about)
+    bundle = export_bundle(model, output, about, start)
     development = [example for example in corpora.examples("dev") if "dct" in example.layers]
     if not development:
         return bundle

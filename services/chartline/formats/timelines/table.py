@@ -7,17 +7,19 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from chartline.formats.timelines.imaging import imaging_lines
 from chartline.formats.timelines.series import fold_series
 from chartline.records.entry import Entry, Timeline
-from chartline.stages.timeline.salience import SALIENT
+from chartline.stages.timeline.salience import SALIENT, WORTH_A_LINE
 from chartline.stages.timeline.words import has_cue
 
+_SCREEN = 30
 _STYLES = {"problem": "red", "test": "cyan", "treatment": "green", "occurrence": "yellow"}
 
 
 def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> Group:
     """Without `detail`, minor entries are left out and repeats are folded. With `ids`, no repeat is folded."""
-    shown = [entry for entry in timeline.entries if detail or entry.salience >= SALIENT or entry.review]
+    shown = timeline.entries if detail else _salient(timeline.entries)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     table.add_column("Date", no_wrap=True)
     table.add_column("Event", overflow="fold")
@@ -34,8 +36,20 @@ def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> 
         notes = {(m.patient_id, m.source, m.note_id) for entry in row for m in entry.mentions}
         cells = (plain(_name(first), _STYLES.get(first.category, "")), plain("; ".join(_details(row))))
         table.add_row(_when(first), *cells, str(len(notes)), *([first.id] if ids else []))
-    footer = _footer(timeline, len(timeline.entries) - len(shown))
+    footer = [*map(plain, imaging_lines(timeline)), *_footer(timeline, len(timeline.entries) - len(shown))]
     return Group(plain(_title(timeline), "bold"), table if shown else Text("No entries to show."), *footer)
+
+
+def _salient(entries: Sequence[Entry]) -> list[Entry]:
+    """All that is major or reviewed. A short record has room for more, so the next most salient fill the screen."""
+    rows = sorted(fold_series(entries), key=lambda row: -max(entry.salience for entry in row))
+    kept = {
+        entry.id
+        for rank, row in enumerate(rows)
+        if any(entry.review or entry.salience >= (WORTH_A_LINE if rank < _SCREEN else SALIENT) for entry in row)
+        for entry in row
+    }
+    return [entry for entry in entries if entry.id in kept]
 
 
 def plain(words: str, style: str = "") -> Text:

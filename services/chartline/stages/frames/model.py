@@ -71,7 +71,9 @@ class FramesModel:
         mentions = find_mentions(outputs, reading, document.note.text, columns, transitions, self.reader.terms)
         placed = place(mentions, reading, columns)
         links = link(outputs, placed, columns, self.settings["attribute_floor"], self.settings["scopes"])
-        classified = (classify(members, outputs, placed, columns, self.schema) for members in find_cliques(links, placed))
+        classified = (
+            classify(members, outputs, placed, columns, self.schema) for members in find_cliques(links, placed)
+        )
         scopes = [Span(int(words.begins[first]), int(words.ends[stop - 1])) for first, stop in links.scopes]
         return Found(mentions, scopes, inherit([clique for clique in classified if clique], self.schema))
 

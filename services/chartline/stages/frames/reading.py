@@ -68,7 +68,7 @@ class Reading:
         starts = piece_starts(self.words)
         pieces = starts[:-1, None] + np.arange(np.diff(starts).max())
         return {
-            "windows": np.stack([window.padded(length) for window in self.windows]),
+            "windows": np.stack([window.padded(length)[:, 0] for window in self.windows]),
             "word_pieces": np.where(pieces < starts[1:, None], places.take(pieces, mode="clip"), -1).astype(np.int32),
             "word_features": self.features.astype(np.int32),
         }

@@ -131,6 +131,11 @@ class Schema(_Table):
             return kind.trigger == frame_type
         return all(key in frame.fields for key in [*self.stated[label], *([kind.measures] if kind.measures else [])])
 
+    def defaults(self, frame_type: str) -> dict[str, tuple[Value, ...]]:
+        """The fields that may go unstated, as they are when nothing says otherwise."""
+        defaults = {key: self.fields[key].default for key in self.frames[frame_type].implied}
+        return {key: () if value is None else (value,) for key, value in defaults.items()}
+
     def is_legal(self, frame_type: str, stated: Stated) -> bool:
         rules = self.frames[frame_type].illegal
         return not any(all(value in stated.get(key, ()) for key, value in rule.items()) for rule in rules)

@@ -16,7 +16,7 @@ from chartline.stages.resources import Resources
 
 
 def find_frames(documents: Sequence[Document], resources: Resources) -> list[Document]:
-    """Other notes than the schema's reports pass unchanged. Blocks; raises OutageError if the model's server is away."""
+    """Notes of other kinds pass unchanged. Blocks; raises OutageError if the model's server is away."""
     model, done = frames_model(resources.model.bundle), list(documents)
     for index, document in enumerate(documents):
         if model and document.note.text.strip() and is_report(document.note, model.schema.routing):

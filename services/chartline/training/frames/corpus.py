@@ -3,14 +3,17 @@
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from pathlib import Path
 
+from chartline.records.document import Document
 from chartline.records.errors import InputError
-from chartline.stages.frames.decoding import Clique, Labelled
+from chartline.records.note import Note
+from chartline.stages.frames.decoding import Clique, Labelled, stated_by
 from chartline.stages.frames.measures import read_measure
-from chartline.stages.frames.schema import Schema, Value
+from chartline.stages.frames.schema import Schema
+from chartline.stages.segmentation.stage import segment
 from chartline.training.corpora.markup import Mark, MarkedNote, parse_inline, split_notes
 
 SUFFIX = ".frames"
@@ -24,9 +27,16 @@ class Report:
     mentions: tuple[Labelled, ...]
     frames: tuple[Clique, ...]
 
+    def segmented(self) -> Document:
+        header = self.header
+        note = Note(patient_id="", note_id="", created_at=header["date"], text=self.text, language=header["lang"])
+        return segment([Document(replace(note, note_type=header.get("type")))])[0]
+
 
 def read_report(note: MarkedNote, schema: Schema) -> Report:
     """Raises InputError, naming every fault."""
+    if not note.text.strip():
+        raise InputError("the report has no text")
     faults = [
         f"{note.text[first.begin : first.end]!r} overlaps the next mention"
         for first, second in pairwise(note.marks)
@@ -72,9 +82,7 @@ def _mention_fault(mark: Mark, text: str, schema: Schema) -> str | None:
     return None
 
 
-def _frame(
-    name: str, indices: list[int], implied: list[str], mentions: tuple[Labelled, ...], schema: Schema
-) -> Clique:
+def _frame(name: str, indices: list[int], implied: list[str], mentions: tuple[Labelled, ...], schema: Schema) -> Clique:
     triggers = [index for index in indices if schema.kind(mentions[index].label).trigger]
     if len(triggers) != 1:
         raise InputError(f"has {len(triggers)} triggers, not one")
@@ -86,12 +94,9 @@ def _frame(
     for first, second in combinations([*labels, *(label for label in implied if label not in labels)], 2):
         if not schema.compatible(first, second):
             raise InputError(f"cannot hold {first} and {second} together")
-    stated: dict[str, tuple[Value, ...]] = {}
-    for key in schema.frames[frame_type].implied:
-        default = schema.fields[key].default
-        stated[key] = () if default is None else (default,)
-    for label in [*labels, *implied]:
-        stated.update(schema.stated[label])
+    stated = schema.defaults(frame_type) | stated_by([*labels, *implied], schema)
+    if not schema.is_legal(frame_type, stated):
+        raise InputError("has fields that the schema calls illegal together")
     others = (index for index in indices if index != triggers[0])
     return Clique(frame_type, (triggers[0], *others), stated, f"{frame_type} {name.rstrip('0123456789')}")
 

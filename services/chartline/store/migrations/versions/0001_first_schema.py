@@ -27,6 +27,19 @@ _VIEWS = {
         SELECT * FROM timeline_entries
         WHERE polarity = 'pos' AND modality = 'actual' AND experiencer = 'patient' AND NOT planned
           AND coalesce(review, '') <> 'rejected'""",
+    "note_frames": """
+        SELECT f.person_id AS patient_id, n.source, n.note_id, n.day AS date, f.type, f.object, f.laterality,
+               f.temporality, f.fields, f.mentions
+        FROM frames f JOIN notes n ON n.id = f.revision_id""",
+    "lesion_observations": """
+        SELECT s.person_id AS patient_id, s.lesion_id, s.label, s.organ, s.laterality, s.quadrant, s.clock,
+               s.distance_mm, n.day AS date, s.size_mm, s.score, n.source, n.note_id, s."begin", s."end", s.text
+        FROM sightings s JOIN notes n ON n.id = s.revision_id""",
+    "risk_scores": """
+        SELECT f.person_id AS patient_id, n.day AS date, f.laterality, max(f.score) AS score, n.source, n.note_id
+        FROM frames f JOIN notes n ON n.id = f.revision_id
+        WHERE f.type = 'risk_score' AND f.temporality = 'overlap' AND f.score IS NOT NULL
+        GROUP BY f.person_id, n.id, n.day, n.source, n.note_id, f.laterality""",
     "concept_ancestors": "SELECT concept, ancestor FROM concept_ancestry",
 }
 
@@ -175,5 +188,30 @@ def upgrade() -> None:
     )
     op.create_index("ix_mentions_entry_id", "mentions", ["entry_id"])
     op.create_index("ix_mentions_key", "mentions", ["person_id", "merge_key"])
+    op.create_table(
+        "frames",
+        sa.Column("revision_id", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("person_id", "type", "object")),
+        *(sa.Column(name, sa.JSON(), nullable=False) for name in ("fields", "mentions")),
+        *(sa.Column(name, sa.Text()) for name in ("laterality", "temporality")),
+        sa.Column("score", sa.Integer()),
+        sa.ForeignKeyConstraint(["revision_id"], ["notes.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("revision_id", "position"),
+    )
+    op.create_index("ix_frames_person_id", "frames", ["person_id"])
+    op.create_table(
+        "sightings",
+        sa.Column("revision_id", sa.BigInteger(), nullable=False),
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("lesion_id", "person_id", "label", "text")),
+        *(sa.Column(name, sa.Text()) for name in ("organ", "laterality", "quadrant")),
+        *(sa.Column(name, sa.Float()) for name in ("clock", "distance_mm", "size_mm")),
+        sa.Column("score", sa.Integer()),
+        *(sa.Column(name, sa.Integer(), nullable=False) for name in ("begin", "end")),
+        sa.ForeignKeyConstraint(["revision_id"], ["notes.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("lesion_id", "revision_id"),
+    )
+    op.create_index("ix_sightings_person_id", "sightings", ["person_id"])
+    op.create_index("ix_sightings_revision_id", "sightings", ["revision_id"])
     for name, query in _VIEWS.items():
         op.execute(f"CREATE VIEW {name} AS {query}")
