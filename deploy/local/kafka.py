@@ -60,6 +60,8 @@ class Kafka(Server):
                 return False
         try:
             with KafkaAdminClient(bootstrap_servers=self.address) as admin:
+                # The first use of any group makes the topic that holds their offsets.
+                admin.list_group_offsets("start-up")
                 return bool(admin.describe_cluster()["brokers"])
         except errors.KafkaError:
             return False

@@ -105,8 +105,8 @@ class Stream:
             return list(box.letters())
 
     @contextmanager
-    def worker(self, step, **options) -> Iterator["WorkerThread"]:
-        thread = WorkerThread(Worker(step, self.settings, WorkerOptions(session_seconds=3, **options)))
+    def worker(self, step, settings=None, **options) -> Iterator["WorkerThread"]:
+        thread = WorkerThread(Worker(step, settings or self.settings, WorkerOptions(session_seconds=3, **options)))
         thread.start()
         try:
             yield thread

@@ -7,12 +7,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import fastavro
 import pytest
-from chartline.records.frame import Frame, FrameMention
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chartline.records.document import Document, Vectors
 from chartline.records.errors import InputError, OutageError
+from chartline.records.frame import Frame, FrameMention
 from chartline.records.mentions import Event, Person, Relation, Section, Span, Time
 from chartline.records.note import note_from_mapping
 from chartline.streaming import schemas

@@ -81,13 +81,20 @@ class TritonBackend:
         # The stages may write to what they are given.
         return scores.copy()
 
+    def _is_serving(self) -> bool:
+        """A server that is starting or stopping knows none of its models."""
+        try:
+            return bool(self._client.is_server_ready(client_timeout=_CHECK_TIMEOUT_SECONDS))
+        except InferenceServerException:
+            return False
+
     @contextmanager
     def _translated_errors(self, graph: str) -> Iterator[None]:
         try:
             yield
         except InferenceServerException as error:
             server, name, status = f"Triton at {self._address}", model_name(self._bundle, graph), str(error.status())
-            if "unknown model" in error.message():
+            if "unknown model" in error.message() and self._is_serving():
                 raise OutageError(
                     f"{server} lacks the bundle {self._bundle.hash} (the model {name}): "
                     "add it to the server's repository with `chartline triton export`"

@@ -30,7 +30,7 @@ class ExpiredError(ChartlineError):
 class Cluster:
     def __init__(self, settings: StreamSettings) -> None:
         self._admin = Connection(KafkaAdminClient, settings)
-        self._reader = Connection(KafkaConsumer, settings, allow_auto_create_topics=False, **READING)
+        self._reader = Connection(KafkaConsumer, settings, **READING)
 
     def extents(self, topic: str) -> dict[int, range]:
         """The offsets that each partition holds."""

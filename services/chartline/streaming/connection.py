@@ -58,6 +58,9 @@ def open_client(kind: Any, settings: StreamSettings, **options: Any) -> Any:
 
     def network(**configuration: Any) -> Any:
         networks.append(KafkaNetClient(**configuration))
+        # A topic that the broker made by itself would have the wrong cap and retention.
+        # The clients take an option for this, but do not pass it on.
+        networks[0].cluster.config["allow_auto_create_topics"] = False
         return networks[0]
 
     timing = {"request_timeout_ms": REQUEST_TIMEOUT_MS, "bootstrap_timeout_ms": _BOOTSTRAP_TIMEOUT_MS}

@@ -13,12 +13,17 @@ class CrashLedger:
 
     def __init__(self, cluster: Cluster, group: str) -> None:
         self._cluster, self._group = cluster, f"{group}.attempts"
+        self._last_counted: Incoming | None = None
 
     def deaths(self, message: Incoming) -> int | None:
         """How many workers died on this message; None if the count is taken by a later one, which must keep it."""
+        if message is self._last_counted:
+            # We have outlived our attempt, but an outage may have kept us from clearing it.
+            return 0
         offset, remark = self._cluster.committed(self._group, message.topic).get(message.partition, (0, ""))
         count = int(remark) if remark.isdecimal() else 0
         return count if offset == message.offset else None if count and offset > message.offset else 0
 
     def write(self, message: Incoming, deaths: int) -> None:
+        self._last_counted = message
         self._cluster.commit(self._group, message.topic, message.partition, message.offset, str(deaths))

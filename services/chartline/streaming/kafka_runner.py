@@ -140,7 +140,6 @@ class _Member:
             heartbeat_interval_ms=min(3000, session_ms // 4),
             max_poll_interval_ms=_REBALANCE_SECONDS * 1000,
             metadata_max_age_ms=60_000,
-            allow_auto_create_topics=False,
             metrics_enabled=False,
             **READING,
         )

@@ -32,7 +32,6 @@ class Sender:
             max_request_size=settings.max_message_bytes,
             delivery_timeout_ms=_DELIVERY_TIMEOUT_MS,
             max_block_ms=5000,
-            allow_auto_create_topics=False,
             metrics_enabled=False,
         )
 

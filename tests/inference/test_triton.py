@@ -1,0 +1,102 @@
+import shutil
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pytest
+from google.protobuf import text_format
+from tritonclient.grpc import InferenceServerClient
+from tritonclient.grpc.model_config_pb2 import ModelConfig, ModelInstanceGroup
+
+from chartline.cli.options import load_resources
+from chartline.formats.reading import ReadOptions, read_notes
+from chartline.inference.bundle import write_manifest
+from chartline.inference.local import LocalBackend
+from chartline.inference.model import Model
+from chartline.inference.triton import TritonBackend
+from chartline.inference.triton_repository import model_name
+from chartline.records.document import Document
+from chartline.records.errors import InputError, OutageError
+from chartline.stages.table import annotate_notes, run_stage
+from chartline.streaming.steps import AnnotationStep, UnansweredError
+from tests.streaming.support import chartline, eventually
+
+
+@pytest.fixture
+def notes():
+    return list(read_notes([Path(str(files("chartline.demo") / "notes.jsonl"))], ReadOptions()))[::4]
+
+
+@pytest.mark.triton
+def test_annotations_equal_those_made_in_process(triton_server, served_bundle, notes):
+    remote = annotate_notes(notes, load_resources(served_bundle.folder, triton=triton_server.address))
+    assert any(document.events for document in remote)
+    assert remote == annotate_notes(notes, load_resources(served_bundle.folder))
+
+
+@pytest.mark.triton
+def test_the_server_joins_requests_and_changes_no_bit(triton_server, served_bundle):
+    random = np.random.default_rng(0)
+    requests = [{"pieces": random.integers(0, 3, (1 + i % 2, 32, 4), dtype=np.int32)} for i in range(24)]
+    client, name = InferenceServerClient(triton_server.address), model_name(served_bundle, "encoder")
+    before = client.get_inference_statistics(name).model_stats[0].execution_count
+    remote = TritonBackend(served_bundle, f"grpc://{triton_server.address}").run("encoder", requests)
+    assert client.get_inference_statistics(name).model_stats[0].execution_count - before < len(requests)
+    local = LocalBackend(served_bundle, 1).run("encoder", requests)
+    assert [scores.tobytes() for scores in remote] == [scores.tobytes() for scores in local]
+
+
+@pytest.mark.triton
+def test_a_missing_bundle_is_an_outage_until_it_is_exported(triton_server, served_bundle, tmp_path):
+    folder = shutil.copytree(served_bundle.folder, tmp_path / "bundle")
+    decoding = served_bundle.manifest["decoding"] | {"link_threshold": 0.123}
+    bundle = write_manifest(folder, {**served_bundle.manifest, "decoding": decoding})
+    backend = TritonBackend(bundle, triton_server.address)
+    with pytest.raises(OutageError, match=f"lacks the bundle {bundle.hash}.*chartline triton export"):
+        backend.check(["dct"])
+    exported = chartline("triton", "export", triton_server.repository, "--model", folder, "--backend", "python")
+
+    def served():
+        try:
+            backend.check(bundle.graphs)
+        except OutageError:
+            return False
+        return True
+
+    eventually(served, "the server has loaded the second bundle")
+    TritonBackend(served_bundle, triton_server.address).check(served_bundle.graphs)
+    for model in exported.splitlines():
+        shutil.rmtree(model)
+
+
+@pytest.mark.triton
+def test_a_timeout_counts_against_a_note_only_while_the_server_answers_others(triton_server, served_bundle, notes):
+    hasty = TritonBackend(served_bundle, triton_server.address, timeout=1e-6)
+    resources = replace(load_resources(served_bundle.folder), model=Model(served_bundle, hasty))
+    documents = run_stage("segmentation", [Document(notes[0])], resources)
+    with pytest.raises(OutageError, match="DEADLINE_EXCEEDED"):
+        AnnotationStep("ner", resources, hasty.check).run(documents)
+    with pytest.raises(UnansweredError):
+        AnnotationStep("ner", resources, TritonBackend(served_bundle, triton_server.address).check).run(documents)
+
+
+def test_the_repository_for_nvidias_image_parses_as_tritons_configuration(served_bundle, tmp_path):
+    folders = chartline("triton", "export", tmp_path, "--model", served_bundle.folder).splitlines()
+    assert sorted(map(Path, folders)) == sorted(tmp_path.iterdir())
+    for graph in served_bundle.graphs:
+        folder = tmp_path / model_name(served_bundle, graph)
+        config = text_format.Parse((folder / "config.pbtxt").read_text(), ModelConfig())
+        assert (config.name, config.backend) == (folder.name, "onnxruntime")
+        assert config.instance_group[0].kind == ModelInstanceGroup.KIND_GPU
+        assert config.HasField("dynamic_batching") == (config.max_batch_size > 0)
+        assert (folder / "1/model.onnx").read_bytes() == served_bundle.graph_path(graph).read_bytes()
+        if graph == "encoder":
+            assert config.max_batch_size > 0
+            assert list(config.input[0].dims) == [-1, 4]
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:8000", "127.0.0.1"])
+def test_an_address_that_is_not_for_grpc_is_refused(served_bundle, url):
+    with pytest.raises(InputError, match="gRPC address"):
+        TritonBackend(served_bundle, url)
