@@ -1,7 +1,9 @@
 """Notes, their annotations and users' decisions in SQL, with the entries that derive from them."""
 
+from chartline.store.access_log import AccessLog, Subject
+from chartline.store.browse import Browser, Match, NoteRow, PatientRow, note_key
 from chartline.store.errors import StoreError, UnknownPatientError
 from chartline.store.schema import upgrade_database
 from chartline.store.store import Store, open_store
 
-__all__ = ["Store", "StoreError", "UnknownPatientError", "open_store", "upgrade_database"]
+__all__ = ["AccessLog", "Browser", "Match", "NoteRow", "PatientRow", "Subject", "note_key", "Store", "StoreError", "UnknownPatientError", "open_store", "upgrade_database"]

@@ -214,6 +214,20 @@ concept_ancestry = Table(
     Column("ancestor", Text, primary_key=True, index=True),
 )
 
+# Who read or changed which patient through the HTTP API.
+access_log = Table(
+    "access_log",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    Column("accessed_at", Text, nullable=False),
+    Column("user_name", Text, nullable=False),
+    Column("address", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("patient_id", Text, nullable=False, index=True),
+    Column("source", Text),
+    Column("note_id", Text),
+)
+
 settings = Table(
     "settings",
     metadata,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from chartline.records.entry import Entry
 
-_SHORTEST_SERIES = 3
+_SHORTEST_SERIES = 4
 # An admission, an operation or a biopsy keeps its own row for longer.
 _SHORTEST_MAJOR_SERIES, _MAJOR = 6, 0.8
 

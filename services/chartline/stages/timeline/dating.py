@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from chartline.stages.timeline.claim import FINDING, ONSET, SESSION, Claim, agree, days, iso, vagueness, window
+from chartline.stages.timeline.claim import DIRECT, FINDING, ONSET, SESSION, Claim, agree, days, iso, vagueness, window
 from chartline.stages.timeline.courses import began_by
 
 # The note's own day stands against a date that another note states only if it is this near to it.
@@ -31,7 +31,14 @@ def of_occasion(reports: Sequence[Claim], plans: Sequence[Claim]) -> When:
 
 
 def of_course(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) -> When:
-    reports = _trusted(reports)
+    trusted = _trusted(reports)
+    when = _onset(trusted, plans, lasting)
+    # What was confirmed at a time unknown is dated by its suspicion.
+    suspected = when.date is None and len(trusted) < len(reports) and not trusted[0].corrected
+    return _onset(reports, plans, lasting) if suspected else when
+
+
+def _onset(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) -> When:
     stated = [claim for claim in reports if claim.basis == "stated"]
     onsets = [claim for claim in stated if claim.role == ONSET and not _outvoted(claim, stated, reports)]
     if onsets:
@@ -39,7 +46,9 @@ def of_course(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) -
     known_by = min(map(began_by, reports))
     opening = [claim for claim in stated if window(claim)[0] <= known_by]
     if opening:
-        return _exactly(_most_precise(min(opening, key=began_by), stated))
+        # An episode "in January" is the one that a note found on a day of January.
+        found = [] if lasting else [c for c in reports if c.basis == "note" and c.day == known_by]
+        return _exactly(_most_precise(min(opening, key=began_by), [*stated, *found]))
     starting = [plan for plan in plans if plan.day < known_by and (plan.role == ONSET or plan.date)]
     presumed = _undated(known_by, starting)
     first = next((claim for claim in reports if claim.date and began_by(claim) == known_by), None)
@@ -81,6 +90,9 @@ def losers(claims: Sequence[Claim], when: When, course: bool) -> list[tuple[Clai
             continue
         # That a course was going on later does not dispute when it began.
         if course and claim.role != ONSET and (window(claim)[0] > last or claim.basis != "stated"):
+            continue
+        # Nor does a later note that gave no date of its own.
+        if claim.basis == "note" and claim.role is None and claim.day > last and not by_hand:
             continue
         if by_hand:
             lost.append((claim, "corrected"))
@@ -125,7 +137,7 @@ def _credible(dated: Sequence[Claim], reports: Sequence[Claim]) -> Sequence[Clai
     def credible(claim: Claim) -> bool:
         if claim.basis != "stated":
             near = any(_apart(claim, other) <= _NEAR for other in stated)
-            return any(agree(claim, other) for other in stated) or (near and claim.day <= first_told)
+            return any(agree(claim, c) for c in stated) or (near and claim.role == DIRECT and claim.day <= first_told)
         against = {other.day for other in dated if _apart(claim, other) > _FAR}
         backers = {other.day for other in dated if agree(claim, other)}
         return len(backers) > 1 or len(against) < 2 or _distance(claim) <= 1

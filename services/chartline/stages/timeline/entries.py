@@ -10,7 +10,6 @@ from chartline.stages.timeline.claim import SESSION, Claim, Likeness, days, iso
 from chartline.stages.timeline.groups import Group
 from chartline.stages.timeline.kinship import Kinship
 from chartline.stages.timeline.salience import of_entry
-from chartline.stages.timeline.words import sites_in, without_cue
 
 _PRESUMED_CONFIDENCE = 0.6
 _LONGEST_ABBREVIATION = 5
@@ -80,21 +79,13 @@ def _commonest(values: Sequence[str]) -> str:
 
 
 def _label(claims: Sequence[Claim], likeness: Likeness, kinship: Kinship) -> str:
-    """The notes' own words where they say more than the concept's name does."""
     given = [claim.label for claim in claims if claim.label]
-    if given:
-        return given[-1]
-    # An entry's concept may come from a claim that only refers to it, as "the procedure" does.
-    naming = [claim for claim in claims if claim.likeness.concept == likeness.concept] or claims
-    words = _commonest([_tidy(c.text) for c in naming if likeness.sites and sites_in(c.text)] or [""])
-    if likeness.concept is None:
-        return words or _commonest([_tidy(claim.text) for claim in naming])
-    name = kinship.name(likeness.concept, naming[0].language)
-    return words if words and sites_in(words) != sites_in(name) and _names_more(words) else name
-
-
-def _names_more(words: str) -> bool:
-    return len(without_cue("side", words).split()) > 1
+    named = given[-1] if given else kinship.label(likeness, claims[0].language)
+    if named:
+        return named
+    # A mention that only refers to the event, as "the drug" does, is shorter than one that names it.
+    counts = Counter(_tidy(claim.text) for claim in claims)
+    return max(counts, key=lambda words: (counts[words], len(words)))
 
 
 def _tidy(text: str) -> str:

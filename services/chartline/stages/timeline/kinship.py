@@ -1,16 +1,14 @@
 """Which names may stand for the same thing, from the vocabulary and `families.toml`."""
 
-import tomllib
 from collections.abc import Mapping
 from functools import lru_cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from chartline.stages.timeline.claim import Likeness
-from chartline.stages.timeline.words import narrowest, plain_result, same_place, sites_in
+from chartline.stages.timeline.words import data_file, narrowest, plain_result, same_place, site_name, sites_in
 from chartline.vocabulary import Concept, Vocabulary, normalise
 
-LISTS: dict[str, list[str]] = tomllib.loads(files(__package__).joinpath("families.toml").read_text(encoding="utf-8"))
+LISTS: dict[str, list[str]] = data_file("families.toml")
 
 # Keeps a key within what a PostgreSQL index row holds.
 _LONGEST_KEY = 200
@@ -37,6 +35,7 @@ class Kinship:
         self.traits = lru_cache(_CACHED)(self._traits)
         self.fit = lru_cache(_CACHED)(self._fit)
         self.detail = lru_cache(_CACHED)(self._detail)
+        self.label = lru_cache(_CACHED)(self._label)
         self.combined = lru_cache(_CACHED)(self._combined)
 
     def concept(self, key: str | None) -> Concept | None:
@@ -46,9 +45,11 @@ class Kinship:
         if concept is None:
             # "Penicillin" under allergies is not the drug.
             return f"{'problem' if category == 'problem' else 'other'}:{normalise(text)}"[:_LONGEST_KEY]
+        if concept in LISTS["told_apart_by_words"]:
+            return f"{concept}:{normalise(text)}"[:_LONGEST_KEY]
         ancestors = self.vocabulary.ancestors(concept)
         families = [family for family in LISTS["families"] if family in ancestors]
-        return max(families, key=self._depth, default=concept)[:_LONGEST_KEY]
+        return max(families, key=lambda family: len(self.vocabulary.ancestors(family)), default=concept)[:_LONGEST_KEY]
 
     def likeness(self, concept: str | None, text: str, category: str, side: str | None, value: str | None) -> Likeness:
         result = plain_result(value) if value is not None and category == "test" else None
@@ -65,9 +66,19 @@ class Kinship:
         found = self.concept(concept)
         return found.labels.get(language, concept) if found else concept
 
+    def _label(self, likeness: Likeness, language: str) -> str | None:
+        """The concept's name, with the sites that it does not imply. None where the note's own words say more."""
+        concept = likeness.concept
+        if concept is None or concept in LISTS["told_apart_by_words"]:
+            return None
+        implied = " ".join(sites_in(self.name(ancestor, "en")) for ancestor in self.vocabulary.ancestors(concept))
+        sites = [site for site in likeness.sites.split() if site not in implied.split()]
+        named_well = self.traits(concept).operation
+        return ", ".join([self.name(concept, language), *(site_name(s, language) for s in sites if not named_well)])
+
     def codes(self, concept: str | None) -> tuple[Mapping[str, str], ...]:
         found = self.concept(concept)
-        return tuple(code._asdict() for code in found.codes) if found else ()
+        return found.codes if found else ()
 
     def _traits(self, concept: str | None) -> Traits:
         found = self.concept(concept)
@@ -99,8 +110,11 @@ class Kinship:
             return True
         if self._is_a(one, *LISTS["named_by_place_or_method"]):
             return self._names_a_place(one) or self._names_a_place(other)
+        if one in LISTS["vague_operations"] or other in LISTS["vague_operations"]:
+            return True
         # "The adenocarcinoma" may be the colon cancer.
-        return self._is_histology(one) != self._is_histology(other) and self._is_a(one, "cancer")
+        carcinomas = not any(self._is_a(concept, *LISTS["not_carcinomas"]) for concept in (one, other))
+        return carcinomas and self._is_histology(one) != self._is_histology(other)
 
     def _detail(self, likeness: Likeness) -> float:
         """The more a claim says, the sooner it chooses its group. The concept counts most."""
@@ -117,9 +131,11 @@ class Kinship:
         return not self.vocabulary.ancestors(concept).isdisjoint(ancestors)
 
     def _depth(self, concept: str) -> float:
-        """A histology says more than "cancer", and less than a cancer of a named organ."""
+        """How specific it is. A histology says more than "cancer", and less than a cancer of a named organ."""
         depth = len(self.vocabulary.ancestors(concept))
-        return self._depth("cancer") + depth / 8 if self._is_histology(concept) else depth
+        if self._is_histology(concept):
+            return self._depth("cancer") + depth / 8
+        return depth - 0.5 if concept in LISTS["vague_operations"] else depth
 
     def _is_histology(self, concept: str) -> bool:
         found = self.concept(concept)

@@ -76,17 +76,24 @@ def _without_slips(groups: list[Group], kinship: Kinship) -> list[Group]:
 def _one_event(known: Group, other: Group, kinship: Kinship) -> bool:
     if not kinship.fit(known.likeness, other.likeness):
         return False
-    concept, apart = known.likeness.concept, max(other.first - known.last, known.first - other.last)
-    operation = kinship.traits(concept).operation
+    traits, apart = kinship.traits(known.likeness.concept), max(other.first - known.last, known.first - other.last)
+    # "Surgery" on another day is other surgery.
+    named = kinship.traits(other.likeness.concept).operation == traits.operation
     same_side = known.likeness.side is not None and known.likeness.side == other.likeness.side
-    once = kinship.traits(concept).once or (kinship.traits(concept).once_on_each_side and same_side)
+    once = named and (traits.once or (traits.once_on_each_side and same_side))
+    operation = named and traits.operation
     if not _stated(other):
         late = _stated(known) and other.first >= known.first and apart <= _LATE_REPORT
-        return once or late or (operation and _stated(known) and apart <= _SAME_OPERATION)
+        recalled = named and traits.once_on_each_side and other.first > known.first and _in_passing(other)
+        return once or late or recalled or (operation and _stated(known) and apart <= _SAME_OPERATION)
     # A note that gives both dates knows of two events, and so do two notes each written on the day.
     if not _stating(known).isdisjoint(_stating(other)) or (_witnessed(known) and _witnessed(other)):
         return False
     return once or (operation and apart <= _SAME_OPERATION)
+
+
+def _in_passing(group: Group) -> bool:
+    return len(group.claims) == 1 and group.claims[0].role is None and group.likeness.side is None
 
 
 def _stating(group: Group) -> set[NoteRef]:

@@ -29,8 +29,13 @@ def with_plans(events: list[Group], plans: Sequence[Claim], kinship: Kinship, *,
         since = bisect_left(dated, plan.day, key=lambda group: group.last)
         later = (g for g in islice(dated, since, None) if kinship.fit(g.likeness, plan.likeness))
         near = [g for g in islice(later, _NEAREST) if courses or plan.copied or reported[g] > plan.note]
+        # A treatment that is later found under way, with no start of its own, is the one that was prescribed.
+        lasting = courses and kinship.traits(plan.likeness.concept).lasting
         home = (
             _fulfilling(plan, near)
+            or (
+                next((g for g in near[:1] if not any(c.basis == "stated" for c in g.claims)), None) if lasting else None
+            )
             or (_continued(plan, dated[:since], kinship) if courses else None)
             or next((g for g in undated if reported[g].day > plan.day and _free(g, plan, kinship)), None)
             or _same_plan(plan, still_open, kinship)

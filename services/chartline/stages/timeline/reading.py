@@ -16,7 +16,7 @@ from chartline.stages.timeline.reviews import with_reviews
 from chartline.stages.timeline.salience import of_mention
 from chartline.stages.timeline.timing import Timings
 from chartline.stages.timeline.within_note import reconciled
-from chartline.stages.timeline.words import has_cue
+from chartline.stages.timeline.words import has_cue, is_plausible_value
 
 # Shorter than this, two sentences in a row may well be written twice.
 _SHORTEST_PASSAGE = 40
@@ -34,30 +34,31 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
             # The notes of a dialysis unit are all alike, and yet each is a new session.
             numbered = has_cue("numbered", timings.sentence_of(event))
             sentence, previous, following = (sentence, previous, following) if numbered else (0, 0, 0)
-        language = document.language or "en"
+        concept = kinship.concept(event.concept)
+        value = event.value if event.value and is_plausible_value(event.value, event.category) else None
         claims[event.id] = Claim(
             note=note,
             begin=event.begin,
             end=event.end,
             text=event.text,
             key=kinship.key(event.concept, event.text, event.category),
-            likeness=kinship.likeness(event.concept, event.text, event.category, event.laterality, event.value),
+            likeness=kinship.likeness(event.concept, event.text, event.category, event.laterality, value),
             day=note.day,
             category=event.category,
             polarity=event.polarity,
             modality=event.modality,
             experiencer=event.experiencer,
             tense=event.doc_time_rel or "before",
-            value=event.value,
-            unit=event.unit,
+            value=value,
+            unit=value and event.unit,
             **timing._asdict(),
             sentence=sentence,
             previous=previous,
             following=following,
             follows=timings.begins_before(event),
-            language=language,
+            language=document.language or "en",
             confidence=round(event.confidence, 3),
-            salience=of_mention(event, kinship.concept(event.concept)),
+            salience=of_mention(event, concept),
         )
     return with_reviews(reconciled(claims, document, kinship), document, decisions, kinship)
 
@@ -68,13 +69,13 @@ def _with_concepts(document: Document, kinship: Kinship) -> Document:
     sentences = document.sentences or (Span(0, len(document.note.text)),)
     document = replace(document, events=tuple(events), sentences=sentences)
     matched = with_sections_and_concepts(document, kinship.vocabulary).events
-    return replace(
-        document,
-        events=tuple(
-            replace(new, concept=old.concept) if new.concept is None and kinship.concept(old.concept) else new
-            for old, new in zip(events, matched, strict=True)
-        ),
+    concepts = [kinship.concept(new.concept or old.concept) for old, new in zip(events, matched, strict=True)]
+    # A biopsy is one event, whether a note's tagger took it for a test or for a treatment.
+    described = (
+        replace(event, concept=concept.key, category=concept.category) if concept else event
+        for event, concept in zip(matched, concepts, strict=True)
     )
+    return replace(document, events=tuple(described))
 
 
 class _Passages:

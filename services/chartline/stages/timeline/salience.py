@@ -7,8 +7,8 @@ from chartline.stages.timeline.claim import Claim
 from chartline.stages.timeline.words import has_cue
 from chartline.vocabulary import Concept
 
-# What the default table shows.
-SALIENT = 0.6
+# What the default table always shows, and what it shows while it has room.
+SALIENT, WORTH_A_LINE = 0.6, 0.3
 
 _WITHOUT_CONCEPT = {"problem": 0.45, "treatment": 0.4, "test": 0.3, "occurrence": 0.1}
 _VERB = 0.05

@@ -51,7 +51,10 @@ class Timings:
         date, basis, end_date = event.date, event.date_basis, event.end_date
         started, stopped = self._verb(event, "begins-on", "start"), self._verb(event, "ends-on", "stop")
         source = self._source(event)
-        if started and basis != "stated" and started.date_basis == "stated":
+        if started and not stopped and end_date is not None and date == end_date:
+            # "Started on" was linked as an end.
+            basis, end_date = "stated", None
+        elif started and basis != "stated" and started.date_basis == "stated":
             date, basis, source = started.date, "stated", self._source(started)
         elif stopped and not started and end_date is None and stopped.date_basis == "stated":
             end_date = stopped.date
@@ -121,7 +124,9 @@ class Timings:
         if basis != "end" and not over and self._is_session(event, date, basis):
             return SESSION
         if basis != "stated":
-            return None
+            # The report of an operation gives its day as surely as a stated date does.
+            done_now = event.section == "procedure" or has_cue("session", self.sentence_of(event))
+            return DIRECT if basis == "note" and self._kinship.traits(event.concept).rare and done_now else None
         contained = any(isinstance(mention, Time) for mention in self._linked[event.id, "contains"])
         return FINDING if self._linked[event.id, "contains"] and not contained else DIRECT
 

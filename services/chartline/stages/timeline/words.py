@@ -1,23 +1,30 @@
-"""Finds the cues, results and body sites of `words.toml` in a phrase."""
+"""Finds the cues, results and body sites of `words.toml` and `sites.toml` in a phrase."""
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from importlib.resources import files
+from typing import Any
 
 from chartline.records.folding import fold
 
 
-def _any_of(by_language: Mapping[str, str]) -> str:
-    # Notes mix their languages, and a corrected label may be in the other one.
-    return "|".join(by_language.values())
+def data_file(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
 
 
-_WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
-_CUES = {name: re.compile(rf"\b(?:{_any_of(words)})\b") for name, words in _WORDS["cues"].items()}
+def _any_word(patterns: Iterable[str]) -> re.Pattern[str]:
+    # Of every language, since notes mix them.
+    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
+
+
+_WORDS, _SITES = data_file("words.toml"), data_file("sites.toml")
+_CUES = {name: _any_word(words.values()) for name, words in _WORDS["cues"].items()}
 _RESULTS = {name: re.compile(pattern) for name, pattern in _WORDS["results"].items()}
-_SITES = {path: re.compile(rf"\b(?:{_any_of(words)})\b") for path, words in _WORDS["sites"].items()}
+_SITE_WORDS = {path: _any_word(words for _, words in site.values()) for path, site in _SITES.items()}
+# A stage or a grade: "IIA", "pT2N0", "3".
+_STAGE = re.compile(r"[0-9]|\b(?:[IV]{1,3}[A-Ca-c]?|[A-D])\b")
 
 
 def has_cue(name: str, text: str) -> bool:
@@ -31,7 +38,17 @@ def without_cue(name: str, text: str) -> str:
 @lru_cache(maxsize=16384)
 def sites_in(phrase: str) -> str:
     folded = fold(phrase)
-    return narrowest({path for path, pattern in _SITES.items() if pattern.search(folded)})
+    return narrowest({path for path, pattern in _SITE_WORDS.items() if pattern.search(folded)})
+
+
+def site_name(path: str, language: str) -> str:
+    name: str = _SITES[path].get(language, _SITES[path]["en"])[0]
+    return name
+
+
+def is_plausible_value(value: str, category: str) -> bool:
+    """A test may have any result. A treatment's value is a dose, and a problem's a stage."""
+    return category == "test" or _STAGE.search(value) is not None
 
 
 def narrowest(paths: set[str]) -> str:

@@ -213,5 +213,18 @@ def upgrade() -> None:
     )
     op.create_index("ix_sightings_person_id", "sightings", ["person_id"])
     op.create_index("ix_sightings_revision_id", "sightings", ["revision_id"])
+    op.create_table(
+        "access_log",
+        sa.Column("id", _SERIAL, nullable=False),
+        sa.Column("accessed_at", sa.Text(), nullable=False),
+        sa.Column("user_name", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("patient_id", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text()),
+        sa.Column("note_id", sa.Text()),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_access_log_patient_id", "access_log", ["patient_id"])
     for name, query in _VIEWS.items():
         op.execute(f"CREATE VIEW {name} AS {query}")

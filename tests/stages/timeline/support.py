@@ -1,0 +1,37 @@
+"""Annotated notes written in the corpus's mark-up, so that no test of merging depends on the model."""
+
+from dataclasses import replace
+from functools import cache
+
+from chartline.stages.ner.gold import as_if_found
+from chartline.stages.timeline import Kinship, build_entries
+from chartline.vocabulary import load_vocabulary
+from tests.support import labelled
+
+
+@cache
+def kinship():
+    return Kinship(load_vocabulary())
+
+
+def written(day, markup, language="en", bundle="first", **fields):
+    """The note's id is its day, unless `fields` gives another."""
+    document = as_if_found(labelled(markup, language, day).document, load_vocabulary())
+    return replace(document, note=replace(document.note, **{"note_id": day} | fields), bundle=bundle)
+
+
+def entries(*documents, about=None, everything=False):
+    """Those that a timeline holds by default, without verbs such as "started"."""
+    found = build_entries(documents, kinship())
+    ancestors = load_vocabulary().ancestors
+    return [
+        entry
+        for entry in found
+        if (everything or entry.concerns_patient)
+        and (entry.concept or entry.category != "occurrence")
+        and (about is None or about in ancestors(entry.concept or ""))
+    ]
+
+
+def notes_of(entry):
+    return sorted({mention.note_id for mention in entry.mentions})

@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+from tests.stages.timeline.support import entries, notes_of, written
+
+
+def test_a_chronic_problem_in_ten_notes_is_one_entry_with_no_onset():
+    notes = [written(f"{year}-05-01", "Has {hypertension|P o}.") for year in range(2010, 2020)]
+    (entry,) = entries(*notes)
+    assert (entry.date_basis, entry.earliest, entry.latest) == ("note", None, "2010-05-01")
+    assert (len(entry.mentions), entry.ongoing, entry.last_noted) == (10, True, "2019-05-01")
+    (entry,) = entries(*notes, written("2021-01-01", "{HTN|P bo from:t} since {2004|date 2004 #t}."))
+    assert (entry.date, entry.earliest, entry.latest, entry.conflicts) == ("2004", "2004-01-01", "2004-12-31", ())
+
+
+def test_history_stays_undated_and_before_its_first_note():
+    (entry,) = entries(written("2020-01-01", "{Diabetes|P bo}."), written("2021-01-01", "{Type 2 diabetes|P o}."))
+    assert (entry.concept, entry.date, entry.latest) == ("type-2-diabetes", None, "2020-01-01")
+
+
+def test_two_onsets_conflict():
+    (entry,) = entries(
+        written("2016-01-01", "{Diabetes|P bo in:t} {diagnosed|O b evid in:t} in {2015|date 2015 #t}."),
+        written("2024-01-01", "{Diabetes|P bo from:t} since {2012|date 2012 #t}."),
+    )
+    assert (entry.date, [conflict.value for conflict in entry.conflicts]) == ("2015", ["2012"])
+
+
+def test_a_cancer_keeps_its_first_date_under_every_name():
+    found = entries(
+        written("2010-01-10", "Suspicious for {malignancy|P o hedged right}."),
+        written("2010-01-23", "{Invasive ductal carcinoma|P o right}."),
+        written("2010-05-31", "{MRI|T b in:t #m} on {5/25/10|date 2010-05-25 #t} showed the {breast cancer|P bo in:m}."),
+        written("2011-02-03", "{Invasive lobular carcinoma|P o left}. History of {right breast cancer|P b right}."),
+        written("2011-03-01", "The {left breast cancer|P bo left} is small."),
+        about="cancer",
+    )
+    assert [(e.concept, e.laterality, e.date, e.modality, len(e.mentions)) for e in found] == [
+        ("invasive-ductal-carcinoma", "right", "2010-01-23", "actual", 4),
+        ("invasive-lobular-carcinoma", "left", "2011-02-03", "actual", 2),
+    ]
+
+
+def test_an_old_cancer_does_not_backdate_a_new_one():
+    found = entries(
+        written("2011-02-01", "{Breast cancer|P b left in:t} in {2001|date 2001 #t}."),
+        written("2011-02-03", "{Invasive lobular carcinoma|P o left}."),
+    )
+    assert [entry.date for entry in found] == ["2001", "2011-02-03"]
+
+
+def test_passing_problems_come_in_episodes():
+    found = entries(
+        written("2020-01-01", "{Pneumonia|P o}."),
+        written("2020-01-09", "The {pneumonia|P o} is better."),
+        written("2020-06-01", "{Pneumonia|P b in:t} in {January|date 2020-01 #t}."),
+        written("2023-03-01", "Right lower lobe {pneumonia|P o}."),
+    )
+    assert [(entry.date, len(entry.mentions)) for entry in found] == [("2020-01-01", 3), ("2023-03-01", 1)]
+
+
+START = written("2020-02-01", "{Started|O b asp in:t} {warfarin|R bo from:t} {5 mg|V} on {1/20/2020|date 2020-01-20 #t}.")
+STOP = written("2020-09-01", "{Warfarin|R b to:t} was {stopped|O b asp in:t} on {8/15/2020|date 2020-08-15 #t}.")
+
+
+def test_a_course_has_a_start_an_end_and_its_latest_dose():
+    going = written("2020-04-01", "On {warfarin|R bo} {7.5 mg|V}. {Continue|O a asp} {Coumadin|R a}.")
+    (entry,) = entries(START, going)
+    assert (entry.date, entry.end_date, entry.ongoing, entry.value) == ("2020-01-20", None, True, "7.5")
+    (entry,) = entries(START, going, STOP, written("2021-01-01", "She once took {warfarin|R b}."))
+    assert (entry.date, entry.end_date, entry.ongoing, len(entry.mentions)) == ("2020-01-20", "2020-08-15", False, 5)
+
+
+def test_a_treatment_that_is_started_again_is_a_second_course():
+    again = written("2022-03-05", "{Warfarin|R bo from:t} since {March 1|date 2022-03-01 #t}.")
+    found = entries(START, STOP, again)
+    assert [(entry.date, entry.ongoing) for entry in found] == [("2020-01-20", False), ("2022-03-01", True)]
+
+
+def test_an_end_alone_bounds_only_the_latest_start():
+    (entry,) = entries(STOP)
+    assert (entry.date, entry.date_basis, entry.earliest, entry.latest) == ("2020-08-15", "end", None, "2020-08-15")
+
+
+def test_a_stop_without_a_date_still_ends_the_course():
+    (entry,) = entries(START, written("2020-09-01", "We {discontinued|O b asp} {warfarin|R b}."))
+    assert (entry.ongoing, entry.end_date) == (False, None)
+
+
+def test_a_prescription_joins_the_course_that_is_found_years_later():
+    (entry,) = entries(
+        written("2013-04-09", "{Start|O a asp} {rivaroxaban|R a}."), written("2016-01-01", "On {Xarelto|R bo}.")
+    )
+    assert (entry.planned, entry.earliest, entry.latest) == (False, "2013-04-09", "2016-01-01")
+
+
+def test_denials_relatives_and_possibilities_never_join_a_fact():
+    note = written("2024-01-01", "{Asthma|P bo}. Son has {asthma|P bo other}. If {asthma|P a hypo} flares, call.")
+    denial = written("2024-02-01", "No {asthma|P o neg}.")
+    assert [len(entry.mentions) for entry in entries(note, denial)] == [1]
+    assert len(entries(note, denial, everything=True)) == 4
+
+
+def test_a_stray_item_in_a_denied_list_is_denied():
+    assert not entries(written("2024-01-01", "No {fever|P o neg}, {chills|P o}, {nausea|P o neg} or {vomiting|P o}."))
+    assert not entries(written("2024-01-01", "Pas de {fièvre|P o neg} ni de {toux|P o}.", "fr"))
+    assert entries(written("2024-01-01", "No {fever|P o neg}, but {chills|P o}."))
+    assert entries(written("2024-01-01", "{Afebrile|P o neg}, {jaundiced|P o}, {non-tender|P o neg}."))
+
+
+def test_a_stray_mention_does_not_outvote_the_denials_of_its_note():
+    assert not entries(written("2024-01-01", "No {fever|P o neg}. {Fever|P o}: none. Denies {fever|P o neg}."))
+    assert entries(written("2024-01-01", "{Fever|P b} at home. No {fever|P o neg} now. Denies {fever|P o neg}."))
+    assert entries(written("2024-01-01", "A {firm mass|P o}. Neck: no {masses|P o neg}. Belly: no {masses|P o neg}."))
+    unsure = written("2024-01-01", "No {fever|P o neg}. {Fever|P o}: none.")
+    assert not entries(replace(unsure, events=(unsure.events[0], replace(unsure.events[1], confidence=0.5))))
+
+
+def test_a_chain_lends_its_name_to_a_vague_mention_but_not_to_another_thing():
+    note = written("2024-01-01", "{Colon cancer|P bo =c}. The {tumor|P bo =c} is small. {Asthma|P bo =c}.")
+    assert {entry.concept: len(entry.mentions) for entry in entries(note)} == {"colon-cancer": 2, "asthma": 1}
+
+
+def test_a_receptor_takes_the_side_of_its_tumour():
+    note = written("2024-01-01", "{Left lobular carcinoma|P o left}. {ER|T o} {positive|V}.")
+    (entry,) = entries(note, about="estrogen-receptor")
+    assert (entry.laterality, entry.value, notes_of(entry)) == ("left", "positive", ["2024-01-01"])
