@@ -27,6 +27,7 @@ from chartline.records.errors import InputError
 __all__ = ["Alias", "Fault", "Item", "PassedOver", "ReadOptions", "read_notes", "read_stream"]
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
+_NEVER_EMPTY = (".xlsx", ".parquet", ".docx", ".pdf", ".rtf", ".xml")
 _MEDIA_TYPES = {".html": "text/html", ".htm": "text/html", ".pdf": "application/pdf", ".docx": "wordprocessingml"}
 
 
@@ -83,6 +84,8 @@ def _unreadable(name: str, error: OSError) -> Fault:
 
 
 def _content(stream: IO[bytes], head: bytes, name: str, options: ReadOptions, path: Path | None) -> Iterator[Item]:
+    if not head and path and path.suffix.lower() in _NEVER_EMPTY:
+        raise InputError("the file is empty")
     if head.startswith(b"PAR1\x15"):
         with seekable(stream) as file:
             yield from read_parquet(file, name, options)

@@ -1,5 +1,6 @@
 """Tells a text format from how the text begins. A file's name only settles what its content leaves open."""
 
+import json
 import re
 from typing import Literal
 
@@ -32,8 +33,15 @@ def marked_kind(start: str) -> Kind | None:
         return None
     if start.lstrip().startswith("["):
         return "json"
-    first, *others = re.split("[\r\n]+", start.strip(), maxsplit=1)
-    return "json lines" if not others or first.rstrip(", \t").endswith("}") or others[0].startswith('{"') else "json"
+    text = re.sub("\r\n?", "\n", start.strip())
+    try:
+        spread = "\n" in text[: json.JSONDecoder(strict=False).raw_decode(text)[1]]
+    except json.JSONDecodeError as error:
+        # A broken first line shows by the third, whatever it left open.
+        spread = "\n" in text and not (error.lineno <= 3 and _JSON_LINE.search(text))
+    except (ValueError, RecursionError):
+        spread = False
+    return "json" if spread else "json lines"
 
 
 def unmarked_kind(start: str, suffix: str, dialect: Dialect | None) -> Kind:
@@ -43,7 +51,7 @@ def unmarked_kind(start: str, suffix: str, dialect: Dialect | None) -> Kind:
         fields, on_top = dialect.header.positions.keys(), dialect.header.index == 0
         if named == "table" or len(fields) >= (2 if on_top or fields & {"patient_id", "note_id"} else 4):
             return "table"
-    if len(_JSON_LINE.findall(start[:8192])) and '"text"' in start:
+    if _JSON_LINE.search(start) and '"text"' in start:
         return "json lines"
     if re.search(r"[\r\n\x0b]MSH\|\^~", start):
         return "hl7"

@@ -20,6 +20,8 @@ _CLOCK = re.compile(
 _NUMERIC = re.compile(r"(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d{4}|\d\d)\.?")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d\d?)\.?")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b")
+_SERIAL = re.compile(r"([1-7]\d{4})(?:[.,](\d+))?")
+_SERIAL_ZERO = datetime(1899, 12, 30)
 # Two-digit years up to this one are of the 2000s, as in POSIX.
 _LAST_SHORT_YEAR = 2068
 
@@ -36,6 +38,22 @@ def order_shown(value: object) -> bool | None:
     if match is None or (int(match[1]) > 12) == (int(match[2]) > 12):
         return None
     return int(match[1]) > 12
+
+
+def shows_serials(value: object) -> bool:
+    """Whether this can only be a spreadsheet's count of days. 40124 cannot: it may be 4/01/24."""
+    match = _SERIAL.fullmatch(str(value))
+    return match is not None and (bool(match[2]) or not 1 <= int(match[1][1:3]) <= 31)
+
+
+def from_serial(value: object, zero: datetime = _SERIAL_ZERO) -> object:
+    """The date that a count of days stands for. Any other value is returned as it is."""
+    match = _SERIAL.fullmatch(str(value))
+    if match is None:
+        return value
+    seconds = round(float(f"0.{match[2] or 0}") * 86400)
+    moment = zero + timedelta(days=int(match[1]), seconds=seconds)
+    return moment if seconds else moment.date()
 
 
 def iso_moment(value: object, name: str, day_first: bool | None, last_year: int = _LAST_SHORT_YEAR) -> str:

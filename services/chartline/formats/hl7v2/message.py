@@ -127,6 +127,9 @@ def _parse(text: str, character_set: str | None) -> Message:
         elif segments[-1][0].startswith(("OBX", "NTE")):
             # A line break that the sender left unescaped within the text.
             segments[-1].append("\n" + line)
-    fields = ["".join(parts).rstrip("\n").split(syntax.field) for parts in segments]
+    for parts in segments:
+        while not parts[-1].strip():
+            parts.pop()
+    fields = ["".join(parts).split(syntax.field) for parts in segments]
     fields[0].insert(1, syntax.field)
     return Message([Segment(values, syntax) for values in fields])

@@ -14,7 +14,7 @@ from chartline.formats.items import Fault, Item, ReadOptions
 from chartline.formats.tables.rows import HEADER_ROWS, Header, Row, find_header, read_table
 from chartline.records.errors import InputError
 
-_SEPARATORS = ",;\t|^~:\x1f\x01"
+_SEPARATORS = ",;\t|^~\x1f\x01"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]', re.I)
 # Reading on from the line after each broken row would otherwise take quadratic time.
 _MOST_RECOVERIES = 100

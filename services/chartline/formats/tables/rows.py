@@ -12,7 +12,7 @@ from chartline.formats import limits
 from chartline.formats.columns import DATE_FIELDS, locate, plain_name, with_iso_dates
 from chartline.formats.fields import build_note, digest, is_blank
 from chartline.formats.items import Fault, Item, PassedOver, ReadOptions
-from chartline.formats.spelled_dates import AmbiguousDateError, order_shown
+from chartline.formats.spelled_dates import AmbiguousDateError, from_serial, order_shown, shows_serials
 from chartline.formats.words import NULLS, STATUSES
 from chartline.records.errors import InputError
 from chartline.records.folding import fold
@@ -48,6 +48,15 @@ class _Record:
     fields: dict[str, object]
 
 
+@dataclass(frozen=True, slots=True)
+class _DateHabits:
+    day_first: bool | None
+    # Whether the table shows both orders.
+    mixed: bool
+    # Whether a number is a spreadsheet's count of days.
+    serials: bool
+
+
 def find_header(rows: Iterable[Row | Fault], options: ReadOptions) -> Header | None:
     """Of the first rows that name a text column, the one that names the most fields."""
     candidates = [
@@ -63,19 +72,19 @@ def read_table(
 ) -> Iterator[Item]:
     """`rows` is called twice: first to settle the order of day and month. Raises InputError for a missing column."""
     _check_columns(header, options)
-    day_first, mixed = _date_order(_records(rows(), header), options)
+    habits = _date_habits(_records(rows(), header), options)
     ambiguous, first, empty = 0, None, True
     for record in _joined(_records(rows(), header)):
         empty = False
         try:
-            yield record if isinstance(record, Fault) else _note(record.fields, day_first, options)
+            yield record if isinstance(record, Fault) else _note(record.fields, habits, options)
         except AmbiguousDateError as error:
             ambiguous, first = ambiguous + 1, first or Fault(record.place, str(error))
         except InputError as error:
             yield Fault(record.place, str(error))
     if first:
         others = f" ({ambiguous:,} such rows were not read)" if ambiguous > 1 else ""
-        yield Fault(first.place, ("the table mixes both orders, and " if mixed else "") + first.cause + others)
+        yield Fault(first.place, ("the table mixes both orders, and " if habits.mixed else "") + first.cause + others)
     if empty:
         yield PassedOver(name, "the table has a header and no rows")
 
@@ -95,16 +104,17 @@ def _check_columns(header: Header, options: ReadOptions) -> None:
         raise InputError("two columns have the name of the text column: rename one")
 
 
-def _date_order(records: Iterable[_Record | Fault], options: ReadOptions) -> tuple[bool | None, bool]:
-    """Whether days come first, and whether the table shows both orders."""
+def _date_habits(records: Iterable[_Record | Fault], options: ReadOptions) -> _DateHabits:
     shown: set[bool | None] = set()
+    serials = False
     # A file that breaks off is reported by the second reading, after the rows before the break.
     with suppress(InputError):
-        for record in records:
-            if isinstance(record, _Record):
-                shown.update(order_shown(record.fields.get(field)) for field in DATE_FIELDS)
+        for record in (record for record in records if isinstance(record, _Record)):
+            dates = [record.fields.get(field) for field in DATE_FIELDS]
+            shown.update(map(order_shown, dates))
+            serials = serials or any(map(shows_serials, dates))
     shown.discard(None)
-    return (next(iter(shown)) if len(shown) == 1 else options.day_first), len(shown) > 1
+    return _DateHabits(next(iter(shown)) if len(shown) == 1 else options.day_first, len(shown) > 1, serials)
 
 
 def _records(rows: Iterable[Row | Fault], header: Header) -> Iterator[_Record | Fault]:
@@ -176,8 +186,9 @@ def _whole(records: Iterator[_Record]) -> _Record | Fault:
     return _Record(parts[0].place, parts[0].fields | {"text": "\n".join(lines[number] for number in numbers)})
 
 
-def _note(cells: Mapping[str, object], day_first: bool | None, options: ReadOptions) -> Note:
-    fields = with_iso_dates(cells, day_first)
+def _note(cells: Mapping[str, object], habits: _DateHabits, options: ReadOptions) -> Note:
+    counted = {name: from_serial(cells.get(name)) for name in DATE_FIELDS if habits.serials}
+    fields = with_iso_dates({**cells, **counted}, habits.day_first)
     for name in ("patient_id", "note_id"):
         if _ROUNDED_ID.fullmatch(str(fields.get(name))):
             raise InputError(f"a spreadsheet has rounded the field '{name}': export that column as text")

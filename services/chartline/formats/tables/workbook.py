@@ -12,9 +12,11 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from chartline.formats import limits
+from chartline.formats.columns import DATE_FIELDS
 from chartline.formats.documents.archives import DAMAGED, open_archive
 from chartline.formats.items import Item, PassedOver, ReadOptions, guarded
-from chartline.formats.tables.rows import NO_HEADER, Row, find_header, read_table
+from chartline.formats.spelled_dates import from_serial
+from chartline.formats.tables.rows import NO_HEADER, Header, Row, find_header, read_table
 from chartline.records.errors import InputError
 
 _MOST_ROWS = 2**20
@@ -40,19 +42,22 @@ def read_workbook(stream: IO[bytes], name: str, options: ReadOptions) -> Iterato
             if sheet.sheet_state != "visible":
                 yield PassedOver(place, "the sheet is hidden")
             elif header := headers[place]:
-                yield from guarded(
-                    read_table(partial(_rows, sheet, place, len(header.cells)), header, place, options), place
-                )
+                yield from guarded(read_table(partial(_rows, sheet, place, header), header, place, options), place)
             elif any(row.cells for row in _rows(sheet, place)):
                 yield PassedOver(place, "the sheet has no text column")
 
 
-def _rows(sheet: Any, name: str, width: int | None = None) -> Iterator[Row]:
+def _rows(sheet: Any, name: str, header: Header | None = None) -> Iterator[Row]:
+    width = len(header.cells) if header else None
+    dated = [index for field in DATE_FIELDS for index in header.positions.get(field, ())] if header else []
     # Some programs state the sheet's size wrongly.
     sheet.reset_dimensions()
     try:
         for number, cells in zip(range(1, _MOST_ROWS + 1), sheet.iter_rows(max_col=width), strict=False):
-            yield Row(f"{name}, row {number}", [_shown(cell) for cell in cells])
+            values = [_shown(cell) for cell in cells]
+            for index in dated:
+                values[index] = from_serial(values[index], sheet.parent.epoch)
+            yield Row(f"{name}, row {number}", values)
     except Exception:  # As above.
         raise InputError(DAMAGED) from None
 
