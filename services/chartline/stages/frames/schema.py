@@ -138,10 +138,17 @@ class Schema(_Table):
 
     def is_legal(self, frame_type: str, stated: Stated) -> bool:
         rules = self.frames[frame_type].illegal
-        return not any(all(value in stated.get(key, ()) for key, value in rule.items()) for rule in rules)
+        return not rules or not any(all(value in stated.get(key, ()) for key, value in rule.items()) for rule in rules)
 
     def compatible(self, first: str, second: str) -> bool:
         """Whether any legal frame holds two mentions with these labels."""
+        return (first, second) in self._compatible_pairs
+
+    @cached_property
+    def _compatible_pairs(self) -> frozenset[tuple[str, str]]:
+        return frozenset(pair for pair in product(self.labels, self.labels) if self._go_together(*pair))
+
+    def _go_together(self, first: str, second: str) -> bool:
         if self.labels[first] == self.labels[second]:
             return first == second and self.kind(first).repeats
         one, other = self.stated[first], self.stated[second]

@@ -1,6 +1,7 @@
 """Trains the frames network on whole reports, excerpts and generated text, a third of each."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -108,6 +109,9 @@ def fit(
         optimiser, lambda step: min((step + 1) / (0.04 * recipe.steps), 1.0, 1.5 * (1 - step / recipe.steps))
     )
     batches, losses_of = _Batches(model, recipe, reports, grammars), Losses(network, model.schema, recipe)
+    pretrained = network.transformer
+    if not slow and torch.cpu._is_avx512_bf16_supported():
+        network.transformer = deepcopy(pretrained).bfloat16()
     for step in range(1, recipe.steps + 1):
         losses = losses_of(batches.rows())
         torch.autograd.backward(torch.stack([WEIGHTS[task] * loss for task, loss in losses.items()]).sum())
@@ -116,4 +120,5 @@ def fit(
         optimiser.zero_grad()
         schedule.step()
         progress(step, {task: loss.item() for task, loss in losses.items()})
+    network.transformer = pretrained
     network.eval()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate, chain, islice
 
 import numpy as np
@@ -54,13 +55,14 @@ def _encoded(network: FramesNetwork, windows: Tensor) -> Tensor:
     states = torch.zeros(*windows.shape, network.narrow.in_features)
     lengths = ((windows >= 0).sum(dim=1) / BUCKET).ceil().long() * BUCKET
     for length in lengths.unique().tolist():
-        states[lengths == length, :length] = network.encode(windows[lengths == length, :length])
+        states[lengths == length, :length] = network.encode(windows[lengths == length, :length]).float()
     return states
 
 
 class Losses:
     def __init__(self, network: FramesNetwork, schema: Schema, recipe: FramesRecipe) -> None:
         self._network, self._schema, self._recipe, self._columns = network, schema, recipe, Columns(schema)
+        self._agreeing = cache(lambda labels: agreeing_classes(labels, schema))
 
     def __call__(self, rows: Sequence[Sequence[Sample]]) -> dict[str, Tensor]:
         """Each loss, for a hundred words."""
@@ -97,9 +99,9 @@ class Losses:
         if sample.frames:
             legal, classes, size = [], [], max(len(frame.members) for frame in sample.frames)
             for frame in sample.frames:
-                names = [columns.labels[placed.labels[member]] for member in frame.members]
+                names = tuple(columns.labels[placed.labels[member]] for member in frame.members)
                 setting = {key: frame.stated[key] for key in self._schema.frames[frame.type].implied}
-                legal.append(agreeing_classes(names, self._schema))
+                legal.append(self._agreeing(names))
                 classes.append(self._schema.combinations.index((frame.type, setting)))
             members = torch.tensor([list(islice(frame.members * size, size)) for frame in sample.frames])
             scores = parts[members].amax(dim=1) @ torch.from_numpy(columns.class_parts)

@@ -43,7 +43,7 @@ class FramesNetwork(nn.Module):
     def encode(self, windows: Tensor) -> Tensor:
         ids = windows.long()
         embedded = self.transformer.get_input_embeddings()(ids.clamp(min=0))
-        mask = (ids < 0).float()[:, None, None, :] * _MASKED
+        mask = (ids < 0).to(embedded.dtype)[:, None, None, :] * _MASKED
         states: Tensor = self.transformer(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
         return states
 
