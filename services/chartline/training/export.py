@@ -91,7 +91,6 @@ def _sample_inputs(network: Network, graph: str) -> dict[str, torch.Tensor]:
 def _traced(network: Network, graph: str) -> onnx.ModelProto:
     inputs, buffer = _sample_inputs(network, graph), io.BytesIO()
     axes = {name: _AXES[name] for name in inputs}
-    network.encoder.transformer.set_attn_implementation("eager")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         # The tracing exporter, without constant folding, keeps the weights under their torch names for `restore`.

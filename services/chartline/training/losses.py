@@ -19,6 +19,9 @@ from chartline.training.targets import IGNORED, Targets
 
 WEIGHTS = {"polarity": 2.0, "modality": 1.5, "dct": 1.5, "heads": 0.4, "containers": 0.3, "degree": 0.5, "type": 0.5}
 
+# Three times as fast on a CPU that has instructions for it, and slower on any other.
+_FAST_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+
 Sample = tuple[Targets, list[Window]]
 
 
@@ -43,10 +46,13 @@ def _encode(network: Network, windows: Sequence[Window]) -> list[Tensor]:
     waiting = sorted(range(len(windows)), key=lambda index: -len(windows[index].rows))
     encoded = {}
     while waiting:
-        longest = len(windows[waiting[0]].rows)
+        # The kernels for bfloat16 are compiled for each shape, so shapes are kept few.
+        longest = -(-len(windows[waiting[0]].rows) // 8) * 8
         group = [index for index in waiting if len(windows[index].rows) >= 0.8 * longest - 12]
         waiting = waiting[len(group) :]
-        batch = network.encoder(torch.from_numpy(np.stack([windows[index].padded(longest) for index in group])))
+        with torch.autocast("cpu", torch.bfloat16, enabled=_FAST_BFLOAT16):
+            batch = network.encoder(torch.from_numpy(np.stack([windows[index].padded(longest) for index in group])))
+        batch = batch.float()
         encoded |= {index: scores[windows[index].own] for index, scores in zip(group, batch, strict=True)}
     return [encoded[index] for index in range(len(windows))]
 

@@ -66,6 +66,8 @@ class Encoder(nn.Module):
         ids = pieces[..., 0].long()
         embedded = self.transformer.get_input_embeddings()(ids.clamp(min=0)) + self.features(pieces[..., 1:])
         mask = (ids < 0).float()[:, None, None, :] * _MASKED
+        if torch.is_autocast_enabled(mask.device.type):
+            mask = mask.bfloat16()
         states = self.transformer(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
         states = self.dropout(states)
         scores = self.output(torch.cat([states, functional.gelu(self.hidden(states))], dim=-1))

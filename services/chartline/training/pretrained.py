@@ -69,7 +69,9 @@ def from_checkpoint(path: Path) -> Trainable:
 
 
 def untrained_network(encoder: Mapping[str, Any], labels: Mapping[str, Any]) -> Network:
-    transformer = AutoModel.from_config(AutoConfig.for_model(**encoder["config"]))  # type: ignore[no-untyped-call]
+    config = AutoConfig.for_model(**encoder["config"])
+    # Plain attention exports to ONNX, and on a CPU it trains faster than the fused kind.
+    transformer = AutoModel.from_config(config, attn_implementation="eager")  # type: ignore[no-untyped-call]
     transformer.pooler = None
     # Most rows are untouched by a step, and updating them all would cost as much as the step.
     transformer.get_input_embeddings().sparse = True
