@@ -8,6 +8,8 @@ from typing import Any
 
 from kafka import errors
 from kafka.net.compat import KafkaNetClient
+from kafka.net.manager import KafkaConnectionManager
+from kafka.net.selector import NetworkSelector
 
 from chartline.records.errors import ChartlineError, OutageError
 from chartline.streaming.settings import StreamSettings
@@ -19,22 +21,32 @@ _REFUSALS = (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechani
 _BAD_SETTINGS = (errors.KafkaConfigurationError, errors.InvalidSessionTimeoutError, errors.UnsupportedCodecError)
 
 
-class _LastFailure(logging.Handler):
-    """kafka-python only logs why a connection failed, such as for a certificate that is not trusted."""
-
-    reason = ""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if str(record.msg).startswith("Connection failed"):
-            self.reason = record.getMessage().removeprefix("Connection failed: ").replace("KafkaConnectionError: ", "")
-
-
-_last_failure = _LastFailure()
-_library_log = logging.getLogger("kafka")
 # At DEBUG it logs messages' values, and in an outage it logs every attempt.
-_library_log.setLevel(logging.ERROR)
-_library_log.propagate = False
-_library_log.addHandler(_last_failure)
+logging.getLogger("kafka").setLevel(logging.CRITICAL + 1)
+
+
+class _Connections(KafkaConnectionManager):  # type: ignore[misc]
+    """kafka-python only logs why a connection failed, and tries a refused password until it times out."""
+
+    last_failure = ""
+    _refusal: Exception | None = None
+
+    def get_connection(self, *arguments: Any, **options: Any) -> Any:
+        if self._refusal is not None:
+            raise self._refusal
+        connection = super().get_connection(*arguments, **options)
+        if not connection.init_future.is_done:
+            connection.init_future.add_errback(self._failed, connection)
+        return connection
+
+    def _failed(self, connection: Any, error: Exception) -> None:
+        if isinstance(error, _REFUSALS):
+            self._refusal = error
+        elif "disconnected" in str(error) and connection.sasl_enabled and connection.broker_version:
+            # The client drops a refusal that arrives together with the end of the connection.
+            _Connections.last_failure = "it hangs up at the login: check CHARTLINE_KAFKA_PASSWORD"
+        elif not isinstance(error, errors.KafkaTimeoutError | errors.RequestTimedOutError):
+            _Connections.last_failure = str(error).replace("KafkaConnectionError: ", "")
 
 
 @contextmanager
@@ -48,7 +60,7 @@ def translated_errors(settings: StreamSettings) -> Iterator[None]:
     except _BAD_SETTINGS as error:
         raise ChartlineError(f"Kafka at {settings.brokers} cannot be used as it is set up: {error}") from None
     except errors.KafkaError as error:
-        reason, _last_failure.reason = _last_failure.reason or type(error).__name__, ""
+        reason, _Connections.last_failure = _Connections.last_failure or type(error).__name__, ""
         raise OutageError(f"Kafka at {settings.brokers} does not answer ({reason})") from None
 
 
@@ -57,7 +69,8 @@ def open_client(kind: Any, settings: StreamSettings, **options: Any) -> Any:
     networks: list[Any] = []
 
     def network(**configuration: Any) -> Any:
-        networks.append(KafkaNetClient(**configuration))
+        selector = NetworkSelector(**configuration)
+        networks.append(KafkaNetClient(selector, _Connections(selector, **configuration)))
         # A topic that the broker made by itself would have the wrong cap and retention.
         # The clients take an option for this, but do not pass it on.
         networks[0].cluster.config["allow_auto_create_topics"] = False
