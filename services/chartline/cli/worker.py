@@ -52,12 +52,14 @@ def worker(
     from chartline.streaming.runner import WorkerOptions
     from chartline.streaming.settings import load_settings
     from chartline.streaming.steps import AnnotationStep, Step, TimelineStep
+    from chartline.streaming.survey import client_id
     from chartline.streaming.worker import Worker
 
     if stage not in STAGE_NAMES:
         raise InputError(f"there is no stage '{stage}': choose from {', '.join(STAGE_NAMES)}")
     settings = load_settings(brokers, topic_prefix)
     step: Step
+    bundle = ""
     if stage == TIMELINE:
         from chartline.store import open_store
         from chartline.vocabulary import load_vocabulary
@@ -67,7 +69,9 @@ def worker(
     else:
         resources = options.load_resources(model, vocabulary, date_order, threads, triton)
         step = AnnotationStep(stage, resources, getattr(resources.model.backend, "check", None))
+        bundle = resources.model.hash
     how = WorkerOptions(
+        client_id=client_id(bundle),
         runner=runner.value,
         batch_size=batch_size,
         session_seconds=session_seconds,

@@ -59,6 +59,17 @@ class TritonBackend:
             except RequestFailedError as error:
                 raise OutageError(str(error)) from None
 
+    def describe(self) -> tuple[str, set[str]]:
+        """The server's version, and the hashes of the bundles whose models are all ready. Raises OutageError."""
+        try:
+            version = self._client.get_server_metadata(client_timeout=_CHECK_TIMEOUT_SECONDS).version
+            models = self._client.get_model_repository_index(client_timeout=_CHECK_TIMEOUT_SECONDS).models
+        except InferenceServerException as error:
+            reason = str(error.status()).removeprefix("StatusCode.")
+            raise OutageError(f"Triton at {self._address} does not answer ({reason})") from None
+        ours = [(model.name.rpartition("_")[2], model.state) for model in models if model.name.startswith("chartline_")]
+        return version, {bundle for bundle, _ in ours} - {bundle for bundle, state in ours if state != "READY"}
+
     def _blank_inputs(self, graph: str) -> Inputs:
         with self._translated_errors(graph):
             name = model_name(self._bundle, graph)

@@ -49,11 +49,7 @@ def run_stage(name: str, documents: Sequence[Document], resources: Resources) ->
     position = STAGE_NAMES.index(name)
     stage, done = ANNOTATION_STAGES[position], list(documents)
     readable = [index for index, document in enumerate(done) if document.skipped is None]
-    stale = [
-        i
-        for i in readable
-        if stage.reads_vectors and (done[i].vectors is None or done[i].bundle != resources.model.hash)
-    ]
+    stale = [index for index in readable if _is_stale(done[index], stage, resources.model.hash)]
     for index, document in zip(stale, _run_first(position, [done[i].note for i in stale], resources), strict=True):
         done[index] = document
     readable = [index for index in readable if done[index].skipped is None]
@@ -61,6 +57,13 @@ def run_stage(name: str, documents: Sequence[Document], resources: Resources) ->
     for index, document in zip(readable, stage.function([done[i] for i in readable], resources), strict=True):
         done[index] = document if keep_vectors else replace(document, vectors=None)
     return done
+
+
+def _is_stale(document: Document, stage: Stage, bundle: str) -> bool:
+    if stage.reads_vectors:
+        return document.vectors is None or document.bundle != bundle
+    # A note is stored under one bundle's name, so `reprocess` would never find one that two had shared.
+    return bool(stage.graphs) and document.bundle not in ("", bundle)
 
 
 def _run_first(count: int, notes: Sequence[Note], resources: Resources) -> list[Document]:

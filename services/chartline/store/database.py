@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,6 +37,8 @@ class Database:
         parsed = _parsed(url)
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
         self.name = parsed.set(query={}).render_as_string(hide_password=True)
+        # Runs at the start of each writing transaction, once no upgrade can be under way.
+        self.before_writing: Callable[[Connection], None] = lambda _: None
         in_memory = self.is_sqlite and parsed.database in (None, "", ":memory:")
         # A database in memory lives in one connection, which threads must take in turn.
         self._turn: AbstractContextManager[object] = threading.RLock() if in_memory else nullcontext()
@@ -67,6 +69,7 @@ class Database:
                 connection.exec_driver_sql(
                     f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({_ADVISORY_LOCK})"
                 )
+            self.before_writing(connection)
             yield connection
             connection.commit()
 

@@ -60,6 +60,16 @@ def register_pipeline(connection: Connection, name: str, *, promote: bool = Fals
         connection.execute(update(tables.pipelines).where(_pipelines.name == name).values(rank=rank))
 
 
+def expire(connection: Connection, patient_ids: Sequence[str] | None) -> None:
+    """File the winners' annotations under a pipeline that every other outranks."""
+    connection.execute(insert_missing(connection, tables.pipelines).values(name="expired", rank=0))
+    winners = select(_notes.id).where(_notes.winner, _notes.status != "retracted")
+    chosen = winners if patient_ids is None else winners.where(_notes.patient_id.in_(patient_ids))
+    connection.execute(
+        update(tables.annotations).where(_annotations.revision_id.in_(chosen)).values(pipeline="expired")
+    )
+
+
 def is_up_to_date(stored: str, bundle: str, ranks: Mapping[str, int]) -> bool:
     """Whether annotating with this bundle would add nothing. A note that was skipped met no bundle."""
     own = pipeline_name(bundle)

@@ -13,6 +13,7 @@ from chartline.store.errors import StoreError
 HEAD = "0001"
 # A hospital's own Alembic history may share the database.
 VERSION_TABLE = "chartline_version"
+_VERSION_QUERY = text(f"SELECT version_num FROM {VERSION_TABLE}")
 
 # Alembic keeps the running migration in a module's globals.
 _ONE_AT_A_TIME = threading.Lock()
@@ -24,7 +25,7 @@ def upgrade_database(url: str) -> tuple[str | None, str]:
         return upgrade(database)
 
 
-def upgrade(database: Database) -> tuple[str | None, str]:
+def upgrade(database: Database, to: str = HEAD) -> tuple[str | None, str]:
     """The versions before and after. Blocks while anyone else writes or upgrades. Raises StoreError if it is newer."""
     from alembic import command
     from alembic.config import Config
@@ -39,27 +40,40 @@ def upgrade(database: Database) -> tuple[str | None, str]:
         elif before not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
             raise _too_new(database, before)
         config.attributes["connection"] = connection
-        command.upgrade(config, HEAD)
-    return before, HEAD
+        command.upgrade(config, to)
+    return before, to
 
 
 def require_current(database: Database) -> None:
-    """An empty database is set up, and SQLite is upgraded. A server's data is migrated only when its owner asks."""
+    """An empty database is set up, and SQLite is upgraded. A server's data is migrated only when its owner asks.
+
+    From then on each write checks the version again, since a newer Chartline may migrate it under this one.
+    """
     with database.reading() as connection:
         found = _version(connection)
-    if found == HEAD:
-        return
-    if found is not None and found > HEAD:
+    if found is None or (found < HEAD and database.is_sqlite):
+        upgrade(database)
+    else:
+        _refuse_other_version(database, found)
+    database.before_writing = lambda connection: _refuse_other_version(database, connection.scalar(_VERSION_QUERY))
+
+
+def check_version(database: Database) -> None:
+    """Changes nothing. Raises StoreError unless the schema is this version's."""
+    with database.reading() as connection:
+        _refuse_other_version(database, _version(connection))
+
+
+def _refuse_other_version(database: Database, found: str | None) -> None:
+    if found is None or found < HEAD:
+        state = "an older schema" if found else "no tables yet"
+        raise StoreError(f"the database {database.name} has {state}: run `chartline db upgrade`")
+    if found > HEAD:
         raise _too_new(database, found)
-    if found is not None and not database.is_sqlite:
-        raise StoreError(f"the database {database.name} has an older schema: run `chartline db upgrade`")
-    upgrade(database)
 
 
 def _version(connection: Connection) -> str | None:
-    if not inspect(connection).has_table(VERSION_TABLE):
-        return None
-    version: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    version: str | None = connection.scalar(_VERSION_QUERY) if inspect(connection).has_table(VERSION_TABLE) else None
     return version
 
 

@@ -174,6 +174,11 @@ class Store:
         with self.database.writing(alone=True) as connection:
             revisions.register_pipeline(connection, revisions.pipeline_name(bundle), promote=True)
 
+    def expire(self, patient_id: str | None = None) -> None:
+        """Mark the annotations of a person, or of everyone, as outdated. They are used until they are replaced."""
+        with self.database.writing(alone=True) as connection:
+            revisions.expire(connection, None if patient_id is None else person_of(connection, patient_id).patient_ids)
+
     def outdated(self, bundle: str, patient_id: str | None = None) -> tuple[int, Iterator[Note]]:
         """How many winning notes this bundle has not annotated, and those notes, read a page at a time."""
         query, notes = revisions.outdated_query(bundle), tables.notes.c

@@ -175,7 +175,7 @@ def _app(job: Job, folder: str) -> Any:
 
         def _create_worker_consumer(self, transport: Any) -> Any:
             return AIOKafkaConsumer(
-                client_id="chartline",
+                client_id=job.options.client_id,
                 group_id=job.group,
                 max_poll_records=job.options.batch_size,
                 fetch_max_bytes=job.settings.max_message_bytes,

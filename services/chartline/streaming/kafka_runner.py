@@ -133,6 +133,7 @@ class _Member:
         self._consumer = open_client(
             KafkaConsumer,
             job.settings,
+            client_id=job.options.client_id,
             group_id=job.group,
             max_poll_records=job.options.batch_size,
             fetch_max_bytes=job.settings.max_message_bytes,

@@ -15,7 +15,7 @@ from chartline.streaming.codec import decode, decode_note, encode
 from chartline.streaming.crashes import CrashLedger
 from chartline.streaming.dead_letters import dead_letter
 from chartline.streaming.messages import Incoming, Outgoing, now
-from chartline.streaming.registry import Registry
+from chartline.streaming.registry import registry_of
 from chartline.streaming.sender import SIZE_SETTINGS, Sender
 from chartline.streaming.settings import StreamSettings
 from chartline.streaming.status import Status, log
@@ -60,11 +60,7 @@ class Processor:
         self._sender = Sender(settings)
         self._ledger = CrashLedger(cluster, self._names.group(step.name))
         self._proven_partitions: set[int] = set()
-        self._registry = None
-        if settings.schema_registry:
-            password = settings.schema_registry_password
-            secret = password.get_secret_value() if password else ""
-            self._registry = Registry(settings.schema_registry, settings.schema_registry_username, secret)
+        self._registry = registry_of(settings)
 
     def process(self, messages: Sequence[Incoming]) -> None:
         """Blocks, through any outage, until the broker has each message's result or dead letter.

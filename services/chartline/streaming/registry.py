@@ -10,6 +10,7 @@ from urllib.request import Request, urlopen
 
 from chartline.records.errors import InputError, OutageError
 from chartline.streaming.schemas import Schema, schema_from
+from chartline.streaming.settings import StreamSettings
 
 _TIMEOUT_SECONDS = 10
 # The registry's own codes for a missing subject, version and schema. Any other 404 means a wrong URL.
@@ -57,3 +58,11 @@ def _error_code(error: HTTPError) -> object:
         return json.load(error)["error_code"]
     except (OSError, HTTPException, ValueError, LookupError, TypeError):
         return None
+
+
+def registry_of(settings: StreamSettings) -> Registry | None:
+    if not settings.schema_registry:
+        return None
+    password = settings.schema_registry_password
+    secret = password.get_secret_value() if password else ""
+    return Registry(settings.schema_registry, settings.schema_registry_username, secret)

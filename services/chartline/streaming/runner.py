@@ -18,6 +18,8 @@ class WorkerOptions:
     skip_expired: bool = False
     metrics_host: str = "127.0.0.1"
     metrics_port: int = 0
+    # The name under which it joins its group, where `chartline status` reads its versions.
+    client_id: str = "chartline"
 
 
 @dataclass(frozen=True, slots=True)

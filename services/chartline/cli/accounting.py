@@ -1,0 +1,117 @@
+"""Follows each note that the feed's topic received to the database, a stage's queue or a dead letter."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from chartline.stages.table import STAGE_NAMES
+from chartline.store.census import ERASED, SKIPPED, STORED, Census, RevisionKey
+from chartline.streaming.dead_letters import DeadLetter, DeadLetters
+from chartline.streaming.survey import Survey
+
+ON_THEIR_WAY, DEAD, DISMISSED, MISSING, REPEATS = "on_their_way", "dead_letters", "dismissed", "missing", "repeats"
+FATES = (STORED, SKIPPED, ON_THEIR_WAY, DEAD, DISMISSED, ERASED, REPEATS, MISSING)
+
+_FIRST = STAGE_NAMES[0]
+# A message that was replayed stands in the feed's topic a second time.
+_LETTER_FATES = {"open": DEAD, "dismissed": DISMISSED, "replayed": REPEATS}
+# Each broker stamps messages with its own clock.
+_CLOCK_SKEW_MS = 300_000
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    partition: int
+    offset: int
+    timestamp_ms: int
+    # None for a message that is no valid note.
+    key: RevisionKey | None
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    # Whether it covers all that the topic holds.
+    whole: bool
+    # Every message that was followed is counted under one of FATES.
+    counts: Mapping[str, int]
+    missing: list[Receipt]
+
+
+def account_for(survey: Survey, census: Census, most: int) -> Account:
+    """Of about the `most` newest messages. Blocks; raises OutageError.
+
+    Notes only move forward, and each place is looked at after those before it, so one in motion is never missed.
+    """
+    progress = survey.progress(_FIRST)
+    held = {p: range(done.start, progress.waiting[p].stop) for p, done in progress.done.items()}
+    share = min(1, most / max(1, sum(map(len, held.values()))))
+    newest = {p: offsets[len(offsets) - math.ceil(share * len(offsets)) :] for p, offsets in held.items()}
+    counts, receipts, seen = Counter(dict.fromkeys(FATES, 0)), list[Receipt](), set[RevisionKey]()
+    for message in survey.messages(_FIRST, newest):
+        note = survey.note_in(_FIRST, message)
+        key = RevisionKey.of(note) if note else None
+        if key in seen:
+            counts[REPEATS] += 1
+            continue
+        seen.update([key] if key else [])
+        receipts.append(Receipt(message.partition, message.offset, message.timestamp_ms, key))
+
+    stored = census.fates(seen)
+    unread = {receipt for receipt in receipts if receipt.offset in progress.waiting[receipt.partition]}
+    sought = {r.key: r.timestamp_ms for r in receipts if r.key and r.key not in stored and r not in unread}
+    fates = _in_the_stream(survey, sought)
+    letters = _letters(survey) if sought or any(receipt.key is None for receipt in receipts) else []
+    fates = _in_letters(letters, sought) | fates | census.fates(sought) | stored
+    by_place = {(one.partition, one.offset): _LETTER_FATES.get(one.state) for one in letters if one.stage == _FIRST}
+
+    missing = []
+    for receipt in receipts:
+        fate = fates.get(receipt.key) if receipt.key else by_place.get((receipt.partition, receipt.offset))
+        fate = fate or (ON_THEIR_WAY if receipt in unread else MISSING)
+        counts[fate] += 1
+        missing += [receipt] * (fate == MISSING)
+    return Account(share == 1, counts, missing)
+
+
+def _in_the_stream(survey: Survey, sought: Mapping[RevisionKey, int]) -> dict[RevisionKey, str]:
+    left = set(sought)
+    # The first stage too, where a replay or a repeat of the note may wait.
+    for stage in STAGE_NAMES if left else ():
+        waiting = survey.since(stage, survey.progress(stage).waiting, max(0, min(sought.values()) - _CLOCK_SKEW_MS))
+        for message in survey.messages(stage, waiting):
+            if note := survey.note_in(stage, message):
+                left.discard(RevisionKey.of(note))
+        if not left:
+            break
+    return dict.fromkeys(sought.keys() - left, ON_THEIR_WAY)
+
+
+@dataclass(frozen=True, slots=True)
+class _Letter:
+    """Without the original's bytes, which would fill the memory."""
+
+    stage: str
+    partition: int
+    offset: int
+    state: str
+    # The patient, source and note, and the digest if the letter holds the note.
+    names: tuple[str | None, ...]
+
+
+def _letters(survey: Survey) -> list[_Letter]:
+    def brief(letter: DeadLetter) -> _Letter:
+        note = survey.note_of(letter)
+        names = RevisionKey.of(note) if note else (letter.patient_id, letter.source, letter.note_id)
+        return _Letter(letter.stage, letter.partition, letter.offset, letter.state, tuple(names))
+
+    with DeadLetters(survey.settings) as box:
+        return list(map(brief, box.letters()))
+
+
+def _in_letters(letters: Collection[_Letter], sought: Collection[RevisionKey]) -> dict[RevisionKey, str]:
+    fates = {}
+    for state in ("dismissed", "open"):
+        names = {letter.names for letter in letters if letter.state == state}
+        fates |= {key: _LETTER_FATES[state] for key in sought if key in names or key[:3] in names}
+    return fates

@@ -1,0 +1,120 @@
+"""Looks for one note in each stage's queue, the dead letters, the database, and last the feed's topic."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from chartline.records.errors import ChartlineError
+from chartline.records.note import Note, storable
+from chartline.stages.table import STAGE_NAMES
+from chartline.store.census import Census
+from chartline.streaming.dead_letters import DeadLetter, DeadLetters
+from chartline.streaming.settings import StreamSettings
+from chartline.streaming.survey import Survey
+
+_FIRST = STAGE_NAMES[0]
+
+
+class Trace:
+    """A server that fails goes into `errors`, and the other is still asked."""
+
+    def __init__(self, patient_id: str, note_id: str, db: str, stream: StreamSettings | None) -> None:
+        self.errors: list[ChartlineError] = []
+        # Whether a revision is stored or on its way.
+        self.is_safe = False
+        self._patient_ids: tuple[str, ...] = (storable(patient_id),)
+        self._note_id = storable(note_id)
+        self._survey = Survey(stream) if stream else None
+        self._census: Census | None = None
+        with self._noting_errors():
+            census = self._census = Census(db)
+            self._patient_ids = census.patient_ids(patient_id)
+
+    def lines(self) -> list[str]:
+        """Blocks. Notes only move forward, so in this order one that is in motion is never missed."""
+        found: list[str] = []
+        if self._survey:
+            with self._noting_errors():
+                found += self._waiting(self._survey)
+                found += self._dead(self._survey)
+        if self._census:
+            with self._noting_errors():
+                found += self._stored(self._census)
+        if self._survey and not found and not self.errors:
+            with self._noting_errors():
+                found += self._lost(self._survey)
+        if found or self.errors:
+            return found
+        elsewhere = "nor among the notes that Kafka still holds" if self._survey else "and --brokers is not set"
+        return [f"not found: it is not in the database, {elsewhere}"]
+
+    def close(self) -> None:
+        for server in filter(None, (self._survey, self._census)):
+            server.close()
+
+    @contextmanager
+    def _noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ChartlineError as error:
+            self.errors.append(error)
+
+    def _matches(self, note: Note | None) -> bool:
+        return note is not None and note.note_id == self._note_id and note.patient_id in self._patient_ids
+
+    def _waiting(self, survey: Survey) -> Iterator[str]:
+        keys = {patient_id.encode() for patient_id in self._patient_ids}
+        for stage in STAGE_NAMES:
+            waiting = survey.progress(stage).waiting
+            # Only a feed may key a note by something other than its patient.
+            for message in (each for each in survey.messages(stage, waiting) if stage == _FIRST or each.key in keys):
+                if (note := survey.note_in(stage, message)) and self._matches(note):
+                    self.is_safe = True
+                    ahead, workers = message.offset - waiting[message.partition].start, len(survey.members(stage))
+                    queue = f"behind {ahead:,} message(s) of partition {message.partition}, with {workers} worker(s)"
+                    yield f"on its way: {_named(note.version, note.source, note.received_at)}: at {stage}, {queue}"
+
+    def _dead(self, survey: Survey) -> Iterator[str]:
+        with DeadLetters(survey.settings) as box:
+            for letter in box.letters():
+                if how := self._concerns(survey, letter):
+                    yield f"dead letter: {letter.id} ({letter.state}, {_moment(letter.failed_at)}){how} {letter.cause}"
+
+    def _concerns(self, survey: Survey, letter: DeadLetter) -> str | None:
+        if letter.note_id is not None:
+            return ":" if letter.note_id == self._note_id and letter.patient_id in self._patient_ids else None
+        if note := survey.note_of(letter):
+            return ":" if self._matches(note) else None
+        raw = letter.value or b""
+        both = self._note_id.encode() in raw and any(each.encode() in raw for each in self._patient_ids)
+        return " may be this note, as it holds both ids:" if both else None
+
+    def _stored(self, census: Census) -> Iterator[str]:
+        if census.is_erased(self._patient_ids[0]):
+            self.is_safe = False
+            yield "erased: this patient's notes are dropped until `chartline erase --undo`"
+        for each in census.revisions(self._patient_ids, self._note_id):
+            self.is_safe = True
+            cited = f"cited by {each.entries} entries of the timeline, annotated by {each.pipeline}"
+            effect = f"not in the timeline: {each.left_out}" if each.left_out else cited
+            yield f"stored: {_named(each.version, each.key.source, each.received_at)}: {effect}"
+
+    def _lost(self, survey: Survey) -> Iterator[str]:
+        for message in survey.messages(_FIRST, survey.progress(_FIRST).done):
+            if (note := survey.note_in(_FIRST, message)) and self._matches(note):
+                place = f"partition {message.partition}, offset {message.offset} of {message.topic}"
+                yield (
+                    f"missing: {_named(note.version, note.source, note.received_at)}: it came at {place}, "
+                    "but is neither stored nor on its way: check --db, or send it again"
+                )
+
+
+def _named(version: int, source: str, received_at: int | None) -> str:
+    return f"version {version}{f' from {source}' if source else ''}, received {_moment(received_at or 0)}"
+
+
+def _moment(microseconds: int) -> str:
+    try:
+        return (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=microseconds)).isoformat(timespec="seconds")
+    except OverflowError:  # A feed may give any stamp.
+        return "at an unknown time"
