@@ -1,4 +1,4 @@
-"""Tools for those who label: `python -m chartline.training.corpora lint|offsets`."""
+"""Tools for those who label: `python -m chartline.training.corpora lint|offsets|agreement`."""
 
 from dataclasses import replace
 from os.path import commonprefix
@@ -11,7 +11,7 @@ from chartline.records.errors import InputError
 from chartline.stages.frames.schema import BREAST_SCHEMA, read_schema
 from chartline.training.corpora.lint import faults
 from chartline.training.corpora.markup import MarkedNote, parse_inline, split_notes, write_standoff
-from chartline.training.corpora.own import read_file, read_mtsamples
+from chartline.training.corpora.own import read_file, read_files, read_mtsamples
 from chartline.training.frames.corpus import SUFFIX, read_reports
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -57,6 +57,19 @@ def offsets(inline: Path, destination: Path, mtsamples: Annotated[Path, typer.Op
             typer.echo(f"{inline}, line {line}: {error}")
             raise typer.Exit(1) from None
     destination.write_text("".join(written), encoding="utf-8")
+
+
+@app.command()
+def agreement(corpus: Annotated[Path, typer.Argument()] = Path("corpus")) -> None:
+    """Score the labels in second/ against those of the same notes in notes/."""
+    from chartline.training.evaluation import agreement, report
+
+    try:
+        first, second = (list(read_files(corpus.glob(f"{name}/*.notes"), {})) for name in ("notes", "second"))
+        typer.echo("\n".join(report.tables(agreement.agreement(first, second))))
+    except InputError as error:
+        typer.echo(error)
+        raise typer.Exit(1) from None
 
 
 def _aligned(copy: MarkedNote, source: str) -> MarkedNote:

@@ -1,7 +1,7 @@
 """Reads the project's own corpus: `.notes` files hold inline mark-up, `.offsets` files the labels of mtsamples notes."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from chartline.records.errors import InputError
@@ -29,3 +29,12 @@ def read_file(path: Path, outside_texts: Mapping[str, str]) -> Iterator[tuple[st
                 raise InputError("its text is not at hand: give the mtsamples file")
         except InputError as error:
             yield place, error
+
+
+def read_files(paths: Iterable[Path], outside_texts: Mapping[str, str]) -> Iterator[Example]:
+    """Raises InputError, naming the file and line, if any label cannot be read."""
+    for path in sorted(paths):
+        for place, example in read_file(path, outside_texts):
+            if isinstance(example, InputError):
+                raise InputError(f"{place}: {example}")
+            yield example

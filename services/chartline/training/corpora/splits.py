@@ -1,7 +1,6 @@
 """Gathers the labelled corpora, and splits them by patient as the corpus's `splits.toml` says."""
 
 import tomllib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Literal
 from chartline.records.errors import InputError
 from chartline.training.corpora.example import Example
 from chartline.training.corpora.maccrobat import read_maccrobat
-from chartline.training.corpora.own import read_file, read_mtsamples
+from chartline.training.corpora.own import read_files, read_mtsamples
 
 Part = Literal["train", "dev", "test"]
 
@@ -47,16 +46,9 @@ class Corpora:
     def _all(self) -> list[Example]:
         files = [*self.own.glob("notes/*.notes"), *self.own.glob("snippets/*.notes")]
         if not self.public:
-            return list(self._read(files))
+            return list(read_files(files, self.mtsamples))
         files += self.own.glob("mtsamples/*.offsets")
-        return [*self._read(files), *read_maccrobat(self._public_path("maccrobat"))]
-
-    def _read(self, files: list[Path]) -> Iterator[Example]:
-        for path in sorted(files):
-            for place, example in read_file(path, self.mtsamples):
-                if isinstance(example, InputError):
-                    raise InputError(f"{place}: {example}")
-                yield example
+        return [*read_files(files, self.mtsamples), *read_maccrobat(self._public_path("maccrobat"))]
 
     def _public_path(self, name: str) -> Path:
         path = (self.public or Path()) / name

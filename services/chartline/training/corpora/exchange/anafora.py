@@ -81,7 +81,7 @@ def _add(root: Element, document: Standoff) -> None:
         references = [(key, value) for key, value in properties if _REFERENCE.fullmatch(value)]
         references.sort(key=lambda role: role[0] not in ("Source", "FirstInstance"))
         members, plain = [value for _, value in references], dict(p for p in properties if p not in references)
-        label = plain.pop("Type", None) or element.findtext("type", "").strip()
+        label = plain.pop("Type", "") or element.findtext("type", "").strip()
         document.unread.update("attributes of relations" for _ in plain)
         if any(key in ("FirstInstance", "Coreferring_String") for key, _ in references):
             groups.append((label, members))

@@ -62,7 +62,8 @@ def _records(path: Path, lines: list[list[Span]]) -> Iterator[tuple[str, list[Sp
 def write(document: Standoff) -> dict[str, str]:
     """The format counts words between spaces, so a space is added where an entity ends inside one."""
     tokens = tokens_of(document)
-    pieces, positions, line, column, end = [], [], 1, -1, 0
+    pieces, positions = list[str](), list[str]()
+    line, column, end = 1, -1, 0
     for token in tokens:
         gap = document.text[end : token.begin] or (" " if positions else "")
         line, column, end = line + gap.count("\n"), 0 if "\n" in gap else column + 1, token.end
