@@ -7,7 +7,9 @@ from chartline.vocabulary import load_vocabulary
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def url(request, tmp_path):
     """An empty database. Every test that takes it runs on both kinds."""
-    return f"sqlite:///{tmp_path}/chartline.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+    return (
+        f"sqlite:///{tmp_path}/chartline.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+    )
 
 
 @pytest.fixture

@@ -57,7 +57,13 @@ def decisions(draw, documents, number):
     signed = {"author": "ana", "made_at": f"2025-01-01T00:00:0{number}"}
     kind, changes = draw(
         st.sampled_from(
-            [("alias", {}), ("reject", {}), ("confirm", {}), ("correct", {"date": "2023"}), ("correct", {"concept": "mri"})]
+            [
+                ("alias", {}),
+                ("reject", {}),
+                ("confirm", {}),
+                ("correct", {"date": "2023"}),
+                ("correct", {"concept": "mri"}),
+            ]
         )
     )
     if kind == "alias":

@@ -49,7 +49,9 @@ def test_corrections_and_confirmations(store):
 
 
 def test_a_corrected_onset_beats_every_note(store):
-    notes = [written(f"202{n}-01-01", "{Gout|P bo from:t} since {2015|date 2015 #t}.", patient_id="q") for n in (1, 2, 3)]
+    notes = [
+        written(f"202{n}-01-01", "{Gout|P bo from:t} since {2015|date 2015 #t}.", patient_id="q") for n in (1, 2, 3)
+    ]
     store.save(notes)
     span = {"patient_id": "q", "note_id": "2023-01-01", "begin": 0, "end": 4}
     store.decide([replace(on("CT", "correct", date="2022-06"), **span)])

@@ -31,7 +31,13 @@ def test_saving_again_changes_nothing_and_still_names_the_patient(store):
 
 
 def test_every_field_of_a_note_reaches_sql(store):
-    fields = {"source": "ris", "note_type": "rad", "encounter_id": "v1", "birth_date": "1970-02-03", "version": 2**63 - 1}
+    fields = {
+        "source": "ris",
+        "note_type": "rad",
+        "encounter_id": "v1",
+        "birth_date": "1970-02-03",
+        "version": 2**63 - 1,
+    }
     store.save([having("Asthma 𝒳", metadata={"ward": "é"}, **fields)])
     ((*found, born, metadata, text),) = rows(
         store, "SELECT source, note_type, encounter_id, version, birth_date, metadata, text FROM patient_notes"

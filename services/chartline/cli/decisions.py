@@ -98,7 +98,7 @@ def alias(
 @app.command("list")
 def list_decisions(
     patient: Annotated[str | None, typer.Argument(help="One patient; by default, all.", show_default=False)] = None,
-    listing: Annotated[Listing, typer.Option("--format", envvar="CHARTLINE_FORMAT")] = Listing.TABLE,
+    listing: Annotated[Listing, typer.Option("--format", envvar="CHARTLINE_DECISIONS_FORMAT")] = Listing.TABLE,
     db: options.Db = options.DEFAULT_DB,
     allow_restricted: options.AllowRestricted = False,
 ) -> None:

@@ -128,14 +128,14 @@ class _Change:
             self._load()
         kept, entries, added, moved = set[str](), list[dict[str, Any]](), list[dict[str, Any]](), list[dict[str, Any]]()
         for key, claims in self._claims.items():
-            for group, course in merge(claims, self._kinship):
-                if (unchanged := self._unchanged(group.claims)) is not None:
+            for event in merge(claims, self._kinship):
+                if (unchanged := self._unchanged(event)) is not None:
                     kept.add(unchanged)
                     continue
-                name = entry_id(group.claims[0])
-                entry = entry_to_row(entry_of(group, course, self._kinship))
+                name = entry_id(event[0])
+                entry = entry_to_row(entry_of(event, self._kinship))
                 entries.append(entry | {"person_id": self._person_id, "merge_key": key})
-                for claim in group.claims:
+                for claim in event:
                     was_in = self._was_in.get(claim[:3])
                     if was_in is None:
                         place = {"revision_id": self._revisions[claim.note], "person_id": self._person_id}

@@ -12,7 +12,7 @@ from chartline.vocabulary.local import add_local, lineage, read_bytes
 from chartline.vocabulary.matching import Matcher
 from chartline.vocabulary.scanning import Scanner
 from chartline.vocabulary.shipped import read_names, read_shipped, shipped_files
-from chartline.vocabulary.wording import word_lists
+from chartline.vocabulary.wording import split, word_lists, wording
 
 
 class Vocabulary:
@@ -51,6 +51,16 @@ class Vocabulary:
         `category` and `context`, the sentence around the phrase, settle ambiguous abbreviations.
         """
         return self._matcher.match(phrase, _known(language), category, context)
+
+    def words_beyond(self, key: str, phrase: str, language: str) -> list[str]:
+        """The folded words of a phrase that are neither mere modifiers nor in any name of this concept or above it."""
+        lists = wording(_known(language))
+        names = (name.text for concept in self.ancestors(key) for name in self._names.get(concept, ()))
+        known = {lists.term(word) for name in names for word in split(name)}.union(
+            lists.modifiers, *lists.carriers.values()
+        )
+        small = lists.fillers | lists.links
+        return [w for w in split(phrase) if len(w) > 1 and w not in small and lists.term(w) not in known]
 
     def find(self, text: str, language: str) -> Iterator[tuple[int, int, Concept]]:
         """The longest unambiguous names of problems, tests and treatments in running text, in order."""

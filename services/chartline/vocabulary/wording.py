@@ -63,6 +63,7 @@ class Wording:
             frozenset(fold(lists[name]).split())
             for name in ("fillers", "links", "breaks", "conjunctions", "prefixes", "suffixes", "sides")
         )
+        self.incidental = frozenset(map(stem, fold(lists["incidental"]).split()))
         self.spoilers = frozenset(map(stem, fold(lists["spoilers"]).split()))
         self._same: dict[str, str] = {}
         for group in re.split(r"[;\n]", fold(lists["sites"] + lists["synonyms"])):
@@ -103,12 +104,13 @@ def wording(language: str) -> Wording:
 
 @lru_cache(maxsize=1 << 14)
 def normalise(phrase: str) -> str:
-    """A phrase's folded words, in the singular and without articles or side: a merge key where there is no concept."""
-    words = split(phrase)
-    kept = [word for word in words if word not in _unkeyed_words()] or words
-    return " ".join(word[:-1] if len(word) > 3 and re.search("[^sui]s$", word) else word for word in kept)
+    """A phrase's sorted stems, without articles, side or degree: a merge key where there is no concept."""
+    stems = set(map(stem, split(phrase)))
+    return " ".join(sorted(stems - _unkeyed_stems() or stems))
 
 
 @cache
-def _unkeyed_words() -> frozenset[str]:
-    return frozenset().union(*(w.side_words | w.fillers | w.links for w in map(wording, LANGUAGES)))
+def _unkeyed_stems() -> frozenset[str]:
+    lists = list(map(wording, LANGUAGES))
+    small = frozenset(stem(word) for one in lists for word in one.side_words | one.fillers | one.links)
+    return small.union(*(one.incidental for one in lists))

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from tests.stages.timeline.support import entries, notes_of, written
 
 
@@ -29,7 +31,9 @@ def test_a_cancer_keeps_its_first_date_under_every_name():
     found = entries(
         written("2010-01-10", "Suspicious for {malignancy|P o hedged right}."),
         written("2010-01-23", "{Invasive ductal carcinoma|P o right}."),
-        written("2010-05-31", "{MRI|T b in:t #m} on {5/25/10|date 2010-05-25 #t} showed the {breast cancer|P bo in:m}."),
+        written(
+            "2010-05-31", "{MRI|T b in:t #m} on {5/25/10|date 2010-05-25 #t} showed the {breast cancer|P bo in:m}."
+        ),
         written("2011-02-03", "{Invasive lobular carcinoma|P o left}. History of {right breast cancer|P b right}."),
         written("2011-03-01", "The {left breast cancer|P bo left} is small."),
         about="cancer",
@@ -58,7 +62,9 @@ def test_passing_problems_come_in_episodes():
     assert [(entry.date, len(entry.mentions)) for entry in found] == [("2020-01-01", 3), ("2023-03-01", 1)]
 
 
-START = written("2020-02-01", "{Started|O b asp in:t} {warfarin|R bo from:t} {5 mg|V} on {1/20/2020|date 2020-01-20 #t}.")
+START = written(
+    "2020-02-01", "{Started|O b asp in:t} {warfarin|R bo from:t} {5 mg|V} on {1/20/2020|date 2020-01-20 #t}."
+)
 STOP = written("2020-09-01", "{Warfarin|R b to:t} was {stopped|O b asp in:t} on {8/15/2020|date 2020-08-15 #t}.")
 
 
@@ -124,3 +130,69 @@ def test_a_receptor_takes_the_side_of_its_tumour():
     note = written("2024-01-01", "{Left lobular carcinoma|P o left}. {ER|T o} {positive|V}.")
     (entry,) = entries(note, about="estrogen-receptor")
     assert (entry.laterality, entry.value, notes_of(entry)) == ("left", "positive", ["2024-01-01"])
+
+
+RIGHT = [written(f"2010-0{month}-01", "{Right ductal carcinoma|P bo right}.") for month in (1, 2, 9)]
+
+
+def test_one_note_that_gives_a_known_cancer_the_other_side_is_a_conflict():
+    (entry,) = entries(*RIGHT, written("2010-05-01", "{Ductal carcinoma of the left breast|P bo left}."))
+    assert (entry.laterality, len(entry.mentions)) == ("right", 4)
+    assert [(c.field, c.value, c.note_id) for c in entry.conflicts] == [("laterality", "left", "2010-05-01")]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        written("2010-05-01", "{Left ductal carcinoma|P o left}."),
+        written("2010-05-01", "{Left ductal carcinoma|P b left in:t} in {2001|date 2001 #t}."),
+        written("2010-12-01", "{Left ductal carcinoma|P bo left}."),
+    ],
+)
+def test_a_cancer_of_the_other_side_that_is_found_dated_or_the_last_word_stays_apart(other):
+    assert sorted(entry.laterality for entry in entries(*RIGHT, other)) == ["left", "right"]
+
+
+def test_a_tumour_is_the_cancer_that_pathology_names_and_a_benign_one_is_not():
+    found = entries(
+        written("2023-02-14", "{Tumeur du sigmoïde|P o}. {Lipome|P bo}.", "fr"),
+        written("2023-02-28", "{Adénocarcinome du sigmoïde|P bo}.", "fr"),
+    )
+    assert [(entry.concept, entry.date) for entry in found] == [("colon-cancer", "2023-02-14"), ("lipoma", None)]
+
+
+def test_a_chronic_disease_that_the_vocabulary_lacks_is_one_entry_over_years():
+    (entry,) = entries(written("2015-01-01", "{Fabry disease|P o}."), written("2021-01-01", "{Severe Fabry|P bo}."))
+    assert (entry.concept, entry.latest, entry.ongoing) == (None, "2015-01-01", True)
+
+
+def test_a_prescription_is_for_its_day_unless_it_waits_for_something():
+    taken = written("2020-09-01", "On {metformin|R bo} and {FOLFOX|R bo}.")
+    found = entries(written("2020-02-01", "{Start|O a asp} {metformin|R a}. {Start|O a asp} {FOLFOX|R a}."), taken)
+    assert [(e.concept, e.date, e.earliest, e.latest) for e in found] == [
+        ("metformin", "2020-02-01", "2020-02-01", "2020-09-01"),
+        ("folfox", None, "2020-02-01", "2020-09-01"),
+    ]
+    waiting = written("2020-02-01", "Will {start|O a asp} {metformin|R a} once she is home.")
+    assert [entry.date for entry in entries(waiting, taken, about="metformin")] == [None]
+
+
+def test_a_reported_end_beats_a_foreseen_one():
+    foreseen = written("2020-02-02", "{Warfarin|R bo to:t} until {2/10/2020|date 2020-02-10 #t}.")
+    (entry,) = entries(START, foreseen, STOP)
+    assert (entry.end_date, [(c.field, c.reason) for c in entry.conflicts]) == ("2020-08-15", [("end_date", "planned")])
+
+
+@pytest.mark.parametrize(
+    ("markup", "label"),
+    [
+        ("{Heart attack|P b}", "myocardial infarction"),
+        ("{Severe HTN|P bo}", "hypertension"),
+        ("{Scaphoid fracture|P b}", "scaphoid fracture"),
+        ("{Abscess of the liver|P b}", "abscess, liver"),
+        ("{Toe amputation|R b}", "toe amputation"),
+        ("{Coumadin|R bo}", "warfarin"),
+    ],
+)
+def test_a_label_is_the_concepts_name_unless_the_note_says_more(markup, label):
+    assert [entry.label for entry in entries(written("2024-01-01", markup))] == [label]

@@ -100,7 +100,9 @@ def test_a_past_operation_misread_as_todays_does_not_move_it():
 
 
 def test_two_operations_that_one_note_lists_stay_two():
-    markup = "{Cesarean section|R b in:a} in {2015|date 2015 #a} and {cesarean section|R b in:b} in {2016|date 2016 #b}."
+    markup = (
+        "{Cesarean section|R b in:a} in {2015|date 2015 #a} and {cesarean section|R b in:b} in {2016|date 2016 #b}."
+    )
     assert [entry.date for entry in entries(written("2024-01-01", markup))] == ["2015", "2016"]
 
 
@@ -149,6 +151,8 @@ def test_an_emergency_scan_is_not_the_one_planned_for_much_later():
 
 
 def test_links_order_a_day_and_undated_entries_come_last():
-    markup = "{Asthma|P bo}. {Appendectomy|R o after:ct} followed a {CT|T o #ct}. {Fall|P b in:t} in {2020|date 2020 #t}."
+    markup = (
+        "{Asthma|P bo}. {Appendectomy|R o after:ct} followed a {CT|T o #ct}. {Fall|P b in:t} in {2020|date 2020 #t}."
+    )
     found = entries(written("2024-01-10", markup))
     assert [entry.concept for entry in found] == ["fall", "ct", "appendectomy", "asthma"]

@@ -9,11 +9,13 @@ from rich.text import Text
 
 from chartline.formats.timelines.imaging import imaging_lines
 from chartline.formats.timelines.series import fold_series
-from chartline.records.entry import Entry, Timeline
+from chartline.records.dates import bounds
+from chartline.records.entry import Conflict, Entry, Timeline
 from chartline.stages.timeline.salience import SALIENT, WORTH_A_LINE
 from chartline.stages.timeline.words import has_cue
 
-_SCREEN = 30
+_SCREEN = 40
+_MOST_CONFLICTS = 3
 _STYLES = {"problem": "red", "test": "cyan", "treatment": "green", "occurrence": "yellow"}
 
 
@@ -76,6 +78,8 @@ def _count(number: int, one: str, many: str) -> str:
 
 
 def _when(entry: Entry) -> str:
+    if entry.date is None and entry.earliest and entry.latest:
+        return f"{entry.earliest} to {entry.latest}"
     if entry.date is None:
         return f"by {entry.latest}" if entry.latest else f"after {entry.earliest}"
     return entry.date if entry.earliest and entry.date_basis != "end" else f"by {entry.date}"
@@ -107,7 +111,20 @@ def _details(row: Sequence[Entry]) -> list[str]:
         details.append(f"until {last.end_date}")
     elif last.ongoing and last.last_noted != last.latest:
         details.append(f"ongoing at {last.last_noted}")
-    for conflict in first.conflicts if len(row) == 1 else ():
-        was_plan = conflict.reason in ("planned", "replanned")
-        details.append(f"{'was planned for' if was_plan else 'another note says'} {conflict.value}")
+    if len(row) == 1:
+        details += [f"date as planned, confirmed by {first.latest}"] if _is_presumed(first) else []
+        details += map(_dispute, first.conflicts[:_MOST_CONFLICTS])
     return details
+
+
+def _is_presumed(entry: Entry) -> bool:
+    """Whether only a plan gives the date, so that the bounds are those of the notes."""
+    if entry.date is None or entry.earliest is None or entry.date_basis == "end":
+        return False
+    return (entry.earliest, entry.latest) != tuple(day.isoformat() for day in bounds(entry.date))
+
+
+def _dispute(conflict: Conflict) -> str:
+    if conflict.reason in ("planned", "replanned"):
+        return f"was planned {'until' if conflict.field == 'end_date' else 'for'} {conflict.value}"
+    return f"a note says {'until ' if conflict.field == 'end_date' else ''}{conflict.value}"

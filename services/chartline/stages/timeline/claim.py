@@ -86,6 +86,8 @@ class Claim(NamedTuple):
     # The fields that a user has set, which no other claim overrules.
     corrected: Sequence[str] = ()
     label: str | None = None
+    # Whether it has its key from another mention of its note, as "the procedure" does.
+    referring: bool = False
 
     @property
     def planned(self) -> bool:

@@ -7,6 +7,7 @@ from chartline.stages.timeline.claim import DIRECT, ONSET, PRIOR, SESSION, Claim
 from chartline.stages.timeline.groups import Group, best_attested, closest_in_kind, narrowed
 from chartline.stages.timeline.kinship import Kinship
 from chartline.stages.timeline.occasions import by_date
+from chartline.stages.timeline.words import has_cue
 
 # A passing problem that no note has mentioned for this many days is a new episode when it is next found,
 _NEW_EPISODE = 30
@@ -16,10 +17,37 @@ _SAME_STORY = 365
 _STALE_LIST = 30
 # A tumour may be known by a general name for this long before pathology gives its own.
 _WORK_UP = 90
+# How many notes must agree on a side for one that differs to be taken for a slip.
+_WELL_KNOWN = 3
+
+
+def goes_on(reports: Sequence[Claim], kinship: Kinship) -> bool:
+    """Whether these are problems or courses of treatment, rather than things done on a day."""
+    if not reports or reports[0].polarity != "pos":
+        return False
+    if 2 * sum(claim.category == "problem" for claim in reports) > len(reports):
+        return True
+    treatments = [claim for claim in reports if claim.category == "treatment"]
+    if 2 * len(treatments) <= len(reports) or kinship.traits(treatments[0].likeness.concept).rare:
+        return False
+    return any(
+        kinship.traits(claim.likeness.concept).lasting or claim.tense == "before-overlap" or claim.role == ONSET
+        for claim in treatments
+    )
+
+
+def is_lasting(claims: Sequence[Claim], concept: str | None, kinship: Kinship) -> bool:
+    """Of what the vocabulary lacks, the notes tell: it has a chronic name, or is listed as history and goes on."""
+    if concept is not None:
+        return kinship.traits(concept).lasting
+    going_on = [claim for claim in claims if claim.tense == "before-overlap"]
+    listed = any(claim.role == PRIOR or claim.category == "treatment" for claim in going_on)
+    return listed or (claims[0].category == "problem" and has_cue("chronic", claims[0].text))
 
 
 def group_courses(reports: Sequence[Claim], kinship: Kinship) -> list[Group]:
-    return [course for subject in _subjects(reports, kinship) for course in _courses(subject, kinship)]
+    subjects = _without_side_slips(_subjects(reports, kinship), kinship)
+    return [course for subject in subjects for course in _courses(subject, kinship)]
 
 
 def began_by(claim: Claim) -> int:
@@ -64,12 +92,37 @@ def _meant(claim: Claim, day: int, subjects: Sequence[Group], kinship: Kinship) 
     return best if all(subject is best or len(subject.notes) < len(best.notes) for subject in subjects) else None
 
 
+def _without_side_slips(subjects: list[Group], kinship: Kinship) -> list[Group]:
+    """A cancer that one note puts on the other side, in passing, is the one that earlier and later notes tell of."""
+    kept = []
+    for subject in subjects:
+        twin = next((other for other in subjects if _is_slip_for(subject, other, kinship)), None)
+        if twin:
+            twin.absorb(subject.claims, kinship)
+        else:
+            kept.append(subject)
+    return kept
+
+
+def _is_slip_for(stray: Group, known: Group, kinship: Kinship) -> bool:
+    if len(known.notes) < _WELL_KNOWN or {stray.likeness.side, known.likeness.side} != {"left", "right"}:
+        return False
+    written = {claim.day for claim in stray.claims if claim.likeness.side}
+    if len(written) > 1 or not kinship.traits(stray.likeness.concept).cancer:
+        return False
+    began = min(map(began_by, known.claims))
+    news = any(claim.date and not window(claim)[0] <= began <= window(claim)[1] for claim in stray.claims)
+    alike = kinship.fit(stray.likeness._replace(side=None), known.likeness)
+    told = [claim.day for claim in known.claims if claim.likeness.side]
+    return alike and not news and min(told) < min(written) < max(told)
+
+
 def _first_found(subject: Group) -> bool:
     return any(claim.date and began_by(claim) == subject.first for claim in subject.claims)
 
 
 def _courses(subject: Group, kinship: Kinship) -> list[Group]:
-    lasting = kinship.traits(subject.likeness.concept).lasting
+    lasting = is_lasting(subject.claims, subject.likeness.concept, kinship)
     sessions, placed, floating = list[Claim](), list[Claim](), list[Claim]()
     for claim in subject.claims:
         (sessions if claim.role == SESSION else floating if _floats(claim, lasting) else placed).append(claim)

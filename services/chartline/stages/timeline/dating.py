@@ -68,15 +68,21 @@ def of_plan(plans: Sequence[Claim]) -> When:
 
 
 def end_of(claims: Sequence[Claim], when: When) -> str | None:
-    """A planned end counts only while the whole is a plan."""
+    """An end that was reported beats one that was foreseen, and of those the latest word stands."""
     reports = [claim for claim in claims if not claim.planned] or claims
-    ends = [claim for claim in reports if "end_date" in claim.corrected][-1:] or [c for c in reports if c.end_date]
+    given = [claim for claim in reports if claim.end_date]
+    by_hand = [claim for claim in reports if "end_date" in claim.corrected]
+    ends = by_hand[-1:] or [claim for claim in given if not foresees_end(claim)] or given[-1:]
     as_dates = [
         claim._replace(date=claim.end_date, slack=0)
         for claim in ends
         if claim.end_date and days(claim.end_date)[1] >= (when.earliest or 0)
     ]
     return _most_precise(_closest(as_dates), as_dates).date if as_dates else None
+
+
+def foresees_end(claim: Claim) -> bool:
+    return claim.planned or (claim.end_date is not None and days(claim.end_date)[0] > claim.day)
 
 
 def losers(claims: Sequence[Claim], when: When, course: bool) -> list[tuple[Claim, str]]:
@@ -87,6 +93,8 @@ def losers(claims: Sequence[Claim], when: When, course: bool) -> list[tuple[Clai
     lost = []
     for claim in claims:
         if claim.date is None or claim.date == when.date or (window(claim)[0] <= last and first <= window(claim)[1]):
+            continue
+        if claim.planned and claim.basis == "note":
             continue
         # That a course was going on later does not dispute when it began.
         if course and claim.role != ONSET and (window(claim)[0] > last or claim.basis != "stated"):

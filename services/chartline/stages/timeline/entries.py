@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
 from hashlib import blake2b
 
 from chartline.records.entry import Citation, Conflict, Entry
 from chartline.stages.timeline import dating
 from chartline.stages.timeline.claim import SESSION, Claim, Likeness, days, iso
-from chartline.stages.timeline.groups import Group
+from chartline.stages.timeline.courses import goes_on, is_lasting
 from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.labels import label_of
 from chartline.stages.timeline.salience import of_entry
 
 _PRESUMED_CONFIDENCE = 0.6
-_LONGEST_ABBREVIATION = 5
 
 
 def entry_id(first: Claim) -> str:
@@ -22,15 +23,16 @@ def entry_id(first: Claim) -> str:
     return blake2b(name.encode(), digest_size=10).hexdigest()
 
 
-def entry_of(group: Group, course: bool, kinship: Kinship) -> Entry:
-    """The group's claims are in reading order."""
-    claims, likeness = group.claims, group.likeness
+def entry_of(claims: Sequence[Claim], kinship: Kinship) -> Entry:
+    """The claims are in reading order. The entry depends on nothing else, so the store keeps it while they stay."""
+    likeness = _likeness(claims, kinship)
     reports, plans = [c for c in claims if not c.planned], [c for c in claims if c.planned]
-    course = course and any(claim.role != SESSION for claim in reports)
+    course = goes_on(reports, kinship) and any(claim.role != SESSION for claim in reports)
+    lasting = is_lasting(claims, likeness.concept, kinship)
     if not reports:
         when = dating.of_plan(plans)
     elif course:
-        when = dating.of_course(reports, plans, kinship.traits(likeness.concept).lasting)
+        when = dating.of_course(reports, plans, lasting)
     else:
         when = dating.of_occasion(reports, plans)
     first, told = claims[0], reports or plans
@@ -41,7 +43,7 @@ def entry_of(group: Group, course: bool, kinship: Kinship) -> Entry:
     confidence = 1.0 if review in ("corrected", "confirmed") else _confidence(told)
     return Entry(
         id=entry_id(first),
-        label=_label(claims, likeness, kinship),
+        label=label_of(claims, likeness, kinship),
         concept=likeness.concept,
         codes=kinship.codes(likeness.concept),
         category=_commonest([c.category for c in claims if "category" in c.corrected] or [c.category for c in claims]),
@@ -57,16 +59,12 @@ def entry_of(group: Group, course: bool, kinship: Kinship) -> Entry:
         earliest=iso(when.earliest) if when.earliest else None,
         latest=iso(when.latest) if when.latest else None,
         end_date=end_date,
-        ongoing=_ongoing(claims, end_date, kinship.traits(likeness.concept).lasting)
-        if course
-        else False
-        if reports
-        else None,
+        ongoing=_ongoing(claims, end_date, lasting) if course else False if reports else None,
         first_noted=iso(first.note.day),
         last_noted=iso(claims[-1].note.day),
         confidence=min(confidence, _PRESUMED_CONFIDENCE) if when.presumed else confidence,
         salience=of_entry(claims),
-        conflicts=_conflicts(claims, when, end_date, course) if len(claims) > 1 else (),
+        conflicts=_conflicts(claims, likeness, when, end_date, course) if len(claims) > 1 else (),
         review=review,
         mentions=tuple(
             Citation(c.note.patient_id, c.note.source, c.note.note_id, c.begin, c.end, c.text) for c in claims
@@ -78,21 +76,16 @@ def _commonest(values: Sequence[str]) -> str:
     return values[0] if len(values) == 1 else Counter(values).most_common(1)[0][0]
 
 
-def _label(claims: Sequence[Claim], likeness: Likeness, kinship: Kinship) -> str:
-    given = [claim.label for claim in claims if claim.label]
-    named = given[-1] if given else kinship.label(likeness, claims[0].language)
-    if named:
-        return named
-    # A mention that only refers to the event, as "the drug" does, is shorter than one that names it.
-    counts = Counter(_tidy(claim.text) for claim in claims)
-    return max(counts, key=lambda words: (counts[words], len(words)))
-
-
-def _tidy(text: str) -> str:
-    """On one line, and in lower case but for abbreviations and names such as `HbA1c`."""
-    words = text.split()
-    shouted = text.isupper() and len(text) > _LONGEST_ABBREVIATION
-    return " ".join(w.lower() if (shouted and len(w) > 3) or w[1:].islower() else w for w in words)
+def _likeness(claims: Sequence[Claim], kinship: Kinship) -> Likeness:
+    """All that the claims say between them, with the side that most notes give."""
+    if len(claims) == 1:
+        return claims[0].likeness
+    distinct = sorted(dict.fromkeys(claim.likeness for claim in claims), key=kinship.detail, reverse=True)
+    likeness = reduce(kinship.combined, distinct)
+    if all(other.side in (None, likeness.side) for other in distinct):
+        return likeness
+    votes = dict.fromkeys((claim.day, claim.likeness.side) for claim in claims)
+    return likeness._replace(side=_commonest([side for _, side in votes if side]))
 
 
 def _valued(claims: Sequence[Claim]) -> Claim | None:
@@ -123,13 +116,17 @@ def _ongoing(claims: Sequence[Claim], end_date: str | None, lasting: bool) -> bo
     return None if lasting and last[0].category == "problem" else False
 
 
-def _conflicts(claims: Sequence[Claim], when: dating.When, end_date: str | None, course: bool) -> tuple[Conflict, ...]:
+def _conflicts(
+    claims: Sequence[Claim], likeness: Likeness, when: dating.When, end_date: str | None, course: bool
+) -> tuple[Conflict, ...]:
     """Each losing value once, with the first mention that gives it."""
     lost = [("date", claim.date, reason, claim) for claim, reason in dating.losers(claims, when, course)]
+    astray = (claim for claim in claims if claim.likeness.side not in (None, likeness.side))
+    lost += [("laterality", claim.likeness.side, "outweighed", claim) for claim in astray]
     if end_date:
         first, last = days(end_date)
         lost += [
-            ("end_date", claim.end_date, "planned" if claim.planned else "outweighed", claim)
+            ("end_date", claim.end_date, "planned" if dating.foresees_end(claim) else "outweighed", claim)
             for claim in claims
             if claim.end_date and (days(claim.end_date)[1] < first or last < days(claim.end_date)[0])
         ]

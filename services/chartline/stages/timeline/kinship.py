@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from chartline.stages.timeline.claim import Likeness
-from chartline.stages.timeline.words import data_file, narrowest, plain_result, same_place, site_name, sites_in
+from chartline.stages.timeline.words import data_file, narrowest, plain_result, same_place, sites_in
 from chartline.vocabulary import Concept, Vocabulary, normalise
 
 LISTS: dict[str, list[str]] = data_file("families.toml")
@@ -35,7 +35,6 @@ class Kinship:
         self.traits = lru_cache(_CACHED)(self._traits)
         self.fit = lru_cache(_CACHED)(self._fit)
         self.detail = lru_cache(_CACHED)(self._detail)
-        self.label = lru_cache(_CACHED)(self._label)
         self.combined = lru_cache(_CACHED)(self._combined)
 
     def concept(self, key: str | None) -> Concept | None:
@@ -55,26 +54,16 @@ class Kinship:
         result = plain_result(value) if value is not None and category == "test" else None
         if concept is None:
             return Likeness(None, side, "", result)
-        if self._is_a(concept, "medication"):
+        if self.is_a(concept, "medication"):
             return Likeness(concept, None, "", None)
         # "Biopsy" with the result "benign" in one note and "negative" in the next is one biopsy.
-        described = self._is_a(concept, "imaging", "biopsy", "endoscopy")
+        described = self.is_a(concept, "imaging", "biopsy", "endoscopy")
         sites = sites_in(text) or sites_in(self.name(concept, "en"))
         return Likeness(concept, side, sites, None if described else result)
 
     def name(self, concept: str, language: str) -> str:
         found = self.concept(concept)
         return found.labels.get(language, concept) if found else concept
-
-    def _label(self, likeness: Likeness, language: str) -> str | None:
-        """The concept's name, with the sites that it does not imply. None where the note's own words say more."""
-        concept = likeness.concept
-        if concept is None or concept in LISTS["told_apart_by_words"]:
-            return None
-        implied = " ".join(sites_in(self.name(ancestor, "en")) for ancestor in self.vocabulary.ancestors(concept))
-        sites = [site for site in likeness.sites.split() if site not in implied.split()]
-        named_well = self.traits(concept).operation
-        return ", ".join([self.name(concept, language), *(site_name(s, language) for s in sites if not named_well)])
 
     def codes(self, concept: str | None) -> tuple[Mapping[str, str], ...]:
         found = self.concept(concept)
@@ -84,16 +73,16 @@ class Kinship:
         found = self.concept(concept)
         if found is None:
             return Traits()
-        surgery = self._is_a(found.key, "surgery")
-        operation = surgery and found.key != "surgery" and not self._is_a(found.key, *LISTS["repeated_operations"])
+        surgery = self.is_a(found.key, "surgery")
+        operation = surgery and found.key != "surgery" and not self.is_a(found.key, *LISTS["repeated_operations"])
         return Traits(
             lasting=found.lasting,
-            rare=surgery or self._is_a(found.key, *LISTS["rare"]),
+            rare=surgery or self.is_a(found.key, *LISTS["rare"]),
             operation=operation,
-            once=self._is_a(found.key, *LISTS["once"]),
-            once_on_each_side=self._is_a(found.key, *LISTS["once_on_each_side"]),
-            cancer=self._is_a(found.key, "cancer"),
-            biomarker=self._is_a(found.key, "biomarker"),
+            once=self.is_a(found.key, *LISTS["once"]),
+            once_on_each_side=self.is_a(found.key, *LISTS["once_on_each_side"]),
+            cancer=self.is_a(found.key, "cancer") or found.key in LISTS["vague_tumours"],
+            biomarker=self.is_a(found.key, "biomarker"),
         )
 
     def _fit(self, one: Likeness, other: Likeness) -> bool:
@@ -106,14 +95,14 @@ class Kinship:
         )
 
     def _akin(self, one: str | None, other: str | None) -> bool:
-        if one is None or other is None or self._is_a(one, other) or self._is_a(other, one):
+        if one is None or other is None or self.is_a(one, other) or self.is_a(other, one):
             return True
-        if self._is_a(one, *LISTS["named_by_place_or_method"]):
+        if self.is_a(one, *LISTS["named_by_place_or_method"]):
             return self._names_a_place(one) or self._names_a_place(other)
         if one in LISTS["vague_operations"] or other in LISTS["vague_operations"]:
             return True
         # "The adenocarcinoma" may be the colon cancer.
-        carcinomas = not any(self._is_a(concept, *LISTS["not_carcinomas"]) for concept in (one, other))
+        carcinomas = all(self.traits(c).cancer and not self.is_a(c, *LISTS["not_carcinomas"]) for c in (one, other))
         return carcinomas and self._is_histology(one) != self._is_histology(other)
 
     def _detail(self, likeness: Likeness) -> float:
@@ -127,7 +116,7 @@ class Kinship:
         sites = narrowest({*one.sites.split(), *other.sites.split()})
         return Likeness(concept, one.side or other.side, sites, one.result or other.result)
 
-    def _is_a(self, concept: str, *ancestors: str) -> bool:
+    def is_a(self, concept: str, *ancestors: str) -> bool:
         return not self.vocabulary.ancestors(concept).isdisjoint(ancestors)
 
     def _depth(self, concept: str) -> float:

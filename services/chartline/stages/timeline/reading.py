@@ -1,5 +1,6 @@
 """Reads one note's events as claims. They depend on that note, the vocabulary and the decisions on it alone."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import blake2b
@@ -29,7 +30,8 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
     claims = {}
     for event in document.events:
         timing = timings.of(event)
-        sentence, previous, following = passages.around(event)
+        key = kinship.key(event.concept, event.text, event.category)
+        sentence, previous, following = passages.around(event, key)
         if timing.role == SESSION and timing.date == document.note.day.isoformat():
             # The notes of a dialysis unit are all alike, and yet each is a new session.
             numbered = has_cue("numbered", timings.sentence_of(event))
@@ -41,7 +43,7 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
             begin=event.begin,
             end=event.end,
             text=event.text,
-            key=kinship.key(event.concept, event.text, event.category),
+            key=key,
             likeness=kinship.likeness(event.concept, event.text, event.category, event.laterality, value),
             day=note.day,
             category=event.category,
@@ -85,12 +87,18 @@ class _Passages:
         self._document = document
         self._letters = [_letters(document.note.text[s.begin : s.end]) for s in document.sentences]
         self._hashes = [_hash(letters) for letters in self._letters]
+        self._seen: Counter[tuple[int, str]] = Counter()
 
-    def around(self, event: Event) -> tuple[int, int, int]:
+    def around(self, event: Event, key: str) -> tuple[int, int, int]:
+        """Call it once for each event, in reading order."""
         index = sentence_index(self._document, event.begin)
-        # The head is where two readings of one sentence are likeliest to agree.
-        offset = len(_letters(self._document.note.text[self._document.sentences[index].begin : event.head.begin]))
-        return self._hashes[index] + offset, self._neighbour(index, index - 1), self._neighbour(index, index + 1)
+        # Two readings of one sentence may draw its spans differently, so a key's mentions are told apart by rank.
+        self._seen[index, key] += 1
+        return (
+            self._hashes[index] + self._seen[index, key],
+            self._neighbour(index, index - 1),
+            self._neighbour(index, index + 1),
+        )
 
     def _neighbour(self, index: int, other: int) -> int:
         own = len(self._letters[index])

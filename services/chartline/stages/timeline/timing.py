@@ -7,7 +7,7 @@ from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
 from chartline.stages.note_context import sentence_at
 from chartline.stages.timeline.claim import DIRECT, FINDING, ONSET, PRIOR, SESSION, days
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.kinship import LISTS, Kinship
 from chartline.stages.timeline.words import has_cue, is_list
 
 # "Three weeks ago" gives a day, but the writer meant one near it.
@@ -60,12 +60,20 @@ class Timings:
             end_date = stopped.date
             if basis != "stated" or date == end_date:
                 date, basis, source = end_date, "end", self._source(stopped)
+        elif started and date is None and self._is_prescribed(event):
+            date, basis = self._document.note.day.isoformat(), "note"
         over = days(end_date)[0] <= self._today if end_date else stopped is not None
         relative = basis == "note" or (source is not None and self._counts_from_note(source))
         vague = source and relative and date and (source.time_class == "duration" or "W" not in date)
         slack = next((slack for cue, slack in _SLACKS if has_cue(cue, source.text)), 0) if source and vague else 0
         role = self._role(event, date, basis, source, started is not None, over)
         return Timing(date, basis, role, relative, slack, end_date, over)
+
+    def _is_prescribed(self, event: Event) -> bool:
+        """ "Start metformin" is a plan for today. "Start chemotherapy" waits for an appointment."""
+        concept = event.concept or ""
+        drug = self._kinship.is_a(concept, "medication") and not self._kinship.is_a(concept, *LISTS["by_appointment"])
+        return drug and event.doc_time_rel == "after" and not has_cue("later", self.sentence_of(event))
 
     def _counts_from_note(self, time: Time) -> bool:
         if time.anchor == "context":

@@ -33,7 +33,11 @@ def _chained(chain: Mapping[str, Claim], kinship: Kinship) -> dict[str, Claim]:
     stated = [claim for claim in members.values() if claim.basis == "stated" and not claim.planned]
     dated = stated[0] if lead.category != "problem" and len({claim.date for claim in stated}) == 1 else None
     for name, claim in members.items():
-        members[name] = claim = claim._replace(key=lead.key, likeness=likeness)
+        members[name] = claim = claim._replace(
+            key=lead.key,
+            likeness=likeness,
+            referring=(claim.key, claim.likeness.concept) != (lead.key, likeness.concept),
+        )
         done = claim.tense == "before" or (claim.tense == "overlap" and kinship.traits(likeness.concept).rare)
         if dated and done and claim.basis in (None, "note"):
             members[name] = claim._replace(
