@@ -1,0 +1,237 @@
+"""Reads for people who browse: the list of patients, their notes, single entries, and a search across patients."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, select, true
+
+from chartline.records.decision import Decision
+from chartline.records.document import Document
+from chartline.records.entry import Citation, Entry, Filters
+from chartline.records.note import storable
+from chartline.stages.timeline import NoteRef, in_time_order, matching
+from chartline.store import tables
+from chartline.store.database import in_parts
+from chartline.store.deriving import decisions_in_force, stored_documents
+from chartline.store.people import Person, person_of
+from chartline.store.revisions import counting, standing_of
+from chartline.store.rows import entry_from_row
+from chartline.store.store import Store
+
+_notes, _patients, _annotations = tables.notes.c, tables.patients.c, tables.annotations.c
+_entries, _mentions = tables.entries.c, tables.mentions.c
+
+_CANDIDATES_AT_ONCE = 200
+
+# A note's patient_id, source and note_id.
+NoteKey = tuple[str, str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class PatientRow:
+    patient_id: str
+    aliases: tuple[str, ...]
+    note_count: int
+    first_note: str | None
+    last_note: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class NoteRow:
+    patient_id: str
+    source: str
+    note_id: str
+    created_at: str
+    day: str
+    note_type: str | None
+    language: str | None
+    skipped: str | None
+    confidentiality: str
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    patient_id: str
+    entries: tuple[Entry, ...]
+
+
+class Browser:
+    """Sees restricted notes only if its store does, whatever setting they were stored with.
+
+    Thread-safe. Every method blocks, and raises OutageError, or UnknownPatientError if it is given a patient.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._database = store, store.database
+
+    def patients(self, sought: str, after: str | None, limit: int) -> tuple[list[PatientRow], int]:
+        """The people after this id of whom some id holds the sought text, and how many there are in all."""
+        readable = true() if self._store.allow_restricted else _notes.confidentiality != "restricted"
+        has_note = exists().where(
+            _notes.patient_id == _patients.patient_id, _notes.winner, _notes.status != "retracted", readable
+        )
+        query = select(_patients.person_id).where(has_note).distinct()
+        if sought := storable(sought):
+            names = tables.patients.alias()
+            # SQLite folds the case of ASCII alone.
+            spellings = {sought, sought.lower(), sought.upper(), sought.capitalize()}
+            named = or_(*(names.c.patient_id.icontains(text, autoescape=True) for text in sorted(spellings)))
+            query = query.where(_patients.person_id.in_(select(names.c.person_id).where(named)))
+        with self._database.reading() as connection:
+            total = connection.execute(select(func.count()).select_from(query.subquery())).scalar_one()
+            ids = connection.scalars(_page(query, after, limit)).all()
+            return [self._patient_row(connection, person_of(connection, name)) for name in ids], total
+
+    def notes(self, patient_id: str) -> list[NoteRow]:
+        """The notes that feed a person's timeline, oldest first."""
+        identity = (_notes.patient_id, _notes.source, _notes.note_id, _notes.created_at, _notes.day)
+        kind = (_notes.note_type, _annotations.language, _annotations.skipped, _notes.confidentiality)
+        query = select(*identity, *kind).join(tables.annotations)
+        with self._database.reading() as connection:
+            visible = [row.id for row in self._visible(connection, person_of(connection, patient_id))]
+            rows = [row for part in in_parts(visible) for row in connection.execute(query.where(_notes.id.in_(part)))]
+        found = (NoteRow(**row._asdict() | {"day": row.day.isoformat()}) for row in rows)
+        return sorted(found, key=lambda note: (note.day, note.created_at, note.source, note.note_id, note.patient_id))
+
+    def documents(self, patient_id: str, keys: Collection[NoteKey]) -> dict[NoteKey, Document]:
+        """Those of these notes that feed the person's timeline, with their annotations."""
+        with self._database.reading() as connection:
+            visible = self._visible(connection, person_of(connection, patient_id))
+            found = stored_documents(connection, [row.id for row in visible if note_key(row) in keys])
+            return {note_key(document.note): document for document in found}
+
+    def entry(self, patient_id: str, entry_id: str) -> tuple[str, Entry | None]:
+        """The id under which the person is filed, and their entry if they have it."""
+        person_id, entries = self._some_entries(patient_id, _entries.id == storable(entry_id))
+        return person_id, next((entry for entry in entries if entry.id == entry_id), None)
+
+    def cited(self, key: NoteKey) -> list[tuple[Citation, str]]:
+        """Each mention in this note, with the id of its entry."""
+        own = (_notes.patient_id == key[0], _notes.source == key[1], _notes.note_id == key[2], _notes.winner)
+        query = select(_mentions.begin, _mentions.end, _mentions.text, _mentions.entry_id).join(tables.notes)
+        with self._database.reading() as connection:
+            if self._is_stored_as_seen(connection, person_of(connection, key[0])):
+                return [(Citation(*key, *row[:3]), row.entry_id) for row in connection.execute(query.where(*own))]
+        entries = self._store.timeline(key[0], Filters(all=True)).entries
+        return [(mention, entry.id) for entry in entries for mention in entry.mentions if note_key(mention) == key]
+
+    def decisions_on(self, patient_id: str, entry: Entry) -> list[Decision]:
+        """The decisions in force on any of the entry's mentions, oldest first."""
+        mentions = defaultdict(list)
+        for mention in entry.mentions:
+            mentions[note_key(mention)].append(mention)
+        with self._database.reading() as connection:
+            person = person_of(connection, patient_id)
+            nearby = [d for d in decisions_in_force(connection, person) if note_key(d) in mentions]
+            keys = set(map(note_key, nearby))
+            ids = [row.id for row in self._visible(connection, person) if note_key(row) in keys] if keys else []
+            query = select(_notes.patient_id, _notes.source, _notes.note_id, _notes.text)
+            rows = (row for part in in_parts(ids) for row in connection.execute(query.where(_notes.id.in_(part))))
+            texts = {note_key(row): row.text for row in rows}
+        placed = ((decision, decision.place_in(texts.get(note_key(decision), ""))) for decision in nearby)
+        return [
+            decision
+            for decision, span in placed
+            if span and any(m.begin < span[1] and span[0] < m.end for m in mentions[note_key(decision)])
+        ]
+
+    def search(self, filters: Filters, after: str | None, limit: int) -> list[Match]:
+        """The people after this id who have an entry that passes the filters, whose concept must be a key."""
+        return list(islice(self._matches(filters, after), limit))
+
+    def _matches(self, filters: Filters, after: str | None) -> Iterator[Match]:
+        # SQL narrows the search cheaply; the timeline's own filter has the last word.
+        narrowing = self._narrowing(filters)
+        has_entry = _patients.person_id.in_(select(_entries.person_id).where(*narrowing))
+        query = select(_patients.person_id).where(has_entry | _patients.person_id.in_(self._seen_otherwise()))
+        while True:
+            with self._database.reading() as connection:
+                candidates = connection.scalars(_page(query.distinct(), after, _CANDIDATES_AT_ONCE)).all()
+            if not candidates:
+                return
+            for person_id in candidates:
+                _, entries = self._some_entries(person_id, *narrowing)
+                if found := matching(entries, filters, self._store.vocabulary):
+                    yield Match(person_id, tuple(found))
+            after = candidates[-1]
+
+    def _narrowing(self, filters: Filters) -> list[ColumnElement[bool]]:
+        vocabulary = self._store.vocabulary
+        conditions: list[ColumnElement[bool]] = [_entries.confidence >= filters.min_confidence]
+        if filters.concept:
+            kinds = [c.key for c in vocabulary.concepts if filters.concept in vocabulary.ancestors(c.key)]
+            conditions.append(_entries.concept.in_(kinds))
+        if not filters.all:
+            conditions += [_entries.polarity == "pos", _entries.experiencer == "patient"]
+        if filters.until:
+            conditions.append(func.coalesce(_entries.earliest, _entries.latest) <= filters.until)
+        if filters.since:
+            late_enough = func.coalesce(_entries.latest, _entries.earliest) >= filters.since
+            conditions.append(or_(late_enough, _entries.ongoing, _entries.end_date.is_not(None)))
+        return conditions
+
+    def _seen_otherwise(self) -> Select[Any]:
+        """The people whose entries were stored under the other setting for restricted notes, and who have one."""
+        head, own = tables.patients.alias(), tables.patients.alias()
+        restricted = exists().where(
+            own.c.person_id == head.c.patient_id,
+            _notes.patient_id == own.c.patient_id,
+            _notes.winner,
+            _notes.confidentiality == "restricted",
+        )
+        return select(head.c.person_id).where(head.c.allows_restricted != self._store.allow_restricted, restricted)
+
+    def _some_entries(self, patient_id: str, *conditions: ColumnElement[bool]) -> tuple[str, Sequence[Entry]]:
+        """At least the entries that meet the conditions."""
+        with self._database.reading() as connection:
+            person = person_of(connection, patient_id)
+            if self._is_stored_as_seen(connection, person):
+                return person.id, _stored_entries(connection, _entries.person_id == person.id, *conditions)
+        return person.id, self._store.timeline(person.id, Filters(all=True)).entries
+
+    def _is_stored_as_seen(self, connection: Connection, person: Person) -> bool:
+        if person.allows_restricted == self._store.allow_restricted:
+            return True
+        standing = standing_of(connection, person.patient_ids)
+        return counting(standing, self._store.allow_restricted) == {row.id for row in standing if row.counts}
+
+    def _visible(self, connection: Connection, person: Person) -> list[Any]:
+        standing = standing_of(connection, person.patient_ids)
+        visible = counting(standing, self._store.allow_restricted)
+        return [row for row in standing if row.id in visible]
+
+    def _patient_row(self, connection: Connection, person: Person) -> PatientRow:
+        days = sorted(_ref(row).day for row in self._visible(connection, person))
+        first, last = (date.fromordinal(day).isoformat() for day in (days[0], days[-1])) if days else (None, None)
+        aliases = tuple(name for name in person.patient_ids if name != person.id)
+        return PatientRow(person.id, aliases, len(days), first, last)
+
+
+def note_key(reference: Any) -> NoteKey:
+    """Of anything that names a note: the note itself, a mention, a decision or a row."""
+    return reference.patient_id, reference.source, reference.note_id
+
+
+def _ref(row: Any) -> NoteRef:
+    return NoteRef.written_at(row.created_at, row.source, row.note_id, row.patient_id)
+
+
+def _page(query: Select[Any], after: str | None, limit: int) -> Select[Any]:
+    rest = query if after is None else query.where(_patients.person_id > storable(after))
+    return rest.order_by(_patients.person_id).limit(limit)
+
+
+def _stored_entries(connection: Connection, *conditions: ColumnElement[bool]) -> list[Entry]:
+    note = (_notes.created_at, _notes.patient_id, _notes.source, _notes.note_id)
+    query = select(*note, _mentions.begin, _mentions.end, _mentions.text, _mentions.entry_id)
+    wanted = _mentions.entry_id.in_(select(_entries.id).where(*conditions))
+    rows = connection.execute(query.join_from(tables.mentions, tables.notes).where(wanted))
+    citations = defaultdict(list)
+    for row in sorted(rows, key=lambda row: (_ref(row), row.begin, row.end)):
+        citations[row.entry_id].append(Citation(*note_key(row), row.begin, row.end, row.text))
+    stored = connection.execute(select(tables.entries).where(*conditions)).mappings()
+    return in_time_order((entry_from_row(row, citations[row["id"]]) for row in stored), {})

@@ -1,0 +1,1 @@
+"""The HTTP API, the viewer that it serves, and the viewer's one-file copy."""

@@ -1,0 +1,125 @@
+"""All that the viewer needs to open a patient, in one answer that does not grow with the number of mentions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import date
+
+from chartline.records.entry import Entry, Timeline
+from chartline.records.lesion import Lesion, Observation
+from chartline.store import NoteRow, note_key
+from chartline.vocabulary import Vocabulary
+
+# How long before the last note a thing may have been mentioned and still count as current.
+_PASSING_DAYS, _TREATMENT_DAYS, _PLAN_DAYS = 60, 365, 365
+_LEAST_SALIENCE = 0.35
+_MOST_WORDINGS = 8
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Outline(Entry):
+    """An entry with only the first of its mentions."""
+
+    note_count: int
+    # Some of the ways in which the notes put it.
+    wordings: tuple[str, ...]
+    # The concept's name in each language.
+    names: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """Ids of entries, the most important first."""
+
+    active_problems: list[str]
+    current_treatments: list[str]
+    open_plans: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Overview:
+    patient_id: str
+    aliases: tuple[str, ...]
+    note_count: int
+    skipped_notes: int
+    last_note: str | None
+    summary: Summary
+    entries: list[Outline]
+    lesions: tuple[Lesion, ...]
+    risk_scores: tuple[Observation, ...]
+    notes: Sequence[NoteRow]
+
+
+_ENTRY_FIELDS = [field.name for field in fields(Entry) if field.name != "mentions"]
+
+
+def overview_of(timeline: Timeline, notes: Sequence[NoteRow], vocabulary: Vocabulary) -> Overview:
+    # A note that was not read says nothing of what has stopped since the one before.
+    last_read = max((note.day for note in notes if not note.skipped), default=None)
+    return Overview(
+        patient_id=timeline.patient_id,
+        aliases=timeline.aliases,
+        note_count=timeline.note_count,
+        skipped_notes=timeline.skipped_notes,
+        last_note=max((note.day for note in notes), default=None),
+        summary=summarise(timeline.entries, last_read, vocabulary) if last_read else Summary([], [], []),
+        entries=[outline_of(entry, vocabulary) for entry in timeline.entries],
+        lesions=timeline.lesions,
+        risk_scores=timeline.risk_scores,
+        notes=notes,
+    )
+
+
+def outline_of(entry: Entry, vocabulary: Vocabulary) -> Outline:
+    concept = vocabulary.get(entry.concept)
+    return Outline(
+        **{name: getattr(entry, name) for name in _ENTRY_FIELDS},
+        mentions=entry.mentions[:1],
+        note_count=len(set(map(note_key, entry.mentions))),
+        wordings=tuple(dict.fromkeys(mention.text for mention in entry.mentions))[:_MOST_WORDINGS],
+        names=dict(concept.labels) if concept else {},
+    )
+
+
+def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> Summary:
+    """As things stood on that day, which is the last note's: today's date plays no part."""
+
+    def age(day: str) -> int:
+        return (date.fromisoformat(as_of) - date.fromisoformat(day)).days
+
+    problems, treatments, plans = list[Entry](), list[Entry](), list[Entry]()
+    for entry in entries:
+        if not entry.concerns_patient:
+            continue
+        concept = vocabulary.get(entry.concept)
+        lasting, silence = bool(concept and concept.lasting), age(entry.last_noted)
+        matters = entry.salience >= _LEAST_SALIENCE or entry.review is not None
+        if entry.planned:
+            worth_listing = matters or entry.category != "occurrence" or concept is not None
+            if worth_listing and age(max(entry.latest or "", entry.last_noted)) <= _PLAN_DAYS:
+                plans.append(entry)
+        elif matters and entry.category == "problem" and lasting:
+            # A lasting disease stands until a note ends it.
+            if entry.ongoing is not False:
+                problems.append(entry)
+        elif matters and entry.ongoing and entry.category in ("problem", "treatment"):
+            current = problems if entry.category == "problem" else treatments
+            if silence <= (_TREATMENT_DAYS if lasting else _PASSING_DAYS):
+                current.append(entry)
+
+    def due(plan: Entry) -> tuple[bool, bool, int]:
+        """Those still to come, the soonest first; then the undated; then those whose day has passed."""
+        passed = age(plan.latest) > 0 if plan.date and plan.latest else age(plan.last_noted) > _PASSING_DAYS
+        return passed, plan.date is None, abs(age(plan.latest or plan.last_noted))
+
+    return Summary(
+        _each_once(sorted(problems, key=lambda entry: (-entry.salience, age(entry.last_noted)))),
+        _each_once(sorted(treatments, key=lambda entry: (age(entry.last_noted), -entry.salience))),
+        _each_once(sorted(plans, key=due)),
+    )
+
+
+def _each_once(entries: Iterable[Entry]) -> list[str]:
+    first: dict[tuple[str, str | None], str] = {}
+    for entry in entries:
+        first.setdefault((entry.label.casefold(), entry.laterality), entry.id)
+    return list(first.values())

@@ -1,0 +1,112 @@
+"""The routes that read one patient."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi.responses import JSONResponse
+
+from chartline.records.decision import Decision
+from chartline.records.entry import timeline_to_json
+from chartline.records.errors import InputError
+from chartline.records.note import storable
+from chartline.store import NoteRow, Subject, note_key
+from chartline.web.context import AfterCount, Caller, Filtering, Id, Limit, Page, page_of
+from chartline.web.errors import documented
+from chartline.web.evidence import Evidence, evidence_for, note_to_json
+from chartline.web.export import to_html
+from chartline.web.overview import Outline, Overview, outline_of, overview_of
+from chartline.web.shapes import StoredNote, TimelinePage
+
+# With `path`, a client that leaves the slashes of an id as they are is understood too.
+router = APIRouter(prefix="/patients/{patient_id:path}", tags=["patients"], responses=documented(404))
+
+# Each format's media type and file name ending.
+_DOWNLOADS = {"csv": ("text/csv", "csv"), "fhir": ("application/fhir+json", "fhir.json"), "html": ("text/html", "html")}
+
+
+@dataclass(frozen=True, slots=True)
+class EntryEvidence:
+    entry: Outline
+    evidence: Page[Evidence]
+    # Those in force.
+    decisions: list[Decision]
+
+
+# The two routes that end in an id come first, since that id may be a word such as "timeline".
+@router.get("/notes/{note_id}", response_model=StoredNote)
+def note(call: Caller, patient_id: Id, note_id: Id, source: str = "") -> Response:
+    """A note's text and annotations. One that is retracted, replaced or restricted is not found."""
+    key = (patient_id, storable(source), note_id)
+    document = call.browser.documents(patient_id, {key}).get(key)
+    if document is None:
+        # The note may have come under another of the person's ids.
+        others = [note_key(row) for row in call.browser.notes(patient_id) if note_key(row)[1:] == key[1:]]
+        document = next(iter(call.browser.documents(patient_id, others[:1]).values()), None)
+    if document is None:
+        raise HTTPException(404, "that patient has no such note in their timeline: check its id and source")
+    key = note_key(document.note)
+    cited = call.browser.cited(key)
+    call.record("read note", [Subject(*key)])
+    return JSONResponse(note_to_json(document, cited))
+
+
+@router.get("/entries/{entry_id}")
+def entry(call: Caller, patient_id: Id, entry_id: Id, after: AfterCount = 0, limit: Limit = 50) -> EntryEvidence:
+    """An entry, its mentions in their sentences, oldest first, and the decisions on them."""
+    person_id, found = call.browser.entry(patient_id, entry_id)
+    if found is None:
+        raise HTTPException(404, "that patient has no such entry: a new note may have merged it with another")
+    mentions = page_of(found.mentions, after, limit)
+    documents = call.browser.documents(patient_id, set(map(note_key, mentions.items)))
+    evidence = Page(evidence_for(mentions.items, documents), mentions.next, mentions.total)
+    decisions = call.browser.decisions_on(patient_id, found)
+    call.record("read evidence", [person_id])
+    return EntryEvidence(outline_of(found, call.store.vocabulary), evidence, decisions)
+
+
+@router.get(
+    "/timeline",
+    response_model=TimelinePage,
+    responses={200: {"content": {media_type: {} for media_type, _ in _DOWNLOADS.values()}}},
+)
+def timeline(
+    call: Caller,
+    patient_id: Id,
+    filters: Filtering,
+    format: Literal["json", "csv", "fhir", "html"] = "json",
+    after: AfterCount = 0,
+    limit: Annotated[int | None, Query(ge=1, description="The most entries in JSON; by default, all.")] = None,
+) -> Response:
+    """What `chartline timeline` prints."""
+    found = call.store.timeline(patient_id, filters)
+    if format == "json":
+        page = page_of(found.entries, after, limit or len(found.entries))
+        body = timeline_to_json(replace(found, entries=tuple(page.items))) | ({"next": page.next} if limit else {})
+        call.record("read timeline", [found.patient_id])
+        return JSONResponse(body)
+    if format != "html" and format not in call.backend.writers:
+        raise InputError("this server does not write that format")
+    written = to_html(call.store, found, filters) if format == "html" else call.backend.writers[format](found)
+    call.record(f"export {format}", [found.patient_id])
+    media_type, ending = _DOWNLOADS[format]
+    name = quote(f"timeline-{found.patient_id}.{ending}", safe="")
+    return Response(written, 200, {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}, media_type)
+
+
+@router.get("/overview")
+def overview(call: Caller, patient_id: Id, filters: Filtering) -> Overview:
+    """Active problems, current treatments and open plans, with the entries in outline and the list of notes."""
+    found = call.store.timeline(patient_id, filters)
+    answer = overview_of(found, call.browser.notes(patient_id), call.store.vocabulary)
+    call.record("read timeline", [found.patient_id])
+    return answer
+
+
+@router.get("/notes")
+def notes(call: Caller, patient_id: Id, after: AfterCount = 0, limit: Limit = 50) -> Page[NoteRow]:
+    """The notes that feed the timeline, oldest first, without their text."""
+    page = page_of(call.browser.notes(patient_id), after, limit)
+    call.record("list notes", [patient_id])
+    return page

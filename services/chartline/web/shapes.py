@@ -1,0 +1,85 @@
+"""Bodies for OpenAPI to describe, where the records' own JSON is sent or read. Tests hold them to the answers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from chartline.records.entry import Timeline
+from chartline.records.frame import Frame
+from chartline.records.mentions import Event, Person, Relation, Section, Span
+from chartline.records.note import CONFIDENTIALITIES, LONGEST_ID, STATUSES
+
+
+class AnnotatedTime(BaseModel):
+    id: str
+    begin: int
+    end: int
+    text: str
+    time_class: str = Field(alias="class")
+    value: str | None
+    anchor: str
+
+
+class AnnotatedNote(BaseModel):
+    """Offsets count Unicode code points, end exclusive."""
+
+    patient_id: str
+    note_id: str
+    source: str
+    language: str | None
+    skipped: str | None
+    bundle: str
+    sections: list[Section]
+    sentences: list[Span]
+    events: list[Event]
+    times: list[AnnotatedTime]
+    people: list[Person]
+    relations: list[Relation]
+    chains: list[list[str]]
+    frames: list[Frame]
+    frames_skipped: str | None
+
+
+class EntryPlace(BaseModel):
+    begin: int
+    end: int
+    entry_id: str
+
+
+class StoredNote(AnnotatedNote):
+    created_at: str
+    day: str
+    version: int
+    note_type: str | None
+    confidentiality: str
+    text: str
+    entries: list[EntryPlace]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TimelinePage(Timeline):
+    """`next` is there only if `limit` is given."""
+
+    next: str | None = None
+
+
+def note_schema(*required: str) -> dict[str, Any]:
+    identifier, optional = {"type": "string", "maxLength": LONGEST_ID}, {"type": ["string", "null"]}
+    moment = {"type": "string", "anyOf": [{"format": "date"}, {"format": "date-time"}]}
+    properties = {
+        **dict.fromkeys(("patient_id", "note_id", "source", "replaces"), identifier),
+        **dict.fromkeys(("created_at", "updated_at", "birth_date"), moment),
+        **dict.fromkeys(("language", "note_type", "encounter_id"), optional),
+        "text": {"type": "string", "description": "Only a retraction needs none."},
+        "version": {"type": "integer", "format": "int64", "default": 1},
+        "status": {"enum": list(STATUSES)},
+        "confidentiality": {"enum": list(CONFIDENTIALITIES)},
+        "metadata": {"type": "object", "additionalProperties": {"type": "string"}},
+    }
+    example = {"patient_id": "p1", "note_id": "n1", "created_at": "2024-06-15", "text": "Core biopsy on 3/12/2024."}
+    return {"type": "object", "properties": properties, "required": list(required), "examples": [example]}
+
+
+def request_body(content: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {kind: {"schema": s} for kind, s in content.items()}}}

@@ -1,0 +1,103 @@
+// A note's text beside what was found in it. Choosing a finding lights it up in the text.
+
+import { fill, h, switcher, withArrows } from "./dom.js";
+import { findingsOf } from "./findings.js";
+import { marked } from "./marking.js";
+import { t } from "./words.js";
+
+const HUES = 6;
+
+const overlaps = (one, other) => one.begin < other.end && other.begin < one.end;
+const hue = (index) => `hue-${index % HUES}`;
+
+/** Each mention has a colour, and a line of that colour runs under all the text that it governs. */
+function frameLayers({ mentions }) {
+  const words = mentions.map((mention, index) => ({ ...mention, wrap: (text) => h("mark", { class: hue(index) }, text) }));
+  const scopes = mentions.map(({ scope }, index) => {
+    const wrap = (text) => {
+      const element = h("span.scope", { class: hue(index), "data-role": mentions[index].role }, text);
+      element.style.setProperty("--depth", index % HUES);
+      return element;
+    };
+    return [{ ...scope, wrap }];
+  });
+  return [...scopes, words];
+}
+
+function frameKey({ mentions }) {
+  const item = ({ role, text }, index) => h("li", { class: hue(index) }, h("mark", text), ` ${t.roles[role] ?? role}`);
+  return [h("ul.scope-key", mentions.map(item)), h("small", t.scopeHelp)];
+}
+
+/** It opens on `span`: a mention, or with `frameSide` the trigger of a frame. `entries` are those of its mentions. */
+export function annotatedNote(note, { span, frameSide, entries = [], onEntry } = {}) {
+  const findings = findingsOf(note);
+  const text = h("div.text", { lang: note.language, tabindex: 0, role: "region", "aria-label": t.noteText });
+  const [kinds, list, foot] = [h("div"), h("div.findings"), h("div.findings-foot")];
+
+  function mentionLayer() {
+    const spans = (kind, classes) =>
+      findings[kind].map((finding) => {
+        const [mention] = finding.spans;
+        const onclick = () => getSelection().isCollapsed && show(kind, finding);
+        return { ...mention, wrap: (words) => h("span.mention", { class: classes(mention), onclick }, words) };
+      });
+    const isAside = (one) => one.polarity === "neg" || one.experiencer !== "patient" || ["hypothetical", "generic"].includes(one.modality);
+    return [...spans("events", (one) => [one.category, isAside(one) && "aside"]), ...spans("times", () => "time")];
+  }
+
+  function light(finding) {
+    const lit = (finding?.spans ?? []).map((one) => ({ ...one, wrap: (words) => h("mark", words) }));
+    const dated = finding?.dated ? [{ ...finding.dated, wrap: (words) => h("span.dated", words) }] : [];
+    fill(text, marked(note.text, finding?.frame ? frameLayers(finding.frame) : [lit, dated, mentionLayer()]));
+    text.classList.toggle("scoped", Boolean(finding?.frame));
+    const entry = lit.length === 1 && entries.find((one) => overlaps(one, lit[0]));
+    const toEntry = entry && h("button", { onclick: () => onEntry(entry.entry_id) }, t.showEntry);
+    fill(foot, finding?.frame ? frameKey(finding.frame) : toEntry);
+  }
+
+  function drawList(kind, chosen) {
+    const item = (finding) => {
+      const onclick = ({ currentTarget }) => {
+        list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+        currentTarget.setAttribute("aria-current", true);
+        light(finding);
+        reveal();
+      };
+      return h("li", h("button.line", { "aria-current": finding === chosen || null, onclick }, finding.words));
+    };
+    const items = withArrows(h("ul", { "aria-label": t.findings[kind] }, findings[kind].map(item)), ".line");
+    fill(list, findings[kind].length ? items : h("p.empty", t.noneInNote));
+  }
+
+  function show(kind, chosen) {
+    const options = Object.entries(findings).map(([name, all]) => [name, t.findings[name], " ", h("span.count", all.length)]);
+    const onChoose = (name) => {
+      const first = name === "frames" ? findings.frames[0] : null;
+      drawList(name, first);
+      light(first);
+      reveal();
+    };
+    fill(kinds, switcher(t.found, options, kind, onChoose));
+    drawList(kind, chosen);
+    light(chosen);
+    list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  function reveal() {
+    for (const [pane, target] of [[text, text.querySelector("mark")], [list, list.querySelector("[aria-current]")]]) {
+      if (!target) continue;
+      const offset = target.getBoundingClientRect().top - pane.getBoundingClientRect().top;
+      if (offset < 0 || offset > pane.clientHeight - target.offsetHeight) pane.scrollTop += offset - pane.clientHeight / 3;
+    }
+  }
+
+  const isThere = ({ spans: [one] }) => one.begin === span?.begin && one.end === span.end;
+  // Of the frames on one trigger, the one that was followed is current and on that side.
+  const fit = ({ frame: { fields } }) => (fields.laterality === frameSide) + (fields.temporality === "overlap");
+  const [frame] = ((frameSide && findings.frames) || []).filter(isThere).sort((a, b) => fit(b) - fit(a));
+  show(frame ? "frames" : "events", frame ?? findings.events.find(isThere) ?? (span && { spans: [span] }));
+  const notices = [note.skipped && t.skippedHelp, note.frames_skipped && t.labelled(t.framesSkipped, note.frames_skipped)];
+  const side = h("div.side", kinds, notices.map((words) => words && h("p.notice", words)), list, foot);
+  return { element: h("div.annotated", text, side), reveal };
+}

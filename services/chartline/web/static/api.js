@@ -1,0 +1,62 @@
+// Where the data comes from: the server, or the copy that an exported file holds.
+
+import { query } from "./route.js";
+import { savedToken } from "./settings.js";
+import { t } from "./words.js";
+
+export const noteKey = (note) => JSON.stringify([note.patient_id, note.source, note.note_id]);
+
+// Paths are relative, so a proxy may serve the viewer under any folder.
+async function send(path, body) {
+  const headers = body ? { "Content-Type": "application/json" } : {};
+  if (savedToken.get()) headers.Authorization = `Bearer ${savedToken.get()}`;
+  const request = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body) };
+  const response = await fetch(path, request).catch(() => Promise.reject(new Error(t.noAnswer)));
+  if (response.ok) return response;
+  const { detail = t.failedWith(response.status) } = await response.json().catch(() => ({}));
+  if (response.status === 401) dispatchEvent(new CustomEvent("refused", { detail }));
+  throw Object.assign(new Error(detail), { status: response.status });
+}
+
+const json = async (path, body) => (await send(path, body)).json();
+const of = (patient, ...rest) => ["patients", patient, ...rest].map(encodeURIComponent).join("/");
+
+const server = {
+  me: () => json("me"),
+  patients: (fields) => json(`patients?${query(fields)}`),
+  search: (fields) => json(`search?${query(fields)}`),
+  concepts: (q) => json(`concepts?${query({ q, limit: 12 })}`),
+  overview: (patient) => json(`${of(patient, "overview")}?all=true`),
+  entry: (patient, id, after) => json(`${of(patient, "entries", id)}?${query({ after })}`),
+  note: ({ patient_id, note_id, source }) => json(`${of(patient_id, "notes", note_id)}?${query({ source })}`),
+  download: async (patient, format) => (await send(`${of(patient, "timeline")}?format=${format}`)).blob(),
+  annotate: (note) => json("annotate", note),
+  decide: (decision) => json("decisions", decision),
+  undo: (ids, author) => json("decisions/undo", { ids, author }),
+  async decisions(patient_id) {
+    const all = [];
+    for (let after = 0; after !== null; ) {
+      const page = await json(`decisions?${query({ patient_id, after, limit: 500 })}`);
+      all.push(...page.items);
+      after = page.next;
+    }
+    return all;
+  },
+};
+
+function copyOf({ filtered, overview, evidence, decisions, notes }) {
+  const found = (item) => item ?? Promise.reject(new Error(t.notInCopy));
+  return {
+    copy: { patient: overview.patient_id, filtered },
+    overview: async () => overview,
+    entry: async (_, id) => ({
+      entry: await found(overview.entries.find((entry) => entry.id === id)),
+      evidence: { items: evidence[id], next: null, total: evidence[id].length },
+      decisions: decisions[id] ?? [],
+    }),
+    note: async (wanted) => found(notes.find((note) => noteKey(note) === noteKey(wanted))),
+  };
+}
+
+const embedded = document.getElementById("copy");
+export const api = embedded ? copyOf(JSON.parse(embedded.textContent)) : server;

@@ -1,0 +1,86 @@
+// An entry in words, the same wherever it appears.
+
+import { inWords } from "./dates.js";
+import { h } from "./dom.js";
+import { folded, language, t } from "./words.js";
+
+export const CATEGORIES = ["problem", "treatment", "test", "occurrence"];
+// Below this salience an entry is shown on request.
+export const MINOR = 0.3;
+const SIDE = /\b(left|right|bilat|gauche|droit)/i;
+
+export function concernsPatient(entry) {
+  const real = entry.polarity === "pos" && ["actual", "hedged"].includes(entry.modality);
+  return real && entry.experiencer === "patient" && entry.review !== "rejected";
+}
+
+/** Only a concept's own name is translated: a label that says more stays as it was written. */
+export function labelOf({ label, names = {} }) {
+  const name = Object.values(names).includes(label) ? (names[language] ?? label) : label;
+  return /^\p{Ll}(?!\p{L}?\p{Lu})/u.test(name) ? name[0].toUpperCase() + name.slice(1) : name;
+}
+
+export function nameOf(entry) {
+  const label = labelOf(entry);
+  return entry.laterality && !SIDE.test(label) ? `${label} (${t.sides[entry.laterality]})` : label;
+}
+
+export const valueOf = ({ value, unit }) => [value, value && unit].filter(Boolean).join(" ");
+
+/** What sets it apart from a plain fact. An event of a note will do as well as an entry. */
+export function standingOf(entry) {
+  const holds = {
+    rejected: entry.review === "rejected",
+    [entry.category === "problem" ? "absent" : "notDone"]: entry.polarity === "neg",
+    other: entry.experiencer !== "patient",
+    [entry.modality]: entry.modality !== "actual",
+    planned: entry.planned,
+  };
+  return Object.keys(holds).filter((key) => holds[key]);
+}
+
+/** A date that a user has overruled is no longer in dispute. */
+export const isDisputed = (entry) => entry.conflicts.some((conflict) => conflict.reason !== "corrected");
+
+export function flagsOf(entry) {
+  const reviewed = entry.review !== "rejected" && entry.review;
+  return [...standingOf(entry), isDisputed(entry) && "conflict", reviewed].filter(Boolean);
+}
+
+export function tags(flags) {
+  return flags.map((flag) => [" ", h("span.tag", { class: flag }, t.flags[flag] ?? flag)]);
+}
+
+/** A bound is never worded as if it were the date. */
+export function startOf({ date, date_basis, earliest, latest }) {
+  if (date && date_basis === "end") return t.endedIn(inWords(date));
+  if (date) return earliest ? inWords(date) : t.by(inWords(date));
+  if (earliest && latest) return earliest === latest ? inWords(latest) : t.between(inWords(earliest), inWords(latest));
+  if (latest) return t.by(inWords(latest));
+  return earliest ? t.after(inWords(earliest)) : t.undated;
+}
+
+export function whenOf(entry) {
+  const { date, date_basis, end_date } = entry;
+  if (!end_date || (end_date === date && date_basis !== "end")) return startOf(entry);
+  return entry.earliest && date_basis !== "end" ? `${startOf(entry)} – ${inWords(end_date)}` : t.until(inWords(end_date));
+}
+
+export function sentenceOf(entry) {
+  const ongoing = entry.ongoing && t.ongoingAt(inWords(entry.last_noted));
+  const flags = flagsOf(entry).map((flag) => t.flags[flag] ?? flag);
+  return [nameOf(entry), valueOf(entry), whenOf(entry), ongoing, ...flags].filter(Boolean).join(", ");
+}
+
+/** Entries that have the same key are repeats of one thing. */
+export function thingOf(entry) {
+  return JSON.stringify([entry.category, labelOf(entry).toLowerCase(), entry.laterality, standingOf(entry)]);
+}
+
+export function wordsOf(entry) {
+  return folded([nameOf(entry), ...Object.values(entry.names), ...entry.wordings, valueOf(entry)].join("\n"));
+}
+
+export function noteTitle({ day, note_type }) {
+  return [inWords(day), note_type].filter(Boolean).join(" · ");
+}

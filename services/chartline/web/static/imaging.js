@@ -1,0 +1,74 @@
+// Lesions' sizes and risk scores, from one breast imaging report to the next.
+
+import { dayOf, inWords } from "./dates.js";
+import { labelOf } from "./describe.js";
+import { fill, grouped, h, withArrows } from "./dom.js";
+import { t } from "./words.js";
+
+const AT_FIRST = 5;
+const [WIDTH, HEIGHT, MARGIN] = [72, 24, 4];
+
+export function placeOf({ laterality, quadrant, clock, distance_mm, organ }) {
+  const parts = [
+    t.sides[laterality],
+    t.quadrants[quadrant] ?? quadrant,
+    clock && t.clock(Math.floor(clock), clock % 1 > 0),
+    distance_mm && t.fromNipple(t.number(distance_mm)),
+    organ === "other" && t.outsideBreast,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+/** The scale starts at nought, so that a small change looks small. */
+function sparkline(points, top) {
+  const [first, last] = [points[0].day, points.at(-1).day];
+  const placed = points.map(({ day, value }) => [
+    MARGIN + ((day - first) / (last - first || 1)) * (WIDTH - 2 * MARGIN),
+    HEIGHT - MARGIN - (value / (top || 1)) * (HEIGHT - 2 * MARGIN),
+  ]);
+  const dots = placed.map(([cx, cy]) => h("circle", { cx, cy, r: 2.2 }));
+  return h("svg.spark", { width: WIDTH, height: HEIGHT, "aria-hidden": true }, h("polyline", { points: placed.join(" ") }), dots);
+}
+
+function trend(observations, measure) {
+  const points = observations.filter((one) => one[measure] !== null).map((one) => ({ day: dayOf(one.date), value: one[measure] }));
+  if (points.length < 2) return null;
+  if (measure === "score") return sparkline(points, 6);
+  const growth = Math.round((points.at(-1).value - points[0].value) * 10) / 10;
+  const words = growth ? `${growth > 0 ? "+" : "−"}${t.number(Math.abs(growth))} mm` : t.unchanged;
+  return [sparkline(points, Math.max(...points.map((point) => point.value))), words];
+}
+
+export function imagingCard(record) {
+  const { lesions, risk_scores } = record.overview;
+  if (!lesions.length && !risk_scores.length) return null;
+  const weight = ({ observations }) => observations.length + observations.filter((one) => one.size_mm !== null).length;
+  const ranked = lesions.toSorted((a, b) => weight(b) - weight(a));
+  const body = h("div");
+
+  function draw(count) {
+    const rows = [
+      ...ranked.slice(0, count).map((one) => [labelOf(one), placeOf(one), one.observations, "size_mm"]),
+      ...[...grouped(risk_scores, (one) => one.laterality)].map(([side, all]) => [t.riskScore, t.sides[side], all, "score"]),
+    ];
+    const days = [...new Set(rows.flatMap(([, , all]) => all.map((one) => one.date)))].sort();
+    const row = ([name, place, observations, measure]) => {
+      const button = (one) => {
+        const words = measure === "score" ? one.score : one.size_mm === null ? t.seen : `${t.number(one.size_mm)} mm`;
+        const frame = one.laterality ?? "any";
+        return h("button.plain", { title: t.openNote, onclick: () => record.openNote(one, frame) }, words);
+      };
+      const cells = days.map((day) => h("td", observations.filter((one) => one.date === day).map(button)));
+      return h("tr", h("th", { scope: "row" }, name, place && h("span.quiet", ` ${place}`)), cells, h("td.trend", trend(observations, measure)));
+    };
+    const columns = [t.finding, ...days.map(inWords), t.change].map((name) => h("th", { scope: "col" }, name));
+    const table = h("table", h("thead", h("tr", columns)), h("tbody", rows.map(row)));
+    const unfold = () => draw(ranked.length).querySelector(`tbody tr:nth-child(${count + 1}) button`).focus();
+    return fill(
+      body,
+      h("div.scrolling", withArrows(table, "button", ["ArrowLeft", "ArrowRight"])),
+      ranked.length > count && h("button.plain.more", { onclick: unfold }, t.more(ranked.length - count)),
+    );
+  }
+  return h("section.card.imaging", { "aria-label": t.imaging }, h("h2", t.imaging), draw(AT_FIRST));
+}

@@ -1,0 +1,91 @@
+// The bar, and the choice of page.
+
+import { api } from "./api.js";
+import { fill, h, latestOnly, problem, switcher } from "./dom.js";
+import { pastePage } from "./paste.js";
+import { patientPage } from "./patient.js";
+import { patientsPage } from "./patients.js";
+import { currentRoute, linkTo } from "./route.js";
+import { savedAuthor, savedToken } from "./settings.js";
+import { signInPage } from "./sign-in.js";
+import { chooseLanguage, language, t } from "./words.js";
+
+const [bar, main] = ["bar", "page"].map((id) => document.getElementById(id));
+const latest = latestOnly();
+let user = null;
+// A page has a `title` and an `element`, and may have `follow(route)` and `leave()`.
+let page = null;
+
+function placeOf(route) {
+  const patient = api.copy?.patient ?? route.patient;
+  return { section: !patient && route.page === "annotate" ? "annotate" : "patients", patient };
+}
+
+function drawBar() {
+  const { section } = placeOf(currentRoute());
+  const link = (name, route) => h("a", { href: linkTo(route), "aria-current": name === section ? "page" : null }, t[name]);
+  const languages = [["en", h("span", { lang: "en" }, "English")], ["fr", h("span", { lang: "fr" }, "Français")]];
+  fill(
+    bar,
+    h("span.brand", "Chartline"),
+    api.copy && h("span.quiet", t.readOnlyCopy),
+    user && h("nav", link("patients", {}), link("annotate", { page: "annotate" })),
+    h("span.spring"),
+    user?.personal && h("span.quiet", user.name),
+    user && savedToken.get() && h("button.plain", { onclick: signOut }, t.signOut),
+    switcher(t.language, languages, language, async (tag) => {
+      chooseLanguage(tag);
+      await open();
+      bar.querySelector("[aria-pressed=true]").focus();
+    }),
+  );
+}
+
+function signOut() {
+  savedToken.set("");
+  savedAuthor.set("");
+  location.replace(location.pathname);
+}
+
+async function load(route) {
+  const { section, patient } = placeOf(route);
+  if (!api.copy) user ??= await api.me();
+  if (patient) return { ...(await patientPage(patient, user)), patient };
+  return section === "annotate" ? pastePage() : patientsPage(route);
+}
+
+function show(next) {
+  page?.leave?.();
+  page = next;
+  document.title = `${page.title} · Chartline`;
+  drawBar();
+  fill(main, page.element).removeAttribute("aria-busy");
+  scrollTo(0, 0);
+  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  page.follow?.(currentRoute());
+}
+
+function open() {
+  // No patient stays on the screen under another's address.
+  page?.leave?.();
+  page = null;
+  fill(main, h("p.waiting", t.loading)).setAttribute("aria-busy", true);
+  return latest(load(currentRoute()), show, (error) => {
+    const message = error.status === 404 ? new Error(t.noSuchPatient) : error;
+    const retry = h("button", { onclick: open }, t.retry);
+    show({ title: t.failed, element: h("div.narrow", h("h1", t.failed), problem(message), retry) });
+  });
+}
+
+addEventListener("refused", ({ detail }) => {
+  user = null;
+  // Once the request that was refused has failed, so that its error does not cover the form.
+  setTimeout(() => latest(signInPage(detail, open), show));
+});
+addEventListener("hashchange", () => {
+  const route = currentRoute();
+  if (page?.patient && page.patient === placeOf(route).patient) page.follow(route);
+  else open();
+});
+drawBar();
+open();

@@ -1,0 +1,48 @@
+// A stored note, in a window over the page.
+
+import { annotatedNote } from "./annotated.js";
+import { api } from "./api.js";
+import { noteTitle } from "./describe.js";
+import { fill, h, problem } from "./dom.js";
+import { remember } from "./route.js";
+import { t } from "./words.js";
+
+/** Opens at once. `onClose` is called if the user closes it, and not if `close()` does. */
+export function noteWindow(place, { span, frameSide, onClose, record }) {
+  const title = h("h2", { id: "note-title" }, t.note);
+  const [origin, body] = [h("p.quiet"), h("div.note-body", h("p.waiting", t.loading))];
+  const close = () => {
+    dialog.close();
+    dialog.remove();
+  };
+  const dismiss = (event) => {
+    event.preventDefault();
+    close();
+    onClose();
+  };
+  const dialog = h(
+    "dialog.note",
+    { "aria-labelledby": "note-title", oncancel: dismiss, onmousedown: (event) => event.target === dialog && dismiss(event) },
+    h("div.panel-title", h("div", title, origin), h("button.close", { "aria-label": t.close, onclick: dismiss }, "×")),
+    body,
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+
+  const show = (note) => {
+    const onEntry = (id) => {
+      close();
+      remember({ patient: record.patient });
+      record.choose(id);
+    };
+    const isKnown = ({ entry_id }) => record.overview.entries.some((entry) => entry.id === entry_id);
+    title.textContent = noteTitle(note);
+    const parts = [`${t.patient} ${note.patient_id}`, `${t.note} ${note.note_id}`, note.source, note.version > 1 && t.version(note.version)];
+    fill(origin, parts.filter(Boolean).join(" · "), note.confidentiality === "restricted" && [" ", h("span.tag.conflict", t.restricted)]);
+    const view = annotatedNote(note, { span, frameSide, entries: note.entries.filter(isKnown), onEntry });
+    fill(body, view.element);
+    view.reveal();
+  };
+  api.note(place).then(show, (error) => fill(body, problem(error.status === 404 ? new Error(t.noteGone) : error)));
+  return { close };
+}

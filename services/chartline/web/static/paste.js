@@ -1,0 +1,55 @@
+// The page on which to paste a note and see what is found in it.
+
+import { annotatedNote } from "./annotated.js";
+import { api } from "./api.js";
+import { today } from "./dates.js";
+import { announce, choice, field, fill, h, latestOnly, problem } from "./dom.js";
+import { t } from "./words.js";
+
+// It outlasts a change of language, and is stored nowhere.
+const draft = { text: "", created_at: today(), language: "" };
+
+export function pastePage() {
+  const result = h("div");
+  const latest = latestOnly();
+  const bound = (name, control) => {
+    control.value = draft[name];
+    control.addEventListener("input", () => (draft[name] = control.value));
+    return control;
+  };
+  // Some browsers send what they spell-check to a server.
+  const text = bound("text", h("textarea", { rows: 6, required: true, autofocus: true, spellcheck: "false" }));
+  const day = bound("created_at", h("input", { type: "date", required: true }));
+  const language = bound("language", choice([["", t.detect], ["en", "English"], ["fr", "Français"]]));
+
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const note = { ...draft };
+    const show = (found) => {
+      fill(result, h("section.card.pasted", { "aria-label": t.found }, annotatedNote({ ...found, text: note.text }).element));
+      announce(t.labelled(t.findings.events, found.events.length));
+    };
+    fill(result, h("p.waiting", t.reading));
+    latest(api.annotate(note), show, (error) => fill(result, problem(error)));
+  };
+  const example = () => {
+    text.value = draft.text = t.exampleNote;
+    form.requestSubmit();
+  };
+  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();
+  const form = h(
+    "form.card.stack",
+    { onsubmit, onkeydown },
+    field(t.noteText, text),
+    h(
+      "div.tools.level",
+      field(t.noteDate, day),
+      field(t.language, language),
+      h("button.primary", { type: "submit" }, t.read),
+      h("button.plain", { onclick: example }, t.example),
+      h("span.spring"),
+      h("span.quiet", t.notStored),
+    ),
+  );
+  return { title: t.annotate, element: h("div.column.wide", h("h1", t.annotate), form, result) };
+}

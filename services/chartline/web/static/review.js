@@ -1,0 +1,84 @@
+// Confirming, rejecting and correcting an entry, and undoing that.
+
+import { api } from "./api.js";
+import { correctionForm } from "./correction.js";
+import { inWords, momentInWords } from "./dates.js";
+import { field, fill, grouped, h, problem } from "./dom.js";
+import { savedAuthor } from "./settings.js";
+import { t } from "./words.js";
+
+/** Signs requests and reports their failure. A user whom the server knows by name is not asked for one. */
+export function signer(record) {
+  const input = h("input", { value: savedAuthor.get(), required: true, maxlength: 200, autocomplete: "name", pattern: ".*\\S.*" });
+  const name = record.user && !record.user.personal && field(t.signedBy, input);
+  const failure = h("div");
+  let busy = false;
+  async function send(request, news, mention) {
+    if (busy || (name && !input.reportValidity())) return;
+    savedAuthor.set(input.value.trim());
+    busy = true;
+    try {
+      await request(savedAuthor.get() || null);
+      await record.reload(news, mention);
+    } catch (error) {
+      fill(failure, problem(error)).scrollIntoView({ block: "nearest" });
+    }
+    busy = false;
+  }
+  return { name, failure, send };
+}
+
+function change([name, value]) {
+  const words = value === null ? t.cleared : name.endsWith("date") ? inWords(value) : (t.choices[name]?.[value] ?? value);
+  return t.labelled(t.fields[name] ?? name, words);
+}
+
+/** The decisions on an entry's mentions were one act, and are listed and undone as one. The newest comes first. */
+export function actList(decisions, onUndo, withQuotes = false) {
+  const acts = [...grouped(decisions, (d) => JSON.stringify([d.made_at, d.author, d.kind, d.undone_at])).values()];
+  const line = (act) => {
+    const [first] = act;
+    const state = act.some((decision) => decision.state === "active") ? null : first.state;
+    const about = first.kind === "alias" ? `${first.patient_id} = ${first.same_as}` : withQuotes && first.quote;
+    const words = h(
+      "div",
+      h("strong", t.acts[first.kind]),
+      about && [" ", h("q", about)],
+      state && [" ", h("span.tag", t.states[state])],
+      Object.entries(first.changes).map((one) => h("div", change(one))),
+      first.reason && h("div", h("em", first.reason)),
+      h("small", `${first.author} · ${momentInWords(first.made_at)}`),
+    );
+    const undo = () => onUndo(act.map((decision) => decision.id));
+    return h("li", words, onUndo && state !== "undone" && h("button", { onclick: undo }, t.undo));
+  };
+  return acts.length > 0 && h("ul.acts", { "aria-label": t.decisions }, acts.reverse().map(line));
+}
+
+export function reviewOf(record, entry, decisions) {
+  if (api.copy) return { element: actList(decisions) };
+  const { name, failure, send } = signer(record);
+  const decide = (kind, about) =>
+    send((author) => api.decide({ kind, patient_id: record.patient, ...about, author }), t.acts[kind], entry.mentions[0]);
+  const whole = { entry_id: entry.id };
+  const undo = (ids) => send((author) => api.undo(ids, author), t.states.undone, entry.mentions[0]);
+
+  const form = h("div");
+  const toggle = (open = !form.firstChild) => {
+    const save = (correction) => decide("correct", { ...whole, ...correction });
+    fill(form, open && correctionForm(entry, save, () => toggle(false)));
+    correct.setAttribute("aria-expanded", open);
+    (form.querySelector("input") ?? correct).focus();
+  };
+  const correct = h("button", { "aria-expanded": false, onclick: () => toggle() }, t.correct);
+  const buttons = h(
+    "div.buttons",
+    h("button", { disabled: entry.review === "confirmed", onclick: () => decide("confirm", whole) }, t.confirm),
+    h("button", { disabled: entry.review === "rejected", onclick: () => decide("reject", whole) }, t.reject),
+    correct,
+  );
+  return {
+    element: h("section.review.stack", { "aria-label": t.review }, name, buttons, form, failure, actList(decisions, undo)),
+    rejectMention: ({ patient_id, source, note_id, begin, end }) => decide("reject", { patient_id, source, note_id, begin, end }),
+  };
+}

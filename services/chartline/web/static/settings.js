@@ -1,0 +1,28 @@
+// What the browser keeps. Only the language outlives the tab, since workstations are shared.
+
+const unstored = new Map();
+
+function setting(name, storage) {
+  const key = `chartline.${name}`;
+  // A browser may forbid storage, above all to a file.
+  return {
+    get() {
+      try {
+        return window[storage].getItem(key) ?? "";
+      } catch {
+        return unstored.get(key) ?? "";
+      }
+    },
+    set(value) {
+      try {
+        window[storage].setItem(key, value);
+      } catch {
+        unstored.set(key, value);
+      }
+    },
+  };
+}
+
+export const savedLanguage = setting("language", "localStorage");
+export const savedToken = setting("token", "sessionStorage");
+export const savedAuthor = setting("author", "sessionStorage");

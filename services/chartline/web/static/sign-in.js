@@ -1,0 +1,25 @@
+import { field, h, problem } from "./dom.js";
+import { savedToken } from "./settings.js";
+import { t } from "./words.js";
+
+/** `cause` is the server's reason for refusing. */
+export function signInPage(cause, onSignIn) {
+  const wasWrong = Boolean(savedToken.get());
+  savedToken.set("");
+  const input = h("input", { type: "password", required: true, autofocus: true, pattern: "\\s*[!-~]+\\s*" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    savedToken.set(input.value.trim());
+    onSignIn();
+  };
+  const form = h(
+    "form.stack",
+    { onsubmit },
+    h("p.quiet", t.tokenHelp),
+    field(t.token, input),
+    wasWrong && problem(new Error(t.wrongToken)),
+    h("button.primary", { type: "submit" }, t.signIn),
+  );
+  const takesTokens = cause.includes("Bearer");
+  return { title: t.signIn, element: h("div.narrow.card", h("h1", t.signIn), takesTokens ? form : problem(new Error(cause))) };
+}

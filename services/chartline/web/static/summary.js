@@ -1,0 +1,46 @@
+// Active problems, current treatments and open plans.
+
+import { inWords } from "./dates.js";
+import { flagsOf, nameOf, startOf, tags, valueOf } from "./describe.js";
+import { fill, h, withArrows } from "./dom.js";
+import { t } from "./words.js";
+
+const AT_FIRST = 6;
+const LISTS = { active_problems: "problem", current_treatments: "treatment", open_plans: "plan" };
+
+function timing(entry, lastNote) {
+  if (!entry.planned) {
+    const began = entry.date && entry.earliest && entry.date_basis !== "end";
+    return began ? t.since(inWords(entry.date)) : t.noted(inWords(entry.first_noted));
+  }
+  if (!entry.date) return t.noted(inWords(entry.last_noted));
+  return entry.latest < lastNote ? t.wasDue(startOf(entry)) : startOf(entry);
+}
+
+export function summaryCards(record) {
+  const { entries, summary, last_note } = record.overview;
+  const byId = new Map(entries.map((entry) => [entry.id, entry]));
+  const line = (id) => {
+    const entry = byId.get(id);
+    const flags = flagsOf(entry).filter((flag) => flag !== "planned");
+    const name = h("span.name", nameOf(entry), entry.value && h("span.quiet", ` ${valueOf(entry)}`), tags(flags));
+    const button = h("button.line", { "data-entry": id, onclick: () => record.choose(id) }, name, " ", h("span.when", timing(entry, last_note)));
+    return h("li", button);
+  };
+
+  const cards = Object.entries(LISTS).map(([list, colour]) => {
+    const ids = summary[list];
+    const body = h("div");
+    const draw = (count) => {
+      const unfold = () => draw(ids.length).querySelectorAll(".line")[count].focus();
+      return fill(
+        body,
+        ids.length ? withArrows(h("ul", ids.slice(0, count).map(line)), ".line") : h("p.empty", t.noneFound),
+        ids.length > count && h("button.plain.more", { onclick: unfold }, t.more(ids.length - count)),
+      );
+    };
+    const title = h("h2", h("i.swatch"), t.summary[list], " ", h("span.count", ids.length));
+    return h("section.card", { class: colour, "aria-label": t.summary[list] }, title, draw(AT_FIRST));
+  });
+  return h("div.summary", cards);
+}
