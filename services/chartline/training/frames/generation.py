@@ -17,6 +17,7 @@ Rules = Mapping[str, Sequence[str]]
 _START = "report"
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _CALL = re.compile(r"<([^<>\s]+)([^<>]*)>")
+_ALIAS = re.compile(r" ([\w-]+)=([\w-]+)")
 _LOCAL_ID = re.compile(r"%([a-z])")
 _RANGE = re.compile(r"(\d+)-(\d+)")
 _SENTENCE_START = re.compile(r"(^|\n|\. )(\{?[a-zà-ÿ])")
@@ -48,19 +49,24 @@ class Generator:
         """Raises InputError if a grammar gives faulty labels."""
         language = self._random.choice(self.languages)
         if language in self._grammars:
-            marked = re.sub(" +", " ", self._expand(_START, "", language, [])).replace("\\n", "\n")
+            marked = re.sub(" +", " ", self._expand(_START, "", language, [], {})).replace("\\n", "\n")
             marked = re.sub(r" +(?=[.,\n])|(?<=\n) +", "", marked.replace("\\/", "/")).strip()
             marked = _SENTENCE_START.sub(lambda start: start.group().upper(), marked)
         else:
             marked = f"<@{self._random.choice(list(self._terms[language]))}>."
-            marked = _CALL.sub(lambda call: self._expand(call.group(1), "", language, []), marked)
+            marked = _CALL.sub(lambda call: self._term(call.group(1)[1:], "", language), marked)
         try:
             return read_report(parse_inline({"lang": language, "date": "2020-01-01"}, marked), self._schema)
         except InputError as error:
             raise InputError(f"{language}.grammar gave {marked!r}: {error}") from None
 
-    def _expand(self, name: str, frames: str, language: str, opened: list[str]) -> str:
-        """`frames` stands for `$`. `opened` collects the ids of the frames that this rule and those under it open."""
+    def _expand(self, name: str, arguments: str, language: str, opened: list[str], aliases: Mapping[str, str]) -> str:
+        """`arguments` are the frames that `$` stands for, and `old=new` to use another rule from here down.
+
+        `opened` collects the ids of the frames that this rule and those under it open.
+        """
+        name, frames = aliases.get(name, name), _ALIAS.sub("", arguments)
+        aliases = {**aliases, **dict(_ALIAS.findall(arguments))}
         if bounds := _RANGE.fullmatch(name):
             return str(self._random.randint(int(bounds.group(1)), int(bounds.group(2))))
         if name.startswith("@"):
@@ -72,7 +78,7 @@ class Generator:
             text = _CHOICE.sub(lambda choice: self._random.choice(re.split(r"(?<!\\)/", choice.group(1))), text)
         own = [f"{letter}{number}" for letter in dict.fromkeys(_LOCAL_ID.findall(text))]
         text = _LOCAL_ID.sub(rf"\g<1>{number}", text).replace("^", f"~{number}~").replace("$", frames)
-        text = _CALL.sub(lambda call: self._expand(call.group(1), call.group(2), language, own), text)
+        text = _CALL.sub(lambda call: self._expand(call.group(1), call.group(2), language, own, aliases), text)
         opened += own
         return text.replace(f"~{number}~", " ".join(own))
 

@@ -25,7 +25,7 @@ from chartline.training.recipe import Recipe
 Progress = Callable[[int, Mapping[str, float]], None]
 
 # So that the network also finds terms that the lexicon lacks.
-_LEXICON_DROPOUT = 0.12
+_LEXICON_DROPOUT = 0.08
 _GENERATED_FOR_PIECES = 500
 
 

@@ -12,8 +12,8 @@ class FramesRecipe(BaseModel):
     window: int = Field(64, ge=64, le=512)
     width: int = Field(256, ge=2, multiple_of=2)
     recurrent_layers: PositiveInt = 2
-    dropout: float = Field(0.15, ge=0, lt=1)
-    steps: PositiveInt = 2_000
+    dropout: float = Field(0.2, ge=0, lt=1)
+    steps: PositiveInt = 4_500
     # A step has three rows of about this many words: whole reports, excerpts and generated text.
     row_words: PositiveInt = 150
     # The peak learning rate of all but the pretrained encoder.
@@ -22,7 +22,7 @@ class FramesRecipe(BaseModel):
     encoder_rate: float = Field(0.0, ge=0)
     seed: int = 1
     # A link between two attributes of one trigger needs this score, where a link to the trigger needs 0.
-    attribute_floor: float = Field(0.0, le=0)
+    attribute_floor: float = Field(-3.0, le=0)
     # What the ablations turn off.
     scopes: bool = True
     word_supervision: bool = True
