@@ -17,3 +17,13 @@ def resources():
     """The shipped model, or the one that CHARTLINE_MODEL names."""
     folder = os.environ.get("CHARTLINE_MODEL")
     return load_resources(Path(folder) if folder else None)
+
+
+@pytest.fixture
+def own_folder(tmp_path, monkeypatch):
+    """An empty working folder, and none of the developer's own settings but the model and its threads."""
+    for name in [name for name in os.environ if name.startswith("CHARTLINE_")]:
+        if name not in ("CHARTLINE_MODEL", "CHARTLINE_THREADS"):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

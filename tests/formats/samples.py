@@ -77,6 +77,10 @@ def mdm(event="T02", text=TEXT, *more, txa=None, **header):
     return message(f"MDM^{event}", document, *lines, *more, **header)
 
 
+def framed(content):
+    return b"\x0b" + (content.encode() if isinstance(content, str) else content) + b"\x1c\r"
+
+
 def document_reference(text=TEXT, **fields):
     return {
         "resourceType": "DocumentReference",
@@ -151,7 +155,7 @@ def every_form():
         "utf-16 tsv": table(rows, "\t").encode("utf-16"),
         "xlsx": workbook(rows),
         "latin-1 hl7": mdm(charset="8859/1").encode("latin-1"),
-        "mllp hl7": "\x0b" + mdm() + "\x1c\r",
+        "mllp hl7": framed(mdm()),
         "oru": message("ORU^R01", segment("OBR", f3="n1", f7="20240615"), obx("\\.br\\".join(lines), "FT")),
         "pdf in hl7": mdm("T02", "", obx(f"^AP^PDF^Base64^{b64(pdf(page(TEXT)))}", "ED")),
         "fhir": json.dumps(document_reference(), indent=2),

@@ -96,3 +96,8 @@ def test_bad_attachments_and_nesting():
         nested = bundle(nested)
         (item,) = read(json.dumps(nested))
         assert isinstance(item, Note) if depth <= 8 else "nested beyond" in item.cause
+
+
+@pytest.mark.parametrize("kind", ["BUNDLE", "Documentreference", "bundle"])
+def test_a_misspelled_type_is_an_error_and_not_some_other_resource(kind):
+    assert "names no FHIR resource" in cause(json.dumps(document_reference(resourceType=kind)))

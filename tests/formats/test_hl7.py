@@ -189,3 +189,9 @@ def test_documents_that_cannot_be_read_are_reported():
     note, remark = read(mdm("T02", TEXT, scan))
     assert (note.text, "scanned" in remark.reason) == (TEXT, True)
     assert "never fetched" in only(mdm("T02", "", obx("file.pdf", "RP")), Fault).cause
+
+
+def test_a_notice_that_restricts_a_note_needs_neither_text_nor_date():
+    notice = only(mdm("T03", "", txa={"f4": "", "f18": "R"}))
+    assert notice.confidentiality == "restricted"
+    assert notice.precedence > only(mdm()).precedence

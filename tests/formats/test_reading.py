@@ -3,11 +3,12 @@ import json
 import os
 import tracemalloc
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from chartline.formats import limits
-from chartline.formats.reading import Fault, PassedOver, ReadOptions, read_notes, read_stream
+from chartline.formats.reading import Fault, PassedOver, ReadOptions, read_notes, read_stream, total_bytes
 from chartline.records.note import Note
 from tests.formats.samples import FIELDS, FILLED, TEXT, cause, core, every_form, mdm, only, read, table
 from tests.support import SHARED, needs_shared
@@ -212,3 +213,13 @@ def test_memory_does_not_grow_with_the_number_of_notes(form, tmp_path):
 )
 def test_public_samples(pattern, options, expected):
     assert Counter(map(type, from_paths(*(SHARED / "corpora").glob(pattern), **options))) == expected
+
+
+def test_progress_adds_up_to_the_size_of_the_files(tmp_path):
+    (tmp_path / "a.jsonl").write_text(f"{LINE}\n" * 2000)
+    (tmp_path / "b.hl7").write_text(mdm())
+    shares = []
+    assert len(list(read_notes([tmp_path], ReadOptions(), shares.append))) == 2001
+    assert len(shares) > 3
+    assert sum(shares) == total_bytes([tmp_path]) == sum(file.stat().st_size for file in tmp_path.iterdir())
+    assert total_bytes([tmp_path, Path("-")]) is None

@@ -68,7 +68,36 @@ def test_any_text_comes_back_exactly(text, separator):
 
 
 def test_tsv_without_quoting_keeps_a_quotation():
-    assert only("\t".join(HEADER) + '\np\tn\t2024-01-02\t"Sharp" pain, 5" scar\n').text == '"Sharp" pain, 5" scar'
+    start = "\t".join(HEADER) + "\np\tn\t2024-01-02\t"
+    for text in ('"Sharp" pain', 'A 5" scar'):
+        assert only(f"{start}{text}\n").text == text
+    # With a quote left over, it may be the first line of a longer cell.
+    assert "quote" in cause(f'{start}"He said "no" to it\n')
+
+
+def test_ids_that_a_data_frame_turned_into_floats_are_whole_again():
+    notes = read("patient_id,note_id,hadm_id,date,text\n1001.0,2.0,7.0,2024-01-02,x\n1002.0,2.1,,2024-01-02,y\n")
+    assert [(n.patient_id, n.note_id, n.encounter_id) for n in notes] == [("1001", "2.0", "7"), ("1002", "2.1", None)]
+
+
+@pytest.mark.parametrize(
+    ("field", "word", "meaning"),
+    [
+        ("status", "Auth (Verified)", "current"),
+        ("status", "Signé.", "current"),
+        ("status", "ENTERED IN ERROR", "retracted"),
+        ("confidentiality", "R", "restricted"),
+        ("confidentiality", "Confidentiel", "restricted"),
+    ],
+)
+def test_words_for_status_and_confidentiality(field, word, meaning):
+    assert getattr(only(table([[*HEADER, field], [*ROW, word]])), field) == meaning
+
+
+def test_a_status_that_means_something_else_names_the_way_out():
+    content = table([[*HEADER, "Status"], [*ROW, "inpatient"]])
+    assert "--columns status=" in cause(content)
+    assert core(only(content, columns=parse_columns(["status="]))) == FIELDS
 
 
 @pytest.mark.parametrize("bad", ['p,n,2024-01-02,"never closed', "p,n,2024-01-02,fever, no cough", "p,n", "p,n,,x"])

@@ -3,17 +3,49 @@
 import sys
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    ProgressColumn,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+
+
+def printable(line: str) -> str:
+    """One line that a terminal shows as it is, whatever it holds."""
+    return "".join(c if c.isprintable() else " " for c in line)
 
 
 def tell(line: str) -> None:
-    """One line on standard error, shown as it is whatever it holds."""
-    print("".join(c if c.isprintable() else " " for c in line), file=sys.stderr, flush=True)
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def progress_bar() -> Progress:
+    """For work that can be counted beforehand."""
+    return _bar(MofNCompleteColumn(), TimeElapsedColumn())
+
+
+def share_bar(*, shown: bool = True) -> Progress:
+    """For work of which only the share that is done means something."""
+    return _bar(TaskProgressColumn(), TimeElapsedColumn(), TimeRemainingColumn(), shown=shown)
+
+
+def _bar(*columns: ProgressColumn, shown: bool = True) -> Progress:
     """It shows on a terminal alone, so that logs stay clean."""
-    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     return Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+        TextColumn("{task.description}"),
+        BarColumn(),
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        disable=not (shown and sys.stderr.isatty()),
     )

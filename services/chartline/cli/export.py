@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from chartline.cli import options
-from chartline.cli.console import progress_bar, tell
+from chartline.cli.console import counted, progress_bar, tell
 from chartline.records.entry import Filters, Timeline
 from chartline.records.errors import InputError
 
@@ -64,7 +64,7 @@ def export(
             written = write(rows, omop.COLUMNS, file)
         else:
             written = write(bulk.all_entry_rows(timelines), bulk.ENTRY_COLUMNS, file)
-    tell(f"Wrote {written:,} rows to {output or 'standard output'}.")
+    tell(f"Wrote {counted(written, 'row')} to {output or 'standard output'}.")
 
 
 def _timelines(store: "Store", filters: Filters) -> Iterator[Timeline]:

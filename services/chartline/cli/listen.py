@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chartline.cli import options
-from chartline.cli.console import tell
-from chartline.cli.reading import merge_beside_kafka, reads_notes, store_merge
+from chartline.cli.console import counted, tell
+from chartline.cli.reading import merge_beside_kafka, reads_notes
 from chartline.formats.items import Alias, ReadOptions
 from chartline.records.errors import InputError
 from chartline.records.note import Note
+from chartline.wiring.intake import store_merge
 
 if TYPE_CHECKING:
     from chartline.formats.hl7v2.acknowledgement import Keeper, Verdict
@@ -113,5 +114,7 @@ async def _serve(host: str, port: int, receive: Callable[[bytes], "Verdict"]) ->
     tell(f"Listening for MLLP on {host}:{port}")
     await stopped.wait()
     await listener.stop()
-    others = f"{counts['merges']} patient merges; {counts['passed']} passed over; {counts['refused']} refused"
-    tell(f"Received {counts['notes']} notes; {others}.")
+    others = (
+        f"{counted(counts['merges'], 'patient merge')}; {counts['passed']} passed over; {counts['refused']} refused"
+    )
+    tell(f"Received {counted(counts['notes'], 'note')}; {others}.")

@@ -1,26 +1,23 @@
 """The commands that run the stages in this process: `annotate` and `ingest`."""
 
 import json
+import sys
 import time
-from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from chartline.cli import options
-from chartline.cli.console import tell
-from chartline.cli.reading import Intake, reads_notes, store_merge
+from chartline.cli.console import counted, tell
+from chartline.cli.reading import Intake, reads_notes
 from chartline.formats.items import ReadOptions
 from chartline.records.annotated import annotations_to_json
 from chartline.records.document import Document
-from chartline.records.errors import ChartlineError, InputError
-from chartline.records.note import Note
-
-if TYPE_CHECKING:
-    from chartline.stages.resources import Resources
+from chartline.records.errors import InputError
+from chartline.wiring.intake import annotate_each, ingest_batches, store_merge
 
 
 class AnnotationFormat(StrEnum):
@@ -47,14 +44,15 @@ def annotate(
     """Print one annotated note on each line, as JSON, or write files to correct in brat. No database is used."""
     if (form is AnnotationFormat.BRAT) != (output is not None):
         raise InputError("--format brat and --output DIR go together")
-    run = Run(options.load_resources(model, vocabulary, date_order, threads, triton))
-    for batch in run.intake.batches(paths, reading):
-        for document in run.annotate(batch):
+    resources, intake = options.load_resources(model, vocabulary, date_order, threads, triton), Intake()
+    # A bar would run into the results where both go to one terminal.
+    for batch in intake.batches(paths, reading, bar=bool(output) or not sys.stdout.isatty()):
+        for document in annotate_each(batch, resources, intake):
             if output:
-                _write_for_brat(document, output, run.intake)
+                _write_for_brat(document, output, intake)
             else:
                 typer.echo(json.dumps(annotations_to_json(document)))
-    raise typer.Exit(bool(run.faults))
+    raise typer.Exit(bool(intake.faults))
 
 
 def _write_for_brat(document: Document, folder: Path, intake: Intake) -> None:
@@ -84,44 +82,17 @@ def ingest(
     """Run every stage and store the timelines. Notes that are already stored are passed over, so it resumes."""
     from chartline.store import open_store
 
-    started, stored, known, skipped, words = time.monotonic(), 0, 0, 0, 0
+    started = time.monotonic()
     resources = options.load_resources(model, vocabulary, date_order, threads, triton)
     with open_store(db, resources.vocabulary, allow_restricted=allow_restricted) as store:
-        run = Run(resources, Intake(partial(store_merge, store)))
-        for batch in run.intake.batches(paths, reading):
-            new = store.unseen(batch, resources.model.hash)
-            documents = run.annotate(new)
-            store.save(documents)
-            stored, known = stored + len(documents), known + len(batch) - len(new)
-            skipped += sum(d.skipped is not None and d.note.status != "retracted" for d in documents)
-            words += sum(len(document.note.text.split()) for document in documents)
-    others = {"in another language": skipped, "already stored": known}
-    remarks = "".join(f"; {count} {what}" for what, count in others.items() if count) + run.intake.remarks()
-    tell(f"Stored {stored} notes ({words / (time.monotonic() - started):,.0f} words/s){remarks}.")
-    raise typer.Exit(bool(run.faults))
-
-
-class Run:
-    """Reports each note that fails, and goes on with the others."""
-
-    def __init__(self, resources: "Resources", intake: Intake | None = None) -> None:
-        self.resources = resources
-        self.intake = intake or Intake()
-
-    @property
-    def faults(self) -> int:
-        return self.intake.faults
-
-    def annotate(self, notes: Sequence[Note]) -> list[Document]:
-        from chartline.stages.table import annotate_notes
-
-        try:
-            return annotate_notes(notes, self.resources)
-        except ChartlineError:
-            raise
-        except Exception as error:
-            if len(notes) > 1:
-                return [document for note in notes for document in self.annotate([note])]
-            # The error's own message may quote the note.
-            self.intake.fail(f"note {notes[0].note_id}: a stage failed with {type(error).__name__}")
-            return []
+        intake = Intake(partial(store_merge, store))
+        counts = ingest_batches(intake.batches(paths, reading), store, resources, intake)
+    speed = f" ({counts.words / (time.monotonic() - started):,.0f} words/s)" if counts.words else ""
+    others = {
+        "empty": counts.empty,
+        "in another language": counts.other_language,
+        "already stored": counts.already_stored,
+    }
+    remarks = "".join(f"; {count:,} {what}" for what, count in others.items() if count) + intake.remarks()
+    tell(f"Stored {counted(counts.stored, 'note')}{speed}{remarks}.")
+    raise typer.Exit(bool(intake.faults))

@@ -1,28 +1,13 @@
-"""Options that several commands share, and what they are turned into. Each has a CHARTLINE_* variable."""
+"""Options that several commands share. Each has a CHARTLINE_* variable."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from chartline.inference.backend import Backend
-    from chartline.inference.bundle import Bundle
-    from chartline.stages.resources import Resources
-
-DEFAULT_DB = "sqlite:///chartline.db"
-
-
-class DateOrder(StrEnum):
-    AUTO = "auto"
-    DAY_FIRST = "day-first"
-    MONTH_FIRST = "month-first"
-
-    @property
-    def day_first(self) -> bool | None:
-        return None if self is DateOrder.AUTO else self is DateOrder.DAY_FIRST
-
+from chartline.wiring.settings import DEFAULT_DB as DEFAULT_DB
+from chartline.wiring.settings import DateOrder as DateOrder
+from chartline.wiring.settings import load_resources as load_resources
 
 Paths = Annotated[
     list[Path], typer.Argument(help="Files or folders of notes; - is standard input.", show_default=False)
@@ -66,27 +51,3 @@ AllowRestricted = Annotated[
         "--allow-restricted", envvar="CHARTLINE_ALLOW_RESTRICTED", help="Let restricted notes into timelines."
     ),
 ]
-
-
-def load_resources(
-    model: Path | None = None,
-    vocabulary: list[Path] | None = None,
-    date_order: DateOrder = DateOrder.AUTO,
-    threads: int | None = None,
-    triton: str | None = None,
-) -> "Resources":
-    from chartline.inference.bundle import load_bundle
-    from chartline.inference.local import LocalBackend
-    from chartline.inference.model import Model
-    from chartline.stages.resources import Resources
-    from chartline.vocabulary import load_vocabulary
-
-    bundle = load_bundle(model)
-    backend = _triton_backend(bundle, triton) if triton else LocalBackend(bundle, threads)
-    return Resources(Model(bundle, backend), load_vocabulary(tuple(vocabulary or ())), date_order.day_first)
-
-
-def _triton_backend(bundle: "Bundle", url: str) -> "Backend":
-    from chartline.inference.triton import TritonBackend
-
-    return TritonBackend(bundle, url)

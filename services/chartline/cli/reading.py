@@ -2,25 +2,20 @@
 
 import functools
 import inspect
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from chartline.cli import options
-from chartline.cli.console import progress_bar, tell
-from chartline.formats.items import Alias, Fault, PassedOver, ReadOptions
+from chartline.cli.console import counted, share_bar, tell
+from chartline.formats.items import Alias, ReadOptions
 from chartline.records.errors import InputError
-from chartline.records.note import LONGEST_ID, Note
+from chartline.records.note import Note
 from chartline.stages.batches import batches
-
-if TYPE_CHECKING:
-    from chartline.store import Store
-
-# Past this many, what is passed over is only counted.
-_MOST_NAMED = 25
+from chartline.wiring.intake import Ledger, store_merge
+from chartline.wiring.settings import read_options
 
 
 def _option(name: str, metavar: str, help: str) -> Any:
@@ -38,24 +33,14 @@ def _read_options(
     patient_id_type: Annotated[
         str | None, _option("patient-id-type", "CODE", "The assigning authority or type of HL7's patient identifier.")
     ] = None,
+    path_pattern: Annotated[
+        str | None, _option("path-pattern", "PATTERN", "Fields in documents' paths: {patient_id}/{created_at}_*.")
+    ] = None,
 ) -> ReadOptions:
     from chartline.formats.columns import parse_columns
-    from chartline.formats.decoding import codec_named
-    from chartline.formats.spelled_dates import iso_moment
 
-    if encoding and not codec_named(encoding):
-        raise InputError("--encoding names no known encoding: give one such as utf-8 or windows-1252")
-    if patient is not None and not 0 < len(patient.strip()) <= LONGEST_ID:
-        raise InputError(f"--patient must have 1 to {LONGEST_ID} characters")
-    return ReadOptions(
-        patient_id=patient,
-        created_at=iso_moment(date, "--date", date_order.day_first) if date else None,
-        source=source,
-        columns=parse_columns([columns] if columns else []),
-        day_first=date_order.day_first,
-        encoding=codec_named(encoding),
-        patient_id_type=patient_id_type,
-    )
+    mapping = parse_columns([columns] if columns else [])
+    return read_options(patient, date, source, mapping, date_order, encoding, patient_id_type, path_pattern)
 
 
 def reads_notes(command: Callable[..., None]) -> Callable[..., None]:
@@ -74,75 +59,33 @@ def reads_notes(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
-class Intake:
+class Intake(Ledger):
     """Gives a command its notes, and accounts on standard error for everything else."""
 
     def __init__(self, merge: Callable[[Alias], None] | None = None) -> None:
-        """`merge` keeps a patient merge, or raises InputError. Without it, merges are reported as passed over."""
-        self._merge = merge
-        self._passed: Counter[str] = Counter()
-        self._unnamed: Counter[str] = Counter()
-        self.faults = self.merges = 0
+        super().__init__(lambda cause: tell(f"error: {cause}"), lambda what: tell(f"passed over: {what}"), merge)
 
-    def batches(self, paths: Sequence[Path], reading: ReadOptions) -> Iterator[list[Note]]:
-        with progress_bar() as progress:
-            task = progress.add_task("Notes", total=None)
-            for batch in batches(self._notes(paths, reading)):
+    def batches(self, paths: Sequence[Path], reading: ReadOptions, *, bar: bool = True) -> Iterator[list[Note]]:
+        from chartline.formats.reading import read_notes, total_bytes
+
+        read = done = 0
+
+        def on_read(size: int) -> None:
+            nonlocal read
+            read += size
+
+        with share_bar(shown=bar) as progress:
+            task = progress.add_task("Notes", total=None if progress.disable else total_bytes(paths))
+            for batch in batches(self.notes(read_notes(paths, reading, on_read))):
                 yield batch
-                progress.advance(task, len(batch))
-        for reason, count in self._unnamed.items():
-            tell(f"passed over: {count:,} more: {reason}")
-
-    def fail(self, cause: object) -> None:
-        self.faults += 1
-        tell(f"error: {cause}")
+                done += len(batch)
+                progress.update(task, completed=read, description=counted(done, "note"))
 
     def remarks(self) -> str:
         """The end of a command's last line."""
-        counts = {"patient merges": self.merges, "passed over": self._passed.total(), "failed": self.faults}
-        return "".join(f"; {count} {what}" for what, count in counts.items() if count)
-
-    def _notes(self, paths: Sequence[Path], reading: ReadOptions) -> Iterator[Note]:
-        from chartline.formats.reading import read_notes
-
-        for item in read_notes(paths, reading):
-            if isinstance(item, Note):
-                yield item
-            elif isinstance(item, Fault):
-                self.fail(item)
-            elif isinstance(item, PassedOver):
-                self._pass_over(item)
-            else:
-                self._alias(item)
-
-    def _alias(self, alias: Alias) -> None:
-        if self._merge is None:
-            self._pass_over(PassedOver(alias.place, "a patient merge is not a note; `chartline ingest` stores it"))
-            return
-        try:
-            self._merge(alias)
-            self.merges += 1
-        except InputError as error:
-            self.fail(Fault(alias.place, str(error)))
-
-    def _pass_over(self, item: PassedOver) -> None:
-        self._passed[item.reason] += 1
-        if self._passed.total() <= _MOST_NAMED or self._passed[item.reason] == 1:
-            tell(f"passed over: {item}")
-        else:
-            self._unnamed[item.reason] += 1
-
-
-def store_merge(store: "Store", alias: Alias) -> None:
-    """Blocks. A resend changes nothing, and does not bring back a merge that a user has undone."""
-    from chartline.store import UnknownPatientError
-
-    try:
-        decisions = store.decisions(alias.former_id)
-    except UnknownPatientError:
-        decisions = []
-    if not any((d.patient_id, d.same_as) == (alias.former_id, alias.patient_id) for d in decisions):
-        store.alias(alias.former_id, alias.patient_id, f"HL7 feed {alias.source}".strip(), "patient merge")
+        merges = f"; {counted(self.merges, 'patient merge')}" if self.merges else ""
+        counts = {"passed over": self.passed_over, "failed": self.faults}
+        return merges + "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
 
 
 MergeDb = Annotated[

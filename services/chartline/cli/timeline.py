@@ -1,7 +1,6 @@
 """The `timeline` command."""
 
 import sys
-from datetime import date
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,9 +8,8 @@ from typing import Annotated
 import typer
 
 from chartline.cli import options
-from chartline.records.dates import bounds
 from chartline.records.entry import Filters, Timeline
-from chartline.records.errors import InputError
+from chartline.wiring.settings import period
 
 _WIDTH_WITHOUT_TERMINAL = 120
 
@@ -21,6 +19,7 @@ class Format(StrEnum):
     JSON = "json"
     CSV = "csv"
     FHIR = "fhir"
+    HTML = "html"
 
 
 class Category(StrEnum):
@@ -55,20 +54,24 @@ def timeline(
     """Print one patient's timeline."""
     from chartline.cli.database import existing_store
 
+    first, last = period(since, until)
     filters = Filters(
         all=all,
-        since=_bound(since, "--since", 0),
-        until=_bound(until, "--until", 1),
+        since=first,
+        until=last,
         categories=tuple(map(str, category or ())),
         concept=concept,
         text=text,
         min_confidence=min_confidence,
         min_salience=min_salience,
     )
-    if filters.since and filters.until and filters.until < filters.since:
-        raise InputError("--until is before --since")
     with existing_store(db, vocabulary, allow_restricted) as store:
         found = store.timeline(patient, filters)
+        if format is Format.HTML:
+            from chartline.web.export import to_html
+
+            sys.stdout.write(to_html(store, found, filters))
+            return
     # Whoever asks for something in particular wants it however minor it is.
     detail = detail or all or bool(concept or text or min_salience)
     print_timeline(found, format, detail=detail, ids=ids, vocabulary=vocabulary)
@@ -98,10 +101,3 @@ def print_timeline(
         from chartline.formats.timelines.text import to_csv, to_json
 
         sys.stdout.write({Format.JSON: to_json, Format.CSV: to_csv}[format](found))
-
-
-def _bound(value: str | None, option: str, end: int) -> date | None:
-    try:
-        return bounds(value)[end] if value else None
-    except ValueError:
-        raise InputError(f"{option} must be a year, month or day, such as 2024-03") from None

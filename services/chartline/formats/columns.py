@@ -11,6 +11,7 @@ from chartline.records.folding import fold
 
 DATE_FIELDS = ("created_at", "updated_at", "birth_date")
 _LONGEST_NAME = 200
+_HOW_TO_MAP = f"--columns takes FIELD=COLUMN, where FIELD is one of {', '.join(COLUMN_NAMES)}"
 
 
 def plain_name(name: object) -> str:
@@ -27,12 +28,19 @@ def parse_columns(settings: Iterable[str]) -> dict[str, str]:
     mapping = {}
     for pair in (pair for setting in settings for pair in re.split(r",(?=[^,=]*=)", setting)):
         field, equals, column = pair.partition("=")
-        if equals and plain_name(field) not in _FIELDS and plain_name(column) in _FIELDS:
+        if not equals:
+            raise InputError(_HOW_TO_MAP)
+        if plain_name(field) not in _FIELDS and plain_name(column) in _FIELDS:
             field, column = column, field
-        if not equals or plain_name(field) not in _FIELDS:
-            raise InputError(f"--columns takes FIELD=COLUMN, where FIELD is one of {', '.join(COLUMN_NAMES)}")
-        mapping[_FIELDS[plain_name(field)]] = column.strip()
-    return mapping
+        mapping[field] = column
+    return checked_columns(mapping)
+
+
+def checked_columns(mapping: Mapping[str, str]) -> dict[str, str]:
+    """From fields, spelled in any way, to columns. Raises InputError."""
+    if any(plain_name(field) not in _FIELDS for field in mapping):
+        raise InputError(_HOW_TO_MAP)
+    return {_FIELDS[plain_name(field)]: column.strip() for field, column in mapping.items()}
 
 
 def locate(names: Sequence[object], mapping: Mapping[str, str]) -> dict[str, list[int]]:

@@ -52,7 +52,7 @@ def _read(resource: Resource, place: str, scope: _Scope, full_url: str) -> Itera
         yield from _bundle(resource, place, scope)
     elif kind in _DATES:
         yield from _notes(resource, place, scope, full_url)
-    elif re.fullmatch("[A-Z][A-Za-z]{2,40}", kind):
+    elif re.fullmatch("[A-Z][a-z][A-Za-z]{1,40}", kind) and kind.lower() not in map(str.lower, _DATES):
         yield PassedOver(place, f"a FHIR {kind} is not a note")
     else:
         raise InputError("'resourceType' names no FHIR resource")

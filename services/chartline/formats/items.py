@@ -1,5 +1,6 @@
 """What readers are told, and what they give."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -20,6 +21,8 @@ class ReadOptions:
     encoding: str | None = None
     # The assigning authority or type code of the patient identifier to use, among several.
     patient_id_type: str | None = None
+    # Finds a document's fields in its path.
+    path_pattern: re.Pattern[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)

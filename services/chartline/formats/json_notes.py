@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator
 
 from chartline.formats import limits
-from chartline.formats.columns import locate, with_iso_dates
 from chartline.formats.decoding import TextReader
-from chartline.formats.fhir import read_resource
-from chartline.formats.fields import build_note, is_blank
 from chartline.formats.items import Fault, Item, ReadOptions, guarded
+from chartline.formats.mappings import read_mapping
 from chartline.records.errors import InputError
 
 # Scripts often leave tabs and form feeds unescaped.
@@ -75,15 +73,7 @@ def _value(value: object, place: str, options: ReadOptions) -> Iterator[Item]:
 def _record(value: object, place: str, options: ReadOptions) -> Iterator[Item]:
     if not isinstance(value, dict):
         raise InputError("a note must be a JSON object")
-    if "resourceType" in value:
-        yield from read_resource(value, place, options)
-        return
-    cells = list(value.values())
-    fields = {
-        field: next((cells[index] for index in positions if not is_blank(cells[index])), cells[positions[0]])
-        for field, positions in locate(list(value), options.columns).items()
-    }
-    yield build_note(with_iso_dates(fields, options.day_first), options)
+    yield from read_mapping(value, place, options)
 
 
 def _parse(text: str, position: int) -> tuple[object, int]:

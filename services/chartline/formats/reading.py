@@ -2,9 +2,10 @@
 
 import gzip
 import io
+import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, cast
 
@@ -17,6 +18,7 @@ from chartline.formats.fields import build_note, digest
 from chartline.formats.hl7v2.files import read_messages
 from chartline.formats.items import Alias, Fault, Item, PassedOver, ReadOptions, guarded
 from chartline.formats.json_notes import read_json, read_json_lines
+from chartline.formats.path_fields import fields_in_path
 from chartline.formats.sniffing import marked_kind, unmarked_kind
 from chartline.formats.streams import HEAD_BYTES, peeked, seekable
 from chartline.formats.tables.delimited import find_dialect, read_delimited
@@ -24,20 +26,37 @@ from chartline.formats.tables.parquet import read_parquet
 from chartline.formats.tables.rows import NO_HEADER
 from chartline.records.errors import InputError
 
-__all__ = ["Alias", "Fault", "Item", "PassedOver", "ReadOptions", "read_notes", "read_stream"]
+__all__ = ["Alias", "Fault", "Item", "PassedOver", "ReadOptions", "read_notes", "read_stream", "total_bytes"]
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
-_NEVER_EMPTY = (".xlsx", ".parquet", ".docx", ".pdf", ".rtf", ".xml")
+_NEVER_EMPTY = (".xlsx", ".parquet", ".docx", ".pdf", ".rtf", ".xml", ".html", ".htm")
 _MEDIA_TYPES = {".html": "text/html", ".htm": "text/html", ".pdf": "application/pdf", ".docx": "wordprocessingml"}
 
 
-def read_notes(paths: Iterable[Path], options: ReadOptions) -> Iterator[Item]:
-    """All that the files and folders hold, in order; `-` is standard input. Bad input gives a Fault, never an error."""
-    for path in paths:
-        if str(path) == "-":
+def read_notes(
+    paths: Iterable[Path], options: ReadOptions, on_read: Callable[[int], None] = lambda size: None
+) -> Iterator[Item]:
+    """All that the files and folders hold, in order; `-` is standard input. Bad input gives a Fault, never an error.
+
+    `on_read` is told of each further share of `total_bytes`.
+    """
+    for found in (found for path in paths for found in _files(path, ())):
+        if not isinstance(found, Path):
+            yield found
+        elif str(found) == "-":
             yield from read_stream(sys.stdin.buffer, "standard input", options)
         else:
-            yield from _path(path, options, ())
+            yield from _file(found, options, on_read)
+
+
+def total_bytes(paths: Iterable[Path]) -> int | None:
+    """How much there is to read, or None if a pipe is among the paths or a file cannot be found."""
+    total = 0
+    for file in (found for path in paths for found in _files(path, ()) if isinstance(found, Path)):
+        if not os.path.isfile(file):  # noqa: PTH113 Unlike Path's own, it never raises.
+            return None
+        total += file.stat().st_size
+    return total
 
 
 def read_stream(stream: IO[bytes], name: str, options: ReadOptions, path: Path | None = None) -> Iterator[Item]:
@@ -54,20 +73,19 @@ def read_stream(stream: IO[bytes], name: str, options: ReadOptions, path: Path |
         yield _unreadable(name, error)
 
 
-def _path(path: Path, options: ReadOptions, above: tuple[Path, ...]) -> Iterator[Item]:
+def _files(path: Path, above: tuple[Path, ...]) -> Iterator[Path | Item]:
     try:
-        if path.is_dir():
-            yield from _folder(path, options, above)
+        if str(path) != "-" and path.is_dir():
+            yield from _folder(path, above)
         elif above and path.exists() and not path.is_file():
             yield PassedOver(str(path), "it is not a regular file")
         else:
-            with path.open("rb") as stream:
-                yield from read_stream(stream, str(path), options, path if path.is_file() else None)
+            yield path
     except OSError as error:
         yield _unreadable(str(path), error)
 
 
-def _folder(folder: Path, options: ReadOptions, above: tuple[Path, ...]) -> Iterator[Item]:
+def _folder(folder: Path, above: tuple[Path, ...]) -> Iterator[Path | Item]:
     if folder.resolve() in above:
         return
     children = sorted(
@@ -76,7 +94,21 @@ def _folder(folder: Path, options: ReadOptions, above: tuple[Path, ...]) -> Iter
     if not children and not above:
         yield PassedOver(str(folder), "the folder is empty")
     for child in children:
-        yield from _path(child, options, (*above, folder.resolve()))
+        # Within the current folder, a file named - would otherwise be taken for standard input.
+        yield from _files(child.absolute() if str(child) == "-" else child, (*above, folder.resolve()))
+
+
+def _file(path: Path, options: ReadOptions, on_read: Callable[[int], None]) -> Iterator[Item]:
+    try:
+        with path.open("rb") as stream:
+            regular, reached = path.is_file(), 0
+            for item in read_stream(stream, str(path), options, path if regular else None):
+                if regular and stream.tell() > reached:
+                    on_read(stream.tell() - reached)
+                    reached = stream.tell()
+                yield item
+    except OSError as error:
+        yield _unreadable(str(path), error)
 
 
 def _unreadable(name: str, error: OSError) -> Fault:
@@ -145,6 +177,9 @@ def _document(content: bytes, name: str, options: ReadOptions, path: Path | None
     charset = f"; charset={options.encoding}" if options.encoding else ""
     document = extract(content, media_type + charset, id_type=options.patient_id_type)
     fields = {**document.fields, "text": document.text}
+    if path and options.path_pattern:
+        in_path = fields_in_path(path, options.path_pattern, options.day_first)
+        fields |= {name: value for name, value in in_path.items() if not fields.get(name)}
     # The whole path is in the id, since two folders, read together or apart, often have files of one name.
     named = f"{path.stem[:100]}-{digest(path.resolve())[:8]}" if path else digest(options.created_at, document.text)
     fields["note_id"] = fields.get("note_id") or named

@@ -44,9 +44,16 @@ COLUMN_NAMES = {
 # Where the better column is empty, the other gives the day.
 DATE_FALLBACKS = {"notedatetime": "notedate", "charttime": "chartdate"}
 
-_CURRENT = "active final signed completed amended corrected addendum preliminary draft valide signe definitif"
-_RETRACTED = "deleted cancelled canceled entered-in-error annule supprime"
-STATUSES = dict.fromkeys(_CURRENT.split(), "current") | dict.fromkeys(_RETRACTED.split(), "retracted")
+_CURRENT = """current active final signed completed amended corrected addendum preliminary draft authenticated verified
+    authverified modified valide validee signe signee definitif"""
+_RETRACTED = "retracted deleted cancelled canceled enteredinerror inerror annule annulee supprime supprimee"
+_NORMAL = "normal n unrestricted normale"
+_RESTRICTED = "restricted r v veryrestricted confidential sensitive restreint confidentiel sensible"
+# What the words of a table's column stand for, without spaces or punctuation.
+MEANINGS = {
+    "status": dict.fromkeys(_CURRENT.split(), "current") | dict.fromkeys(_RETRACTED.split(), "retracted"),
+    "confidentiality": dict.fromkeys(_NORMAL.split(), "normal") | dict.fromkeys(_RESTRICTED.split(), "restricted"),
+}
 
 # What databases, R and pandas write for an empty cell.
 NULLS = frozenset(("null", "\\n", "na", "n/a", "#n/a", "nan", "nat", "none", "-"))

@@ -113,6 +113,7 @@ def _document(context: _Context, event: str) -> Iterator[Item]:
         if not (restricted and event in _CHANGES and note_id):
             yield PassedOver(context.place, "the MDM message has no text")
             return
+        day = day or UNDATED_RETRACTION
     if event in _ADDENDA and note_id and not parent:
         note_id, parent = _addendum_id(note_id, body), note_id
     edited = context.latest(*map(txa.part, txa.repetitions(8)))

@@ -13,9 +13,8 @@ from chartline.formats.columns import DATE_FIELDS, locate, plain_name, with_iso_
 from chartline.formats.fields import build_note, digest, is_blank
 from chartline.formats.items import Fault, Item, PassedOver, ReadOptions
 from chartline.formats.spelled_dates import AmbiguousDateError, from_serial, order_shown, shows_serials
-from chartline.formats.words import NULLS, STATUSES
+from chartline.formats.words import MEANINGS, NULLS
 from chartline.records.errors import InputError
-from chartline.records.folding import fold
 from chartline.records.note import Note
 
 # How far down the header may stand, under a title.
@@ -23,6 +22,8 @@ HEADER_ROWS = 50
 NO_HEADER = "no row names a text column: name the columns with --columns text=COLUMN,patient_id=COLUMN,..."
 
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.I)
+_IDS = ("patient_id", "note_id", "replaces", "encounter_id")
+_WHOLE_FLOAT = re.compile(r"(0|[1-9][0-9]*)[.,]0+")
 _TEXT_FORMULA = re.compile(r'="(.*)"')
 _RULE = re.compile(r"[-=+\s]*")
 _ROW_COUNT = re.compile(r"\(\d+ (rows?|lignes?)( affected)?\)")
@@ -49,12 +50,14 @@ class _Record:
 
 
 @dataclass(frozen=True, slots=True)
-class _DateHabits:
+class _Habits:
     day_first: bool | None
     # Whether the table shows both orders.
     mixed: bool
     # Whether a number is a spreadsheet's count of days.
     serials: bool
+    # The ids that are written as 12.0 in every row, as a data frame writes a column that has a gap.
+    floats: frozenset[str]
 
 
 def find_header(rows: Iterable[Row | Fault], options: ReadOptions) -> Header | None:
@@ -72,7 +75,7 @@ def read_table(
 ) -> Iterator[Item]:
     """`rows` is called twice: first to settle the order of day and month. Raises InputError for a missing column."""
     _check_columns(header, options)
-    habits = _date_habits(_records(rows(), header), options)
+    habits = _habits(_records(rows(), header), options)
     ambiguous, first, empty = 0, None, True
     for record in _joined(_records(rows(), header)):
         empty = False
@@ -104,17 +107,19 @@ def _check_columns(header: Header, options: ReadOptions) -> None:
         raise InputError("two columns have the name of the text column: rename one")
 
 
-def _date_habits(records: Iterable[_Record | Fault], options: ReadOptions) -> _DateHabits:
+def _habits(records: Iterable[_Record | Fault], options: ReadOptions) -> _Habits:
     shown: set[bool | None] = set()
-    serials = False
+    serials, floats = False, set(_IDS)
     # A file that breaks off is reported by the second reading, after the rows before the break.
     with suppress(InputError):
         for record in (record for record in records if isinstance(record, _Record)):
             dates = [record.fields.get(field) for field in DATE_FIELDS]
             shown.update(map(order_shown, dates))
             serials = serials or any(map(shows_serials, dates))
+            floats = {name for name in floats if _WHOLE_FLOAT.fullmatch(str(record.fields.get(name) or "0.0"))}
     shown.discard(None)
-    return _DateHabits(next(iter(shown)) if len(shown) == 1 else options.day_first, len(shown) > 1, serials)
+    day_first = next(iter(shown)) if len(shown) == 1 else options.day_first
+    return _Habits(day_first, len(shown) > 1, serials, frozenset(floats))
 
 
 def _records(rows: Iterable[Row | Fault], header: Header) -> Iterator[_Record | Fault]:
@@ -186,21 +191,31 @@ def _whole(records: Iterator[_Record]) -> _Record | Fault:
     return _Record(parts[0].place, parts[0].fields | {"text": "\n".join(lines[number] for number in numbers)})
 
 
-def _note(cells: Mapping[str, object], habits: _DateHabits, options: ReadOptions) -> Note:
+def _note(cells: Mapping[str, object], habits: _Habits, options: ReadOptions) -> Note:
     counted = {name: from_serial(cells.get(name)) for name in DATE_FIELDS if habits.serials}
     fields = with_iso_dates({**cells, **counted}, habits.day_first)
     for name in ("patient_id", "note_id"):
         if _ROUNDED_ID.fullmatch(str(fields.get(name))):
             raise InputError(f"a spreadsheet has rounded the field '{name}': export that column as text")
+    fields |= {name: _WHOLE_FLOAT.sub(r"\1", str(fields[name])) for name in habits.floats if fields.get(name)}
     if "note_id" not in fields:
         fields["note_id"] = digest(fields["created_at"], fields["text"])
     if isinstance(version := fields.get("version"), str):
         fields["version"] = re.sub(r"[.,]0+$", "", version)
-    if isinstance(status := fields.get("status"), str):
-        fields["status"] = STATUSES.get(fold(status), status)
+    fields |= {name: _meaning(name, word) for name in MEANINGS if isinstance(word := fields.get(name), str)}
     if str(fields.get("is_error")).lower() in ("1", "1.0", "true"):
         fields["status"] = "retracted"
     if isinstance(metadata := fields.get("metadata"), str):
         with suppress(ValueError, RecursionError):
             fields["metadata"] = json.loads(metadata)
     return build_note(fields, options)
+
+
+def _meaning(field: str, word: str) -> str:
+    meanings = MEANINGS[field]
+    if meaning := meanings.get(plain_name(word)):
+        return meaning
+    choices = " or ".join(dict.fromkeys(meanings.values()))
+    raise InputError(
+        f"the field '{field}' must be {choices}: if that column means something else, give --columns {field}="
+    )

@@ -1,0 +1,101 @@
+"""From what a user gives, as flags or as keywords, to what readers, stages and the store take."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chartline.formats.items import ReadOptions
+from chartline.records.errors import InputError
+from chartline.records.note import LONGEST_ID
+
+if TYPE_CHECKING:
+    from chartline.inference.backend import Backend
+    from chartline.inference.bundle import Bundle
+    from chartline.stages.resources import Resources
+
+DEFAULT_DB = "sqlite:///chartline.db"
+
+
+class DateOrder(StrEnum):
+    AUTO = "auto"
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+    @property
+    def day_first(self) -> bool | None:
+        return None if self is DateOrder.AUTO else self is DateOrder.DAY_FIRST
+
+
+def read_options(
+    patient: str | None,
+    date: str | date | None,
+    source: str | None,
+    columns: Mapping[str, str],
+    date_order: DateOrder,
+    encoding: str | None,
+    patient_id_type: str | None,
+    path_pattern: str | None,
+) -> ReadOptions:
+    """Raises InputError."""
+    from chartline.formats.columns import checked_columns
+    from chartline.formats.decoding import codec_named
+    from chartline.formats.path_fields import compile_pattern
+    from chartline.formats.spelled_dates import iso_moment
+
+    if encoding and not codec_named(encoding):
+        raise InputError("--encoding names no known encoding: give one such as utf-8 or windows-1252")
+    if patient is not None and not 0 < len(str(patient).strip()) <= LONGEST_ID:
+        raise InputError(f"--patient must have 1 to {LONGEST_ID} characters")
+    return ReadOptions(
+        patient_id=patient,
+        created_at=iso_moment(date, "--date", date_order.day_first) if date else None,
+        source=source,
+        columns=checked_columns(columns),
+        day_first=date_order.day_first,
+        encoding=codec_named(encoding),
+        patient_id_type=patient_id_type,
+        path_pattern=compile_pattern(path_pattern) if path_pattern else None,
+    )
+
+
+def period(since: str | None, until: str | None) -> tuple[date | None, date | None]:
+    """The first day of one year, month or day, and the last of another. Raises InputError."""
+    first, last = _bound(since, "--since", 0), _bound(until, "--until", 1)
+    if first and last and last < first:
+        raise InputError("--until is before --since")
+    return first, last
+
+
+def _bound(value: str | None, option: str, end: int) -> date | None:
+    from chartline.records.dates import bounds
+
+    try:
+        return bounds(value)[end] if value else None
+    except ValueError:
+        raise InputError(f"{option} must be a year, month or day, such as 2024-03") from None
+
+
+def load_resources(
+    model: Path | None = None,
+    vocabulary: Sequence[Path] | None = None,
+    date_order: DateOrder = DateOrder.AUTO,
+    threads: int | None = None,
+    triton: str | None = None,
+) -> "Resources":
+    from chartline.inference.bundle import load_bundle
+    from chartline.inference.local import LocalBackend
+    from chartline.inference.model import Model
+    from chartline.stages.resources import Resources
+    from chartline.vocabulary import load_vocabulary
+
+    bundle = load_bundle(model)
+    backend = _triton_backend(bundle, triton) if triton else LocalBackend(bundle, threads)
+    return Resources(Model(bundle, backend), load_vocabulary(tuple(vocabulary or ())), date_order.day_first)
+
+
+def _triton_backend(bundle: "Bundle", url: str) -> "Backend":
+    from chartline.inference.triton import TritonBackend
+
+    return TritonBackend(bundle, url)
