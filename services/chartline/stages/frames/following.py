@@ -4,27 +4,16 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from chartline.records.frame import Frame
 from chartline.records.lesion import Lesion, Observation
-
-Fields = Mapping[str, Any]
+from chartline.stages.frames.schema import FrameType, read_schema
+from chartline.stages.frames.sites import site_agreement
 
 _SITE = ("quadrant", "clock", "distance_mm")
-# The middle of each quadrant on the left breast's clock, and how many hours it reaches. The right is its mirror.
-_HOURS = {
-    "upper-outer": (1.5, 1.5),
-    "lower-outer": (4.5, 1.5),
-    "lower-inner": (7.5, 1.5),
-    "upper-inner": (10.5, 1.5),
-    "upper": (12, 1),
-    "outer": (3, 1),
-    "lower": (6, 1),
-    "inner": (9, 1),
-}
-_MOST_HOURS_APART, _MOST_MM_APART = 1, 20
 
 
 class Report(NamedTuple):
@@ -100,7 +89,15 @@ def _sightings(report: Report, scores: Mapping[Any, Observation]) -> list[_Track
             name = blake2b(origin.encode(), digest_size=10).hexdigest()
             sightings.append(_Track(name, fields, [_observed(report, current[0], **values)], earlier))
     # "Left cysts", in a conclusion, sums up lesions that have been described in full.
-    return [one for one in sightings if not any(one.fields.items() < other.fields.items() for other in sightings)]
+    return [one for one in sightings if not any(_sums_up(one, other) for other in sightings)]
+
+
+def _sums_up(one: _Track, other: _Track) -> bool:
+    return one.fields.items() < other.fields.items() and bool(_sorts(one)[0] & _sorts(other)[0])
+
+
+def _sorts(track: _Track) -> list[frozenset[str]]:
+    return [_sorts_of(observation.text) for observation in track.observations]
 
 
 def _continue(tracks: Sequence[_Track], sightings: Sequence[_Track]) -> list[_Track]:
@@ -129,11 +126,14 @@ def _evidence(track: _Track, sighting: _Track) -> float | None:
     known, seen = track.fields, sighting.fields
     if any(known[key] != seen[key] for key in known.keys() & seen.keys() & {"organ", "laterality"}):
         return None
-    site = _site_agreement(known, seen)
+    site = site_agreement(known, seen)
     if site is None:
         return None
-    names = {observation.text.lower().rstrip("s") for observation in track.observations}
-    alike = sighting.observations[0].text.lower().rstrip("s") in names
+    earlier, now = _sorts(track), _sorts(sighting)[0]
+    if not now & earlier[-1]:
+        return None
+    # A mass may turn out to be a cyst, but a mass after a cyst is news.
+    alike = any(now <= sorts for sorts in earlier)
     recalled = "size_mm" in known and known["size_mm"] in sighting.earlier_sizes
     if not (site or recalled or (alike and known.get("laterality") == seen.get("laterality"))):
         return None
@@ -141,35 +141,14 @@ def _evidence(track: _Track, sighting: _Track) -> float | None:
     return site + 2 * recalled + 0.5 * alike + (0.4 * float(min(sizes) / max(sizes)) if len(sizes) == 2 else 0)
 
 
-def _site_agreement(known: Fields, seen: Fields) -> float | None:
-    """None if the sites differ, and 0 if they cannot be compared."""
-    agreement, side = 0.0, known.get("laterality") or seen.get("laterality")
-    quadrants = {known.get("quadrant"), seen.get("quadrant")}
-    one, other = _hours(known, side), _hours(seen, side)
-    if one and other:
-        apart = 6 - abs(abs(one[0] - other[0]) % 12 - 6)
-        if apart > max(_MOST_HOURS_APART, one[1], other[1]):
-            return None
-        agreement += 2 - apart / 2 + (not one[1] and not other[1])
-    elif None not in quadrants:
-        if len(quadrants) > 1:
-            return None
-        agreement += 2
-    if "distance_mm" in known and "distance_mm" in seen:
-        apart = abs(known["distance_mm"] - seen["distance_mm"])
-        if apart > _MOST_MM_APART:
-            return None
-        agreement += 1 - apart / (2 * _MOST_MM_APART)
-    return agreement
+@cache
+def _lesions() -> FrameType:
+    return read_schema().frames["lesion"]
 
 
-def _hours(fields: Fields, side: str | None) -> tuple[float, float] | None:
-    if "clock" in fields:
-        return fields["clock"], 0
-    if side and fields.get("quadrant") in _HOURS:
-        middle, reach = _HOURS[fields["quadrant"]]
-        return middle if side == "left" else 12 - middle, reach
-    return None
+@lru_cache(maxsize=1024)
+def _sorts_of(trigger: str) -> frozenset[str]:
+    return _lesions().sorts_of(trigger)
 
 
 def _lesion(track: _Track) -> Lesion:

@@ -1,58 +1,79 @@
 """Joins the frames of one report that describe one thing."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from chartline.records.frame import FieldValue, Frame
+from chartline.records.frame import Frame
 from chartline.stages.frames.schema import Schema
+from chartline.stages.frames.sites import site_agreement
 
-Fields = Mapping[str, FieldValue]
-
-# Only so many of the latest objects are compared with a frame, which keeps a long list of findings linear.
+# A frame is compared with only so many objects, and so many frames of each, which keeps a long report linear.
 _MOST_CANDIDATES = 100
+_SAME_TRIGGER, _SAME_WORD = 10.0, 0.5
 
 
-@dataclass(slots=True)
-class _Object:
-    name: str
-    frames: list[Frame] = field(default_factory=list)
+@dataclass(frozen=True, slots=True)
+class _Description:
+    frame: Frame
+    sorts: frozenset[str]
+    # The fields that tell one thing from its like: a size or a place, but not a side.
+    details: frozenset[str]
+    # Whether it speaks of the time of the report.
+    current: bool
 
 
 def with_objects(frames: Sequence[Frame], schema: Schema) -> list[Frame]:
-    """A frame joins the earlier object that it agrees with most. If two are as good it stays apart."""
-    objects: dict[str, list[_Object]] = {name: [] for name in schema.frames}
-    named, count = [], 0
-    for frame in frames:
-        scored = [
-            (score, known)
-            for known in objects[frame.type][-_MOST_CANDIDATES:]
-            if (score := _agreement(frame, known, schema)) is not None
-        ]
-        top = max((score for score, _ in scored), default=0)
-        best = [known for score, known in scored if score == top]
+    """A frame joins the object that it agrees with most. If two are as good it stays apart.
+
+    Full descriptions go first, so that "the left mass" can choose among all of them.
+    """
+    described = [_described(frame, schema) for frame in frames]
+    objects: dict[str, list[list[_Description]]] = defaultdict(list)
+    owners: dict[int, int] = {}
+    for index in sorted(range(len(frames)), key=lambda i: (not described[i].current, -len(described[i].details))):
+        own = described[index]
+        known = objects[own.frame.type]
+        scores = [(_agreement(own, members, schema), members) for members in known[-_MOST_CANDIDATES:]]
+        top = max((score for score, _ in scores if score is not None), default=0)
+        best = [members for score, members in scores if score == top]
         if len(best) != 1:
-            count += 1
-            best = [_Object(f"o{count}")]
-            objects[frame.type] += best
-        best[0].frames.append(frame)
-        named.append(replace(frame, object=best[0].name))
-    return named
+            best = [[]]
+            known += best
+        best[0].append(own)
+        owners[index] = id(best[0])
+    names: dict[int, str] = {}
+    return [replace(frame, object=names.setdefault(owners[i], f"o{len(names) + 1}")) for i, frame in enumerate(frames)]
 
 
-def _agreement(frame: Frame, known: _Object, schema: Schema) -> float | None:
-    """None if the frame cannot describe the object; else how much speaks for it."""
-    changes, shared, wording = schema.frames[frame.type].changes, set(), 0.0
-    for other in known.frames[-_MOST_CANDIDATES:]:
-        # The first field that can change tells the moment. The others may differ only between two moments.
-        same_moment = not changes or frame.fields.get(changes[0]) == other.fields.get(changes[0])
-        if other.trigger == frame.trigger and same_moment:
-            return None
-        for key in frame.fields.keys() & other.fields.keys() - set(() if same_moment else changes):
-            if not schema.fields[key].agree(frame.fields[key], other.fields[key]):
-                return None
-            shared.add(key)
-        if other.trigger == frame.trigger:
-            wording = len(schema.fields)
-        elif other.trigger.text.lower().rstrip("s") == frame.trigger.text.lower().rstrip("s"):
-            wording = max(wording, 0.5)
-    return len(shared) + wording
+def _described(frame: Frame, schema: Schema) -> _Description:
+    rules = schema.frames[frame.type]
+    # The first field that can change tells the moment.
+    current = all(frame.fields.get(key) == schema.fields[key].default for key in rules.changes[:1])
+    return _Description(
+        frame, rules.sorts_of(frame.trigger.text), frozenset(frame.fields) - set(rules.implied), current
+    )
+
+
+def _agreement(own: _Description, members: Sequence[_Description], schema: Schema) -> float | None:
+    """None if the frame cannot describe the object, or if nothing says that it does; else how much says so."""
+    evidence = [_evidence(own, other, schema) for other in members[:_MOST_CANDIDATES]]
+    scores = [score for score in evidence if score is not None]
+    if len(scores) < len(evidence):
+        return None
+    merely_named = not own.details and own.current == members[0].current
+    return max(scores) if max(scores) > _SAME_WORD or merely_named else None
+
+
+def _evidence(own: _Description, other: _Description, schema: Schema) -> float | None:
+    frame, fields, same_moment = own.frame, other.frame.fields, own.current and other.current
+    same_trigger = frame.trigger == other.frame.trigger
+    site = site_agreement(frame.fields, fields)
+    if site is None or not own.sorts & other.sorts or (same_trigger and same_moment):
+        return None
+    shared = (frame.fields.keys() & fields.keys()) - set(() if same_moment else schema.frames[frame.type].changes)
+    if not all(schema.fields[key].agree(frame.fields[key], fields[key]) for key in shared):
+        return None
+    same_word = frame.trigger.text.lower().rstrip("s") == other.frame.trigger.text.lower().rstrip("s")
+    equal = sum(frame.fields[key] == fields[key] for key in shared & own.details)
+    return site + equal + _SAME_TRIGGER * same_trigger + _SAME_WORD * same_word

@@ -11,6 +11,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from chartline.records.errors import InputError
+from chartline.records.folding import fold
 
 BREAST_SCHEMA = Path(__file__).with_name("breast.toml")
 
@@ -65,6 +66,12 @@ class FrameType(_Table):
     inherit: Inheritance | None = None
     illegal: tuple[dict[str, Value], ...] = ()
     changes: tuple[str, ...] = ()
+    sorts: dict[str, re.Pattern[str]] = {}
+
+    def sorts_of(self, trigger: str) -> frozenset[str]:
+        """What a thing called so can be. Two frames describe one thing only if they have a sort in common."""
+        words = fold(trigger)
+        return frozenset([name for name, pattern in self.sorts.items() if pattern.search(words)] or [*self.sorts, ""])
 
 
 class MentionType(_Table):

@@ -13,7 +13,7 @@ class FramesRecipe(BaseModel):
     width: int = Field(256, ge=2, multiple_of=2)
     recurrent_layers: PositiveInt = 2
     dropout: float = Field(0.2, ge=0, lt=1)
-    steps: PositiveInt = 4_500
+    steps: PositiveInt = 4_000
     # A step has three rows of about this many words: whole reports, excerpts and generated text.
     row_words: PositiveInt = 150
     # The peak learning rate of all but the pretrained encoder.
