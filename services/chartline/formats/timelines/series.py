@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from chartline.records.entry import Entry
+from chartline.stages.timeline.salience import SALIENT
 
 _SHORTEST_SERIES = 4
-# An admission, an operation or a biopsy keeps its own row for longer.
-_SHORTEST_MAJOR_SERIES, _MAJOR = 6, 0.8
+# An admission, an operation or a scan keeps its own row for longer.
+_SHORTEST_MAJOR_SERIES = 6
 
 
 def fold_series(entries: Sequence[Entry]) -> list[list[Entry]]:
@@ -19,7 +20,7 @@ def fold_series(entries: Sequence[Entry]) -> list[list[Entry]]:
     rows = []
     for entry in entries:
         series = repeats[_kind(entry)] if entry.date else [entry]
-        if len(series) < (_SHORTEST_MAJOR_SERIES if series[0].salience >= _MAJOR else _SHORTEST_SERIES):
+        if len(series) < (_SHORTEST_MAJOR_SERIES if series[0].salience >= SALIENT else _SHORTEST_SERIES):
             rows.append([entry])
         elif entry is series[0]:
             rows.append(series)

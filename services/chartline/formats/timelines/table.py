@@ -1,5 +1,7 @@
 """The timeline as a table for a terminal."""
 
+import heapq
+from collections import defaultdict
 from collections.abc import Sequence
 
 from rich import box
@@ -12,7 +14,7 @@ from chartline.formats.timelines.series import fold_series
 from chartline.records.dates import bounds
 from chartline.records.entry import Conflict, Entry, Timeline
 from chartline.stages.timeline.salience import SALIENT, WORTH_A_LINE
-from chartline.stages.timeline.words import has_cue
+from chartline.stages.timeline.words import has_cue, plain_result
 
 _SCREEN = 40
 _MOST_CONFLICTS = 3
@@ -21,7 +23,7 @@ _STYLES = {"problem": "red", "test": "cyan", "treatment": "green", "occurrence":
 
 def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> Group:
     """Without `detail`, minor entries are left out and repeats are folded. With `ids`, no repeat is folded."""
-    shown = timeline.entries if detail else _salient(timeline.entries)
+    shown = _in_story_order(timeline.entries if detail else _salient(timeline.entries))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     table.add_column("Date", no_wrap=True)
     table.add_column("Event", overflow="fold")
@@ -32,7 +34,7 @@ def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> 
     dated = True
     for row in [[entry] for entry in shown] if detail or ids else fold_series(shown):
         first = row[0]
-        if dated and first.date is None:
+        if dated and not _has_a_place(first):
             dated = False
             table.add_row(Text("Undated", style="bold"))
         notes = {(m.patient_id, m.source, m.note_id) for entry in row for m in entry.mentions}
@@ -44,7 +46,7 @@ def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> 
 
 def _salient(entries: Sequence[Entry]) -> list[Entry]:
     """All that is major or reviewed. A short record has room for more, so the next most salient fill the screen."""
-    rows = sorted(fold_series(entries), key=lambda row: -max(entry.salience for entry in row))
+    rows = sorted(fold_series(_without_echoes(entries)), key=lambda row: -max(entry.salience for entry in row))
     kept = {
         entry.id
         for rank, row in enumerate(rows)
@@ -52,6 +54,40 @@ def _salient(entries: Sequence[Entry]) -> list[Entry]:
         for entry in row
     }
     return [entry for entry in entries if entry.id in kept]
+
+
+def _without_echoes(entries: Sequence[Entry]) -> list[Entry]:
+    """Without the undated mentions of what already has dated rows: "the scan" is one of several, and no news."""
+    dated: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.date and not entry.planned:
+            dated[entry.concept or entry.label].append(entry)
+    return [
+        entry
+        for entry in entries
+        if entry.date
+        or entry.earliest
+        or entry.review
+        or sum(_may_be(entry, other) for other in dated[entry.concept or entry.label]) < 2
+    ]
+
+
+def _may_be(undated: Entry, dated: Entry) -> bool:
+    same_value = undated.value is None or plain_result(undated.value) == plain_result(dated.value or "")
+    in_time = (dated.latest or "") <= undated.last_noted
+    return same_value and in_time and undated.laterality in (None, dated.laterality)
+
+
+def _has_a_place(entry: Entry) -> bool:
+    return bool(entry.date or (entry.earliest and entry.latest))
+
+
+def _in_story_order(entries: Sequence[Entry]) -> list[Entry]:
+    """What was planned in one note and done by another has no date, but it has a place among the dated."""
+    between = sorted((e for e in entries if not e.date and _has_a_place(e)), key=lambda entry: entry.earliest or "")
+    dated = (entry for entry in entries if entry.date)
+    placed = heapq.merge(dated, between, key=lambda entry: entry.earliest or entry.latest or "")
+    return [*placed, *(entry for entry in entries if not _has_a_place(entry))]
 
 
 def plain(words: str, style: str = "") -> Text:
@@ -78,10 +114,8 @@ def _count(number: int, one: str, many: str) -> str:
 
 
 def _when(entry: Entry) -> str:
-    if entry.date is None and entry.earliest and entry.latest:
-        return f"{entry.earliest} to {entry.latest}"
     if entry.date is None:
-        return f"by {entry.latest}" if entry.latest else f"after {entry.earliest}"
+        return f"after {entry.earliest}" if entry.earliest else f"by {entry.latest}"
     return entry.date if entry.earliest and entry.date_basis != "end" else f"by {entry.date}"
 
 
@@ -103,6 +137,8 @@ def _details(row: Sequence[Entry]) -> list[str]:
     }
     details = [flag for flag, holds in flags.items() if holds]
     values = [" ".join(filter(None, (entry.value, entry.unit))) for entry in row if entry.value]
+    if first.date is None and _has_a_place(first):
+        details.append(f"by {first.latest}")
     if len(row) > 1:
         details.append(f"{len(row)} times, until {last.date}")
     if values:

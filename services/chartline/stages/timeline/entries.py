@@ -14,6 +14,7 @@ from chartline.stages.timeline.labels import label_of
 from chartline.stages.timeline.salience import of_entry
 
 _PRESUMED_CONFIDENCE = 0.6
+_LONGEST_EPISODE = 90
 
 
 def entry_id(first: Claim) -> str:
@@ -111,7 +112,9 @@ def _ongoing(claims: Sequence[Claim], end_date: str | None, lasting: bool) -> bo
     if any(claim.stopped for claim in last):
         return False
     if any(claim.tense != "before" for claim in last):
-        return True
+        # A heart attack that is still on the problem list a year later is not still going on.
+        stale = not lasting and last[0].category == "problem" and last_day - claims[0].day > _LONGEST_EPISODE
+        return None if stale else True
     # "History of" a lasting disease does not say whether it is over.
     return None if lasting and last[0].category == "problem" else False
 

@@ -25,6 +25,8 @@ class Traits(NamedTuple):
     cancer: bool = False
     # A property of a tumour, such as a receptor.
     biomarker: bool = False
+    # A test whose result is a description.
+    described: bool = False
 
 
 class Kinship:
@@ -57,9 +59,8 @@ class Kinship:
         if self.is_a(concept, "medication"):
             return Likeness(concept, None, "", None)
         # "Biopsy" with the result "benign" in one note and "negative" in the next is one biopsy.
-        described = self.is_a(concept, "imaging", "biopsy", "endoscopy")
         sites = sites_in(text) or sites_in(self.name(concept, "en"))
-        return Likeness(concept, side, sites, None if described else result)
+        return Likeness(concept, side, sites, None if self.traits(concept).described else result)
 
     def name(self, concept: str, language: str) -> str:
         found = self.concept(concept)
@@ -83,6 +84,7 @@ class Kinship:
             once_on_each_side=self.is_a(found.key, *LISTS["once_on_each_side"]),
             cancer=self.is_a(found.key, "cancer") or found.key in LISTS["vague_tumours"],
             biomarker=self.is_a(found.key, "biomarker"),
+            described=self.is_a(found.key, "imaging", "biopsy", "endoscopy"),
         )
 
     def _fit(self, one: Likeness, other: Likeness) -> bool:

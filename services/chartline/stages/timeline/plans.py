@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import islice
 
-from chartline.stages.timeline.claim import ONSET, Claim, agree, window
+from chartline.stages.timeline.claim import ONSET, SESSION, Claim, agree, window
 from chartline.stages.timeline.groups import Group, closest_in_kind
 from chartline.stages.timeline.kinship import Kinship
 
@@ -36,7 +36,7 @@ def with_plans(events: list[Group], plans: Sequence[Claim], kinship: Kinship, *,
             or (
                 next((g for g in near[:1] if not any(c.basis == "stated" for c in g.claims)), None) if lasting else None
             )
-            or (_continued(plan, dated[:since], kinship) if courses else None)
+            or (_continued if courses else _already_done)(plan, dated[:since], kinship)
             or next((g for g in undated if reported[g].day > plan.day and _free(g, plan, kinship)), None)
             or _same_plan(plan, still_open, kinship)
         )
@@ -70,7 +70,21 @@ def _continued(plan: Claim, earlier: Sequence[Group], kinship: Kinship) -> Group
     if plan.role == ONSET or plan.date or not kinship.traits(plan.likeness.concept).lasting:
         return None
     course = next((group for group in reversed(earlier) if kinship.fit(group.likeness, plan.likeness)), None)
-    return course if course and not any(claim.stopped and not claim.planned for claim in course.claims) else None
+    reports = [claim for claim in course.claims if not claim.planned and claim.day <= plan.day] if course else []
+    if not reports or any(claim.stopped for claim in reports):
+        return None
+    last_told = max(claim.day for claim in reports)
+    return course if any(c.tense != "before" or c.role == SESSION for c in reports if c.day == last_told) else None
+
+
+def _already_done(plan: Claim, earlier: Sequence[Group], kinship: Kinship) -> Group | None:
+    """An organ is taken out once, so a later plan for that is copied text or a misreading."""
+    traits, side = kinship.traits(plan.likeness.concept), plan.likeness.side
+    if plan.date or not (traits.once or traits.once_on_each_side):
+        return None
+    done = (g for g in earlier if g.likeness.concept and kinship.is_a(g.likeness.concept, plan.likeness.concept or ""))
+    alike = (group for group in done if kinship.fit(group.likeness, plan.likeness))
+    return next((g for g in alike if traits.once or (side and side == g.likeness.side)), None)
 
 
 def _same_plan(plan: Claim, still_open: Sequence[Group], kinship: Kinship) -> Group | None:

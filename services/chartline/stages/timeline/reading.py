@@ -17,7 +17,8 @@ from chartline.stages.timeline.reviews import with_reviews
 from chartline.stages.timeline.salience import of_mention
 from chartline.stages.timeline.timing import Timings
 from chartline.stages.timeline.within_note import reconciled
-from chartline.stages.timeline.words import has_cue, is_plausible_value
+from chartline.stages.timeline.words import has_cue, plausible_value
+from chartline.vocabulary import Concept
 
 # Shorter than this, two sentences in a row may well be written twice.
 _SHORTEST_PASSAGE = 40
@@ -37,7 +38,9 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
             numbered = has_cue("numbered", timings.sentence_of(event))
             sentence, previous, following = (sentence, previous, following) if numbered else (0, 0, 0)
         concept = kinship.concept(event.concept)
-        value = event.value if event.value and is_plausible_value(event.value, event.category) else None
+        value = plausible_value(event.value or "", event.category, kinship.traits(event.concept).described)
+        # Nobody plans a problem: one that is yet to come is only feared.
+        feared = event.category == "problem" and event.doc_time_rel == "after" and timing.date is None
         claims[event.id] = Claim(
             note=note,
             begin=event.begin,
@@ -48,7 +51,7 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
             day=note.day,
             category=event.category,
             polarity=event.polarity,
-            modality=event.modality,
+            modality="hypothetical" if feared else event.modality,
             experiencer=event.experiencer,
             tense=event.doc_time_rel or "before",
             value=value,
@@ -71,13 +74,28 @@ def _with_concepts(document: Document, kinship: Kinship) -> Document:
     sentences = document.sentences or (Span(0, len(document.note.text)),)
     document = replace(document, events=tuple(events), sentences=sentences)
     matched = with_sections_and_concepts(document, kinship.vocabulary).events
-    concepts = [kinship.concept(new.concept or old.concept) for old, new in zip(events, matched, strict=True)]
+    concepts = [
+        kinship.concept(new.concept or old.concept) or _miscategorised(new, document, kinship)
+        for old, new in zip(events, matched, strict=True)
+    ]
     # A biopsy is one event, whether a note's tagger took it for a test or for a treatment.
     described = (
         replace(event, concept=concept.key, category=concept.category) if concept else event
         for event, concept in zip(matched, concepts, strict=True)
     )
     return replace(document, events=tuple(described))
+
+
+def _miscategorised(event: Event, document: Document, kinship: Kinship) -> Concept | None:
+    """The concept that the event's words plainly name, where the tagger gave it another category."""
+    language, vocabulary = document.language or "en", kinship.vocabulary
+    concept = vocabulary.match(event.text, language)
+    if concept is None or vocabulary.words_beyond(concept.key, event.text, language):
+        return None
+    # A drug's name also stands for an allergy to it, for its abuse and for its level in the blood.
+    if kinship.is_a(concept.key, "medication") and event.category != "occurrence":
+        return None
+    return concept if any(found is concept for _, _, found in vocabulary.find(event.text, language)) else None
 
 
 class _Passages:

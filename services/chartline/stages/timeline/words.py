@@ -25,6 +25,7 @@ _RESULTS = {name: re.compile(pattern) for name, pattern in _WORDS["results"].ite
 _SITE_WORDS = {path: _any_word(words for _, words in site.values()) for path, site in _SITES.items()}
 # A stage or a grade: "IIA", "pT2N0", "3".
 _STAGE = re.compile(r"[0-9]|\b(?:[IV]{1,3}[A-Ca-c]?|[A-D])\b")
+_SIZE = re.compile(r"[0-9] ?(?:x|[cm]m\b)")
 
 
 def has_cue(name: str, text: str) -> bool:
@@ -46,9 +47,14 @@ def site_name(path: str, language: str) -> str:
     return name
 
 
-def is_plausible_value(value: str, category: str) -> bool:
-    """A test may have any result. A treatment's value is a dose, and a problem's a stage."""
-    return category == "test" or _STAGE.search(value) is not None
+def plausible_value(value: str, category: str, described: bool) -> str | None:
+    """A test has a result, a treatment a dose and a problem a stage. A `described` test's is never a lesion's size."""
+    value = " ".join(value.split()).strip(" :;,").rstrip(".")
+    if category == "test":
+        plausible = not (described and value[:1].isdigit())
+    else:
+        plausible = _STAGE.search(value) is not None and not (category == "problem" and _SIZE.search(value))
+    return value if plausible and value else None
 
 
 def narrowest(paths: set[str]) -> str:
@@ -67,7 +73,7 @@ def plain_result(value: str) -> str:
     if re.fullmatch(r"[0-9]+[.,][0-9]{1,2}", folded):
         return folded.replace(",", ".").rstrip("0").rstrip(".")
     words = fold(value).strip()
-    return next((name for name, pattern in _RESULTS.items() if pattern.fullmatch(words)), folded.replace(",", ""))
+    return next((name for name, pattern in _RESULTS.items() if pattern.match(words)), folded.replace(",", ""))
 
 
 def is_list(between: str) -> bool:
