@@ -87,7 +87,7 @@ def test_killing_it_in_mid_stream_loses_no_acknowledged_note():
     stream = b"".join(framed(mdm("T02", BIOPSY, txa={"f12": name}, control=name)) for name in ids)
     acknowledged = []
     with listening() as (process, address), socket.create_connection(address, timeout=120) as feed:
-        feed.sendall(stream)
+        feed.sendall(stream[: len(stream) * 3 // 4])
         with suppress(ConnectionResetError):
             for code, control in answers(feed):
                 assert code == "AA"

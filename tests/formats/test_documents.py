@@ -70,7 +70,7 @@ def test_scans_are_named():
 def test_cda_gives_its_own_fields():
     header = '<confidentialityCode code="R"/><relatedDocument typeCode="RPLC"><parentDocument><id extension="n0"/>'
     listed = '<title>Plan</title><text><list><item>a</item><item>b <content revised="delete">c</content></item>'
-        "</list></text>"
+    listed += "</list></text>"
     content = cda(sections(listed, "<text>d</text>"), header + "</parentDocument></relatedDocument>")
     note = only(content, **FILLED)
     assert (note.patient_id, note.note_id, note.created_at) == ("007", "n1", "2024-06-15")

@@ -195,3 +195,13 @@ def test_a_notice_that_restricts_a_note_needs_neither_text_nor_date():
     notice = only(mdm("T03", "", txa={"f4": "", "f18": "R"}))
     assert notice.confidentiality == "restricted"
     assert notice.precedence > only(mdm()).precedence
+
+
+def test_a_separator_left_unescaped_does_not_cut_the_text_short():
+    assert only(mdm("T02", "", obx("Na 140 | K 4.0 | no fever", f11="F"))).text == "Na 140 | K 4.0 | no fever"
+    assert only(mdm("T02", "", obx("140", f6="mmol/L", f11="F", f14="20240615"))).text == "140"
+
+
+def test_too_many_segments_are_refused(monkeypatch):
+    monkeypatch.setattr("chartline.formats.limits.HL7_SEGMENTS", 10)
+    assert "limit of 10 segments" in cause(mdm("T02", "line\n" * 10))

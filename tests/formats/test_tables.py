@@ -11,7 +11,7 @@ from chartline.formats.columns import parse_columns
 from chartline.formats.reading import PassedOver
 from chartline.formats.spelled_dates import iso_moment
 from chartline.records.errors import InputError
-from tests.formats.samples import FIELDS, TEXT, cause, core, only, read, table, workbook
+from tests.formats.samples import FIELDS, TEXT, cause, core, only, read, rtf, table, workbook
 
 HEADER, ROW = list(FIELDS), list(FIELDS.values())
 
@@ -228,3 +228,25 @@ def test_parquet(monkeypatch):
     assert "damaged" in cause(output.getvalue()[:-20])
     monkeypatch.setattr("chartline.formats.tables.parquet.find_spec", lambda _: None)
     assert "extra 'parquet'" in cause(output.getvalue())
+
+
+@pytest.mark.parametrize("cell", [rtf(TEXT), f"<html><body>{TEXT}</body></html>".replace("\n", "<br>")])
+def test_a_cell_that_is_a_whole_document_gives_its_text(cell):
+    assert only(table([HEADER, [*ROW[:3], cell]])).text == TEXT
+
+
+def test_a_row_that_overwrites_the_one_above_is_pointed_out():
+    content = table([HEADER, ROW, ROW, [*ROW[:3], "other"]])
+    *notes, remark = read(content)
+    assert (len(notes), "--columns note_id=" in remark.reason) == (3, True)
+    assert len({note.note_id for note in read(content, columns={"note_id": ""})}) == 2
+
+
+def test_a_mistyped_column_is_named_and_the_table_is_not_taken_for_prose():
+    assert "no column 'Bdy'" in cause(
+        "Who;Body\n1;x\n", columns={"text": "Bdy"}, patient_id="p", created_at="2024-01-02"
+    )
+
+
+def test_french_headings():
+    assert core(only(table([["IPP", "N° document", "Date du document", "Texte"], ROW], ";"))) == FIELDS

@@ -109,7 +109,7 @@ async def _serve(host: str, port: int, receive: Callable[[bytes], "Verdict"]) ->
     try:
         port = await listener.start(host, port)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "unknown host"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
         raise InputError(f"cannot listen on {host}:{port}: {cause.lower()}") from None
     tell(f"Listening for MLLP on {host}:{port}")
     await stopped.wait()

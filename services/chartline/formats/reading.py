@@ -23,7 +23,7 @@ from chartline.formats.sniffing import marked_kind, unmarked_kind
 from chartline.formats.streams import HEAD_BYTES, peeked, seekable
 from chartline.formats.tables.delimited import find_dialect, read_delimited
 from chartline.formats.tables.parquet import read_parquet
-from chartline.formats.tables.rows import NO_HEADER
+from chartline.formats.tables.rows import no_header
 from chartline.records.errors import InputError
 
 __all__ = ["Alias", "Fault", "Item", "PassedOver", "ReadOptions", "read_notes", "read_stream", "total_bytes"]
@@ -154,12 +154,13 @@ def _text(stream: IO[bytes], head: bytes, name: str, options: ReadOptions, path:
     if kind is None:
         with TextReader(io.BytesIO(), head, options.encoding) as sample:
             dialect = find_dialect(start, sample.mended, options)
-        kind = unmarked_kind(start, suffix, dialect)
+        # Whoever names a pipe's columns is sending a table.
+        kind = unmarked_kind(start, ".csv" if options.columns and not path else suffix, dialect)
     if not start.strip() and len(head) < HEAD_BYTES and (kind != "document" or path is None):
         yield PassedOver(name, "it is empty")
     elif kind == "table":
         if dialect is None:
-            raise InputError(NO_HEADER)
+            raise no_header(options)
         with seekable(stream) as file:
             yield from read_delimited(file, head, dialect, name, options)
     elif kind == "document":

@@ -21,9 +21,11 @@ WEEKDAYS = frozenset(_WEEKDAY_NAMES.split())
 
 # The columns that hold each field, best first: ours, OMOP's, MIMIC's, then those of common exports.
 COLUMN_NAMES = {
-    "patient_id": "patient_id person_id subject_id pat_id mrn patient_mrn ipp id_patient patient",
-    "note_id": "note_id row_id document_id doc_id report_id id_note id_document id",
-    "created_at": "created_at note_datetime note_date charttime chartdate document_date date_document date",
+    "patient_id": """patient_id person_id subject_id pat_id mrn patient_mrn ipp id_patient identifiant_patient
+        n_patient patient""",
+    "note_id": "note_id row_id document_id doc_id report_id id_note id_document identifiant_document n_document id",
+    "created_at": """created_at note_datetime note_date charttime chartdate document_date date_document
+        date_du_document date_of_service service_date creation_date date_de_creation date""",
     "text": "text note_text report_text document_text texte compte_rendu note",
     "source": "source",
     "language": "language langue",

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 DEFAULT_DB = "sqlite:///chartline.db"
 
 
+class Device(StrEnum):
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
 class DateOrder(StrEnum):
     AUTO = "auto"
     DAY_FIRST = "day-first"

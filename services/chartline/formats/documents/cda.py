@@ -65,7 +65,7 @@ def _header(root: etree._Element, id_type: str | None) -> dict[str, object]:
 
 
 def _find(parent: etree._Element, path: str) -> list[etree._Element]:
-    return parent.findall("/".join(f"{{*}}{step}" for step in path.split("/")))
+    return list(parent.iterfind("/".join(f"{{*}}{step}" for step in path.split("/"))))
 
 
 def _attribute(parent: etree._Element, path: str, name: str) -> str:

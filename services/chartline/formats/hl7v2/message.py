@@ -7,12 +7,14 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from chartline.formats import limits
 from chartline.formats.decoding import codec_named, decode
 from chartline.records.errors import InputError
 
 _CHARACTER_SETS = {"ASCII": "ascii", "GB 18030-2000": "gb18030", "BIG-5": "big5", "KS X 1001": "euc_kr"}
 _HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{2,5}?)\1")
 _MOST_REPEATS = 20
+_RESULT_STATUSES = frozenset("FCPRADWXIS")
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,8 @@ def _parse(text: str, character_set: str | None) -> Message:
             segments[-1].append(line[4:])
         elif start.match(line.lstrip(" \t")):
             segments.append([line.lstrip(" \t")])
+            if len(segments) > limits.HL7_SEGMENTS:
+                raise InputError(f"the message has more than the limit of {limits.HL7_SEGMENTS:,} segments")
         elif segments[-1][0].startswith(("OBX", "NTE")):
             # A line break that the sender left unescaped within the text.
             segments[-1].append("\n" + line)
@@ -132,4 +136,13 @@ def _parse(text: str, character_set: str | None) -> Message:
             parts.pop()
     fields = ["".join(parts).split(syntax.field) for parts in segments]
     fields[0].insert(1, syntax.field)
-    return Message([Segment(values, syntax) for values in fields])
+    return Message([Segment(_with_whole_text(values, syntax), syntax) for values in fields])
+
+
+def _with_whole_text(fields: list[str], syntax: Syntax) -> list[str]:
+    """A separator left unescaped in OBX-5 would cut the text short. It shows, as it pushes the status past OBX-11."""
+    if fields[0] != "OBX" or len(fields) <= 12 or fields[2] not in ("TX", "FT") or not fields[6].strip():
+        return fields
+    status = next((at for at in range(11, len(fields)) if fields[at] in _RESULT_STATUSES), 11)
+    end = 6 + status - 11
+    return fields if any(fields[end:status]) else [*fields[:5], syntax.field.join(fields[5:end]), *fields[end:]]

@@ -1,7 +1,7 @@
 """What an HL7 v2 message means: revisions of notes (MDM, ORU), or a patient merge (ADT)."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -53,7 +53,7 @@ class _Context:
         zoned = [moment.replace(tzinfo=moment.tzinfo or zone) for moment in moments]
         return max(zoned, key=lambda m: m.replace(tzinfo=m.tzinfo or UTC)).isoformat() if zoned else None
 
-    def note(self, fields: dict[str, object], date_fields: str = "") -> Note:
+    def note(self, fields: Mapping[str, object], date_fields: str = "") -> Note:
         birth = compact_moment(self.patient.value(7)[:8])
         shared = {
             "patient_id": _patient_id(self.patient, 3, 2, self.options),
@@ -62,7 +62,9 @@ class _Context:
             # Registration systems write 00010101 for an unknown birth date.
             "birth_date": birth if birth and "1850" < birth < "2999" else None,
         }
-        return build_note(shared | fields, self.options, "PID-3 names no patient", f"none of {date_fields} gives a day")
+        return build_note(
+            {**shared, **fields}, self.options, "PID-3 names no patient", f"none of {date_fields} gives a day"
+        )
 
     def retraction(self, note_id: str, day: str | None) -> Note:
         if not note_id:

@@ -29,7 +29,8 @@ def report_text(segments: Sequence[Segment]) -> Extracted:
     if kinds & set(_MEASURED) and not kinds & set(_NARRATIVE):
         return Extracted("")
     lines = [s for s in observations if s.value(2).upper() in ("TX", "FT", "ST", "")]
-    parts, remarks, causes = [], [], []
+    remarks: list[str] = []
+    parts, causes = [], []
     if any(line.raw(5).strip() for line in lines):
         parts.append(_written(segments, lines))
     for first, data in _documents([s for s in observations if s.value(2).upper() == "ED"]):

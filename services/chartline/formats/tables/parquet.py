@@ -7,7 +7,7 @@ from typing import IO
 from chartline.formats.columns import locate
 from chartline.formats.decoding import decode
 from chartline.formats.items import Fault, Item, ReadOptions
-from chartline.formats.tables.rows import NO_HEADER, Header, Row, read_table
+from chartline.formats.tables.rows import Header, Row, no_header, read_table
 from chartline.records.errors import InputError
 
 _BATCH_ROWS = 64
@@ -34,7 +34,7 @@ def read_parquet(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator
     names = [present[index] for positions in locate(present, options.columns).values() for index in positions]
     header = Header(0, names, locate(names, options.columns))
     if "text" not in header.positions:
-        raise InputError(NO_HEADER)
+        raise no_header(options)
 
     def rows() -> Iterator[Row | Fault]:
         yield Row(name, names)

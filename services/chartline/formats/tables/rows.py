@@ -7,9 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import groupby, islice
+from operator import attrgetter
 
 from chartline.formats import limits
 from chartline.formats.columns import DATE_FIELDS, locate, plain_name, with_iso_dates
+from chartline.formats.documents import extract
 from chartline.formats.fields import build_note, digest, is_blank
 from chartline.formats.items import Fault, Item, PassedOver, ReadOptions
 from chartline.formats.spelled_dates import AmbiguousDateError, from_serial, order_shown, shows_serials
@@ -19,8 +21,13 @@ from chartline.records.note import Note
 
 # How far down the header may stand, under a title.
 HEADER_ROWS = 50
-NO_HEADER = "no row names a text column: name the columns with --columns text=COLUMN,patient_id=COLUMN,..."
 
+_SAME_ID = (
+    "the row above has the same id and version, so this one replaces it: "
+    "give --columns line=COLUMN if they are parts of one note, or --columns note_id= if they are two notes"
+)
+# Warehouses often keep a note as its editor saved it.
+_WHOLE_DOCUMENT = re.compile(r"\s*(\{\\rtf|<!doctype html|<html[\s>])", re.I)
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.I)
 _IDS = ("patient_id", "note_id", "replaces", "encounter_id")
 _WHOLE_FLOAT = re.compile(r"(0|[1-9][0-9]*)[.,]0+")
@@ -60,6 +67,12 @@ class _Habits:
     floats: frozenset[str]
 
 
+def no_header(options: ReadOptions) -> InputError:
+    if column := options.columns.get("text"):
+        return InputError(f"the table has no column '{column}', which --columns names for text")
+    return InputError("no row names a text column: name the columns with --columns text=COLUMN,patient_id=COLUMN,...")
+
+
 def find_header(rows: Iterable[Row | Fault], options: ReadOptions) -> Header | None:
     """Of the first rows that name a text column, the one that names the most fields."""
     candidates = [
@@ -77,10 +90,17 @@ def read_table(
     _check_columns(header, options)
     habits = _habits(_records(rows(), header), options)
     ambiguous, first, empty = 0, None, True
+    above: Note | None = None
     for record in _joined(_records(rows(), header)):
         empty = False
+        if isinstance(record, Fault):
+            yield record
+            continue
         try:
-            yield record if isinstance(record, Fault) else _note(record.fields, habits, options)
+            yield (note := _note(record.fields, habits, options))
+            if above and _overwrites(note, above):
+                yield PassedOver(record.place, _SAME_ID)
+            above = note
         except AmbiguousDateError as error:
             ambiguous, first = ambiguous + 1, first or Fault(record.place, str(error))
         except InputError as error:
@@ -90,6 +110,11 @@ def read_table(
         yield Fault(first.place, ("the table mixes both orders, and " if habits.mixed else "") + first.cause + others)
     if empty:
         yield PassedOver(name, "the table has a header and no rows")
+
+
+def _overwrites(note: Note, other: Note) -> bool:
+    key = attrgetter("patient_id", "note_id", "source", "precedence")
+    return key(note) == key(other) and note.text != other.text
 
 
 def _check_columns(header: Header, options: ReadOptions) -> None:
@@ -208,6 +233,8 @@ def _note(cells: Mapping[str, object], habits: _Habits, options: ReadOptions) ->
     if isinstance(metadata := fields.get("metadata"), str):
         with suppress(ValueError, RecursionError):
             fields["metadata"] = json.loads(metadata)
+    if isinstance(text := fields["text"], str) and _WHOLE_DOCUMENT.match(text):
+        fields["text"] = extract(text.encode("utf-8", "replace")).text
     return build_note(fields, options)
 
 

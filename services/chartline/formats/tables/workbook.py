@@ -16,7 +16,7 @@ from chartline.formats.columns import DATE_FIELDS
 from chartline.formats.documents.archives import DAMAGED, open_archive
 from chartline.formats.items import Item, PassedOver, ReadOptions, guarded
 from chartline.formats.spelled_dates import from_serial
-from chartline.formats.tables.rows import NO_HEADER, Header, Row, find_header, read_table
+from chartline.formats.tables.rows import Header, Row, find_header, no_header, read_table
 from chartline.records.errors import InputError
 
 _MOST_ROWS = 2**20
@@ -37,7 +37,7 @@ def read_workbook(stream: IO[bytes], name: str, options: ReadOptions) -> Iterato
         sheets = {f"{name}, sheet {number}": sheet for number, sheet in enumerate(book.worksheets, 1)}
         headers = {place: find_header(_rows(sheet, place), options) for place, sheet in sheets.items()}
         if not any(headers.values()):
-            raise InputError(NO_HEADER)
+            raise no_header(options)
         for place, sheet in sheets.items():
             if sheet.sheet_state != "visible":
                 yield PassedOver(place, "the sheet is hidden")

@@ -14,8 +14,8 @@ from chartline.records.entry import Timeline
 
 Rows = Iterable[Mapping[str, object]]
 
-_TYPES = dict.fromkeys(("earliest", "latest", "first_noted", "last_noted"), date)
-ENTRY_COLUMNS: dict[str, type] = dict.fromkeys(COLUMNS, str) | _TYPES
+ENTRY_COLUMNS: dict[str, type] = dict.fromkeys(COLUMNS, str)
+ENTRY_COLUMNS |= dict.fromkeys(("earliest", "latest", "first_noted", "last_noted"), date)
 ENTRY_COLUMNS |= {"ongoing": bool, "planned": bool, "confidence": float, "salience": float, "notes": int}
 _ROWS_IN_A_GROUP = 10_000
 
