@@ -10,9 +10,9 @@ demo: .venv/runtime
 test: lint
 	$(BIN)/pytest
 
-# The fault tests at full size, and a note of a million characters.
+# The fault tests and the upgrade under load at full size, and a note of a million characters.
 soak: .venv/everything
-	CI=true CHARTLINE_SOAK=true $(BIN)/pytest --timeout=7200 --durations=5 tests/streaming/test_stack.py
+	CI=true CHARTLINE_SOAK=true $(BIN)/pytest --timeout=7200 --durations=5 tests/streaming/test_stack.py tests/deploy/test_rolling.py
 
 servers stack: .venv/runtime
 	@exec $(BIN)/python -m deploy.local $@

@@ -47,7 +47,7 @@ class Postgres(Server):
             connection.execute(statement)
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        programs, data = _programs(), self.folder / "data"
+        binaries, data = programs(), self.folder / "data"
         options: dict[str, Any] = {"cwd": self.folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             shutil.chown(self.folder, "nobody")
@@ -59,12 +59,12 @@ class Postgres(Server):
             # Most servers sort by a language's rules, unlike SQLite, so this one does too.
             locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en-US"]
             account = [f"--username={USER}", f"--pwfile={password}", "--auth=scram-sha-256"]
-            run([programs / "initdb", "--no-sync", *account, *locale, data], **options)
+            run([binaries / "initdb", "--no-sync", *account, *locale, data], **options)
         settings = [f"listen_addresses={LOOPBACK}", f"port={self.port}", "unix_socket_directories=", "fsync=off"]
-        return spawn([programs / "postgres", "-D", data, *(f"--{each}" for each in settings)], self.log, **options)
+        return spawn([binaries / "postgres", "-D", data, *(f"--{each}" for each in settings)], self.log, **options)
 
 
-def _programs() -> Path:
+def programs() -> Path:
     if on_path := shutil.which("initdb"):
         return Path(on_path).resolve().parent
     if debian := list(Path("/usr/lib/postgresql").glob("*/bin/initdb")):

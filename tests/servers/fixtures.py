@@ -15,13 +15,17 @@ from deploy.local.triton import Triton
 from tests.servers import containers
 
 
+def unavailable(error: ServerError) -> None:
+    """A server or tool that cannot be had skips its tests, except in CI, where it fails them."""
+    (pytest.fail if os.environ.get("CI", "").lower() in ("true", "1") else pytest.skip)(str(error))
+
+
 def started(server: Server) -> Iterator[Server]:
-    """A server that cannot start skips its tests, except in CI, where it fails them."""
     with server:
         try:
             server.start()
         except ServerError as error:
-            (pytest.fail if os.environ.get("CI", "").lower() in ("true", "1") else pytest.skip)(str(error))
+            unavailable(error)
         yield server
 
 

@@ -11,9 +11,7 @@ from chartline.cli import options
 from chartline.cli.console import progress_bar, tell
 from chartline.cli.database import existing_store
 from chartline.cli.reading import Intake
-from chartline.cli.reading import Intake
 from chartline.records.errors import OutageError
-from chartline.wiring.intake import annotate_each
 from chartline.wiring.intake import annotate_each
 
 if TYPE_CHECKING:

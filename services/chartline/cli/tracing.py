@@ -95,7 +95,8 @@ class Trace:
             yield "erased: this patient's notes are dropped until `chartline erase --undo`"
         for each in census.revisions(self._patient_ids, self._note_id):
             self.is_safe = True
-            cited = f"cited by {each.entries} entries of the timeline, annotated by {each.pipeline}"
+            entries = "1 entry" if each.entries == 1 else f"{each.entries} entries"
+            cited = f"cited by {entries} of the timeline, annotated by {each.pipeline}"
             effect = f"not in the timeline: {each.left_out}" if each.left_out else cited
             yield f"stored: {_named(each.version, each.key.source, each.received_at)}: {effect}"
 
