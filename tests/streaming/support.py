@@ -1,6 +1,8 @@
 """What the streaming tests share: notes, a feed, and workers in threads."""
 
 import json
+import random
+import string
 import threading
 import time
 import uuid
@@ -27,6 +29,10 @@ MARKER = "zqxmarkerwort"
 
 def note(note_id: str, text: str = f"She has had {MARKER} fever since 3/12/2024.", **fields) -> dict:
     return {"patient_id": "p1", "note_id": note_id, "created_at": "2024-06-15", "text": text} | fields
+
+
+def incompressible(length: int) -> str:
+    return f"{MARKER} " + "".join(random.Random(0).choices(string.ascii_letters + " " * 8, k=length))
 
 
 def incoming(value: bytes | None, headers=None, offset: int = 0) -> Incoming:

@@ -10,7 +10,7 @@ from kafka import TopicPartition
 
 from chartline.records.errors import OutageError
 from chartline.streaming.steps import AnnotationStep
-from tests.streaming.support import MARKER, chartline, eventually, note
+from tests.streaming.support import MARKER, chartline, eventually, incompressible, note
 
 pytestmark = pytest.mark.kafka
 STAGE = "segmentation"
@@ -45,7 +45,7 @@ def test_bad_messages_give_one_dead_letter_each_and_hold_up_nothing(stream, runn
     with stream.worker(step, runner=runner) as worker:
         stream.feed(note("a"), partition=0)
         stream.drain(STAGE)
-        bad = [garbage, b"\xc3\x01unknown!", note("large", "Fever. " * 5000), note("raises")]
+        bad = [garbage, b"\xc3\x01unknown!", note("large", incompressible(35_000)), note("raises")]
         stream.feed(note("b"), *bad, note("c"), partition=0, linger_ms=200)
         stream.drain(STAGE)
         assert delivered(stream) == ["a", "b", "c"]
@@ -71,6 +71,19 @@ def test_bad_messages_give_one_dead_letter_each_and_hold_up_nothing(stream, runn
     assert chartline("dead-letters", "list", env=stream.env) == ""
     stamps = {document.note.note_id: document.note.received_at for document in stream.outputs(STAGE)}
     assert stamps["b"] < stamps["large"] < stamps["raises"] < stamps["c"]
+
+
+def test_a_message_that_fits_only_when_compressed_passes_and_an_overlong_note_does_not(stream, runner, resources):
+    text = "She has a fever and a cough that came on today. " * 1000
+    settings = stream.settings.model_copy(update={"max_message_bytes": 20_000})
+    stream.cap(stream.names.output(STAGE), 20_000)
+    stream.feed(note("overlong", "x" * 1_000_001), note("long", text), partition=0)
+    with stream.worker(Hindered(resources), settings, runner=runner):
+        stream.drain(STAGE)
+    assert [document.note.text for document in stream.outputs(STAGE)] == [text]
+    (letter,) = stream.letters()
+    assert (letter.note_id, letter.value) == ("overlong", None)
+    assert "1,000,000 characters" in letter.cause
 
 
 def test_an_outage_makes_no_dead_letter_and_a_stop_during_one_loses_nothing(stream, runner, resources):

@@ -20,7 +20,7 @@ from chartline.streaming.settings import StreamSettings, load_settings
 from chartline.streaming.steps import AnnotationStep
 from chartline.streaming.topics import create_topics
 from deploy.local.workers import WorkerProcess
-from tests.streaming.support import chartline, eventually, note
+from tests.streaming.support import chartline, eventually, incompressible, note
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/streaming.md").read_text()
@@ -44,7 +44,7 @@ def test_creating_topics_again_takes_nothing_away(stream):
 @pytest.mark.kafka
 def test_publish_reports_what_it_cannot_send_and_sends_the_rest(stream, tmp_path):
     stream.cap(stream.names.notes, 20_000)
-    lines = [json.dumps(note("a")), "{", json.dumps(note("large", "x" * 30_000)), json.dumps(note("b"))]
+    lines = [json.dumps(note("a")), "{", json.dumps(note("large", incompressible(35_000))), json.dumps(note("b"))]
     (tmp_path / "notes.jsonl").write_text("\n".join(lines))
     result = CliRunner().invoke(app, ["publish", str(tmp_path / "notes.jsonl")], env=stream.env)
     assert result.exit_code == 1

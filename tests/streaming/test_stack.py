@@ -14,7 +14,7 @@ from chartline.stages.table import STAGE_NAMES
 from chartline.streaming.codec import decode
 from chartline.streaming.steps import TimelineChanged
 from deploy.local.workers import WorkerProcess
-from tests.streaming.support import MARKER, chartline, eventually, note
+from tests.streaming.support import MARKER, chartline, eventually, incompressible, note
 
 pytestmark = [pytest.mark.kafka, pytest.mark.triton, pytest.mark.postgres]
 
@@ -27,13 +27,20 @@ TEXTS = [
     "MAMMOGRAM\nFINDINGS: A {month} mm {marker} mass in the left breast at 2 o'clock.\nIMPRESSION: BI-RADS 4.",
     "Hypertension depuis 201{month}, traitée par amlodipine. Scanner {marker} il y a 3 semaines : pas de récidive.",
 ]
+DEMO = [json.loads(line) for line in (files("chartline.demo") / "notes.jsonl").read_bytes().splitlines()]
+
+
+def make_text(index: int) -> str:
+    if index % 3 == 2:
+        return f"{DEMO[index // 3 % len(DEMO)]['text']}\n{MARKER}"
+    return TEXTS[index % 7 % len(TEXTS)].format(month=1 + index % 9, marker=MARKER)
 
 
 def make_notes() -> list[dict]:
     notes = [
         note(
             f"n{index}",
-            TEXTS[index % 7 % len(TEXTS)].format(month=1 + index % 9, marker=MARKER),
+            make_text(index),
             patient_id=f"00{index % PATIENTS}",
             created_at=f"2024-{1 + index % 12:02}-{1 + index % 28:02}",
         )
@@ -119,7 +126,7 @@ def test_no_fault_changes_a_timeline(stream, runner, settings, kafka_server, tri
 
     with Stack(stream, settings | {"CHARTLINE_RUNNER": runner}) as stack:
         stack.wait_until_ready()
-        large = note("large", f"{MARKER} fever. " * 3000)
+        large = note("large", incompressible(80_000))
         stream.feed(b"\xff" + MARKER.encode(), b"\xc3\x01unknown!" + MARKER.encode(), large, mended)
         for stage, worker in stack.workers.items():
             stack.feed_until_reaching(stage, parts.pop())
@@ -192,11 +199,8 @@ def test_no_fault_changes_a_timeline(stream, runner, settings, kafka_server, tri
 
 
 def test_a_long_note_passes_without_its_vectors(stream, settings, tmp_path):
-    lines = (files("chartline.demo") / "notes.jsonl").read_text().splitlines()
-    prose = "\n\n".join(
-        each["text"] for each in map(json.loads, lines) if each["patient_id"] == json.loads(lines[0])["patient_id"]
-    )
-    length, cap = (1_000_000, 8 * 2**20) if SOAK else (4000, 24_000)
+    prose = "".join(f"{each['text']}\n\n" for each in DEMO if each["patient_id"] == DEMO[0]["patient_id"])
+    length, cap = (1_000_000, 8 * 2**20) if SOAK else (4000, 16_384)
     path = write_notes(tmp_path / "long.jsonl", [note("long", (prose * (1 + length // len(prose)))[:length])])
     with Stack(
         stream, settings | {"CHARTLINE_MAX_MESSAGE_BYTES": str(cap), "CHARTLINE_SESSION_SECONDS": "15"}

@@ -11,6 +11,8 @@ STATUSES = ("current", "retracted")
 CONFIDENTIALITIES = ("normal", "restricted")
 # Keeps a note's key within what a PostgreSQL index row holds.
 LONGEST_ID = 200
+# In characters. Readers and workers refuse more, which keeps their memory and time bounded.
+LONGEST_TEXT = 1_000_000
 # Keeps the arithmetic on dates inside the calendar.
 EARLIEST_YEAR, LATEST_YEAR = 1800, 2999
 

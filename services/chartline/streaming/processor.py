@@ -9,6 +9,7 @@ from pathlib import Path
 
 from chartline.records.document import Document
 from chartline.records.errors import ChartlineError, InputError
+from chartline.records.note import LONGEST_TEXT
 from chartline.stages.table import STAGE_NAMES
 from chartline.streaming.cluster import Cluster
 from chartline.streaming.codec import decode, decode_note, encode
@@ -101,9 +102,15 @@ class Processor:
         outcomes: list[_Result | _Failure] = []
         for message in messages:
             try:
-                items.append(_Item(message, self._decoded(message)))
+                document = self._decoded(message)
             except InputError as error:
                 outcomes.append(_Failure(_Item(message, None), str(error)))
+                continue
+            if len(document.note.text) > LONGEST_TEXT:
+                cause = f"the text is longer than the limit of {LONGEST_TEXT:,} characters: send it as several notes"
+                outcomes.append(_Failure(_Item(message, document), cause))
+            else:
+                items.append(_Item(message, document))
         if len(items) > 1 and not isinstance(results := self._attempt(items), str):
             return [*outcomes, *results]
         for item in items:

@@ -1,5 +1,6 @@
 """Sends messages and waits until every in-sync replica has them."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,15 @@ SIZE_SETTINGS = "the topic's max.message.bytes and CHARTLINE_MAX_MESSAGE_BYTES"
 
 _DELIVERY_TIMEOUT_MS = REQUEST_TIMEOUT_MS + 5000
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
+_WRITING = {
+    "acks": "all",
+    # Duplicates do no harm, and a refused message would break an idempotent producer's sequence.
+    "enable_idempotence": False,
+    "max_in_flight_requests_per_connection": 1,
+    "delivery_timeout_ms": _DELIVERY_TIMEOUT_MS,
+    "max_block_ms": 5000,
+    "metrics_enabled": False,
+}
 
 
 def missing_topic(topic: str) -> OutageError:
@@ -22,27 +32,22 @@ def missing_topic(topic: str) -> OutageError:
 
 class Sender:
     def __init__(self, settings: StreamSettings) -> None:
-        self._producer = Connection(
-            KafkaProducer,
-            settings,
-            acks="all",
-            # Duplicates do no harm, and a refused message would break an idempotent producer's sequence.
-            enable_idempotence=False,
-            max_in_flight_requests_per_connection=1,
-            max_request_size=settings.max_message_bytes,
-            delivery_timeout_ms=_DELIVERY_TIMEOUT_MS,
-            max_block_ms=5000,
-            metrics_enabled=False,
+        self._most_bytes = settings.max_message_bytes
+        self._plain = Connection(KafkaProducer, settings, **_WRITING, max_request_size=self._most_bytes)
+        # The client would hold a message against its limit before compressing it. The broker does so afterwards.
+        self._compressing = Connection(
+            KafkaProducer, settings, **_WRITING, max_request_size=2**31 - 1, compression_type="gzip"
         )
 
     def send(self, messages: Sequence[Outgoing]) -> list[Outgoing | None]:
         """For each message, what the broker took: itself, a smaller stand-in, or None if all were too large.
 
+        The smallest form is compressed if it does not fit otherwise.
         Blocks. Raises OutageError, after which some of the messages may have arrived.
         """
         taken: list[Outgoing | None] = [None] * len(messages)
-        waiting = dict(enumerate(messages))
-        with self._producer.use() as producer:
+        waiting, refused = dict(enumerate(messages)), {}
+        with self._plain.use() as producer:
             while waiting:
                 futures = {index: _submit(producer, message) for index, message in waiting.items()}
                 for index, future in futures.items():
@@ -51,10 +56,21 @@ class Sender:
                         taken[index] = message
                     elif message.smaller is not None:
                         waiting[index] = message.smaller()
+                    else:
+                        refused[index] = message
+        for index, message in refused.items():
+            if _compressed_size(message) <= self._most_bytes:
+                with self._compressing.use() as producer:
+                    taken[index] = message if _fitted(_submit(producer, message)) else None
         return taken
 
     def close(self) -> None:
-        self._producer.close()
+        self._plain.close()
+        self._compressing.close()
+
+
+def _compressed_size(message: Outgoing) -> int:
+    return len(zlib.compress(b"".join([message.key or b"", message.value or b"", *message.headers.values()])))
 
 
 def _submit(producer: Any, message: Outgoing) -> Any:
