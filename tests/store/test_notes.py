@@ -143,14 +143,20 @@ def test_an_old_worker_never_overwrites_a_reprocessed_note(store):
     assert (labels(store), store.outdated("first")[0]) == (["asthma"], 0)
 
 
-def test_a_new_vocabulary_needs_no_inference(store, url, tmp_path):
+def test_a_new_vocabulary_needs_no_inference(store, url, tmp_path, caplog):
     store.save([having("Zorblax")])
     (tmp_path / "own.csv").write_text("concept,name,system,code\nasthma,zorblax,local,A1\n")
     with open_store(url, load_vocabulary([tmp_path / "own.csv"])) as other:
+        assert [entry.concept for reader in (store, other) for entry in reader.timeline("p").entries] == [
+            None,
+            "asthma",
+        ]
         assert other.rebuild("p", only_if_outdated=True)
         assert not other.rebuild("p", only_if_outdated=True)
     (entry,) = store.timeline("p").entries
     assert (entry.concept, entry.codes) == ("asthma", ({"system": "local", "code": "A1"},))
+    store.save([having("Gout", note_id="later")])
+    assert "--vocabulary was given before" in caplog.text
 
 
 def test_entry_ids_outlast_unrelated_notes_and_later_mentions(store):

@@ -1,5 +1,6 @@
 """The store's interface."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,9 +21,10 @@ from chartline.store.people import lock_people, person_of
 from chartline.store.rows import digest_of, note_from_row
 from chartline.store.schema import require_current
 from chartline.store.timelines import read_timeline
-from chartline.vocabulary import Vocabulary
+from chartline.vocabulary import Vocabulary, has_local_files
 
 _PAGE = 100
+_log = logging.getLogger(__name__)
 
 
 def open_store(url: str, vocabulary: Vocabulary, *, allow_restricted: bool = False, create: bool = True) -> "Store":
@@ -144,6 +146,7 @@ class Store:
         """The decisions stay on record, marked as undone. Raises InputError."""
         if not author.strip():
             raise InputError("an undo must be signed: give its author")
+        self._prepare(set())
         with self.database.writing(alone=True) as connection:
             return deciding.undo(connection, ids, storable(author), self._deriver)
 
@@ -205,6 +208,10 @@ class Store:
         with self.database.reading() as connection:
             unknown = pipelines - revisions.pipeline_ranks(connection).keys()
             fingerprint = connection.scalar(select(settings.value).where(settings.name == "vocabulary"))
+        if has_local_files(fingerprint) and not has_local_files(self.vocabulary.fingerprint):
+            _log.warning(
+                "--vocabulary was given before but not now: the timelines that change lose its names and codes"
+            )
         if unknown or fingerprint != self.vocabulary.fingerprint:
             with self.database.writing(alone=True) as connection:
                 for name in sorted(unknown):

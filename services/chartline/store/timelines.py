@@ -13,15 +13,17 @@ from chartline.store.frames import follow_up_of, stored_follow_up
 from chartline.store.people import Person
 from chartline.store.revisions import counting, standing_of
 from chartline.store.rows import entry_from_row
+from chartline.vocabulary import has_local_files
 
 _notes, _mentions = tables.notes.c, tables.mentions.c
 
 
 def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> Timeline:
-    """With every entry. A reader sees restricted notes as their own setting says, whatever the writer's was."""
+    """With every entry. The reader's own vocabulary files and setting for restricted notes beat the writer's."""
     standing = standing_of(connection, person.patient_ids)
     visible = counting(standing, deriver.allow_restricted)
-    if visible == {row.id for row in standing if row.counts}:
+    other_words = has_local_files(deriver.kinship.vocabulary.fingerprint) and person.derived_with != deriver.stamp
+    if not other_words and visible == {row.id for row in standing if row.counts}:
         refs = {row[0]: NoteRef.written_at(*row[1:5]) for row in standing}
         entries = _stored_entries(connection, person, refs)
         followed = stored_follow_up(connection, person.id, refs)

@@ -14,6 +14,13 @@ from chartline.vocabulary.scanning import Scanner
 from chartline.vocabulary.shipped import read_names, read_shipped, shipped_files
 from chartline.vocabulary.wording import split, word_lists, wording
 
+_LOCAL = "+local"
+
+
+def has_local_files(fingerprint: str | None) -> bool:
+    """Whether the vocabulary with this fingerprint had a hospital's own files."""
+    return (fingerprint or "").endswith(_LOCAL)
+
 
 class Vocabulary:
     """Build one with `load_vocabulary`. Its indexes are built on first use."""
@@ -27,7 +34,7 @@ class Vocabulary:
         self.concepts: tuple[Concept, ...] = tuple(self._concepts.values())
         shipped = (*word_lists(), *(content for _, content in shipped_files()))
         contents = [text.encode() for text in shipped] + [data for _, data in local_files]
-        self.fingerprint: str = hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+        self.fingerprint: str = hashlib.sha256(b"\0".join(contents)).hexdigest()[:16] + _LOCAL * bool(local_files)
 
     def get(self, key: str | None) -> Concept | None:
         return self._concepts.get(key or "")

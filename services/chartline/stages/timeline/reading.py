@@ -74,10 +74,7 @@ def _with_concepts(document: Document, kinship: Kinship) -> Document:
     sentences = document.sentences or (Span(0, len(document.note.text)),)
     document = replace(document, events=tuple(events), sentences=sentences)
     matched = with_sections_and_concepts(document, kinship.vocabulary).events
-    concepts = [
-        kinship.concept(new.concept or old.concept) or _miscategorised(new, document, kinship)
-        for old, new in zip(events, matched, strict=True)
-    ]
+    concepts = [kinship.concept(event.concept) or _miscategorised(event, document, kinship) for event in matched]
     # A biopsy is one event, whether a note's tagger took it for a test or for a treatment.
     described = (
         replace(event, concept=concept.key, category=concept.category) if concept else event
