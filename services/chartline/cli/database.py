@@ -1,4 +1,4 @@
-"""The commands that look after the database: `db upgrade`, `reprocess` and `erase`."""
+"""The commands that look after the database: `db upgrade` and `erase`."""
 
 import math
 import sys
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chartline.cli import options
-from chartline.cli.console import progress_bar, tell
+from chartline.cli.console import tell
 from chartline.records.errors import ChartlineError, InputError
 
 if TYPE_CHECKING:
@@ -33,35 +33,6 @@ def upgrade(db: options.Db = options.DEFAULT_DB) -> None:
 
     before, after = upgrade_database(db)
     tell(f"The schema is at version {after}" + (" already." if before == after else " now."))
-
-
-def reprocess(
-    patient: Annotated[str | None, typer.Argument(help="One patient; by default, all.", show_default=False)] = None,
-    db: options.Db = options.DEFAULT_DB,
-    model: options.ModelFolder = None,
-    vocabulary: options.VocabularyFiles = None,
-    date_order: options.DateOrderOption = options.DateOrder.AUTO,
-    allow_restricted: options.AllowRestricted = False,
-    threads: options.Threads = None,
-    triton: options.Triton = None,
-) -> None:
-    """Bring stored timelines up to date with this model, vocabulary and settings. It resumes if it is stopped."""
-    from chartline.cli.notes import Run
-    from chartline.stages.batches import batches
-
-    annotated = rebuilt = 0
-    with existing_store(db, vocabulary, allow_restricted) as store, progress_bar() as progress:
-        run = Run(options.load_resources(model, vocabulary, date_order, threads, triton))
-        count, notes = store.outdated(run.resources.model.hash, patient)
-        store.promote(run.resources.model.hash)
-        for batch in batches(progress.track(notes, total=count, description="Notes")):
-            documents = run.annotate(batch)
-            store.save(documents)
-            annotated += len(documents)
-        for patient_id in progress.track([patient] if patient else store.patient_ids(), description="Timelines"):
-            rebuilt += store.rebuild(patient_id, only_if_outdated=True)
-    tell(f"Annotated {annotated} notes again, and rebuilt {rebuilt} timelines from stored annotations.")
-    raise typer.Exit(bool(run.faults))
 
 
 def erase(

@@ -18,8 +18,12 @@ from chartline.cli import (
     frames,
     listen,
     notes,
+    reprocess,
+    serve,
+    status,
     timeline,
     topics,
+    trace,
     train,
     triton,
     worker,
@@ -33,10 +37,14 @@ app.command()(demo.demo)
 app.command()(notes.annotate)
 app.command()(notes.ingest)
 app.command()(timeline.timeline)
+app.command()(serve.serve)
+app.command()(serve.access_log)
 app.command()(decisions.decide)
 app.command()(decisions.alias)
 app.command()(database.erase)
-app.command()(database.reprocess)
+app.command()(reprocess.reprocess)
+app.command()(status.status)
+app.command()(trace.trace)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.score)
