@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from chartline.stages.timeline.claim import DIRECT, ONSET, PRIOR, SESSION, Claim, Likeness, NoteRef, days, window
 from chartline.stages.timeline.groups import Group, best_attested, closest_in_kind, narrowed
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.kinship import LISTS, Kinship
 from chartline.stages.timeline.occasions import by_date
 from chartline.stages.timeline.words import has_cue
 
@@ -131,7 +131,7 @@ def _courses(subject: Group, kinship: Kinship) -> list[Group]:
         courses = _with_sessions(courses, by_date(sessions, kinship), kinship)
     past: dict[str | None, Group] = {}
     for claim in sorted(floating, key=lambda claim: claim.date is None):
-        home = _course_of(claim, [*courses, *past.values()], lasting) or past.get(claim.date)
+        home = _course_of(claim, [*courses, *past.values()], lasting, kinship) or past.get(claim.date)
         if home:
             home.add(claim, kinship)
         else:
@@ -206,7 +206,7 @@ def _with_sessions(courses: list[Group], sessions: list[Group], kinship: Kinship
     return sorted([*kept, *sessions], key=lambda group: group.first)
 
 
-def _course_of(claim: Claim, courses: Sequence[Group], lasting: bool) -> Group | None:
+def _course_of(claim: Claim, courses: Sequence[Group], lasting: bool, kinship: Kinship) -> Group | None:
     if claim.date:
         first, last = window(claim)
         fitting = [course for course in courses if course.first <= last and first <= course.last]
@@ -216,6 +216,8 @@ def _course_of(claim: Claim, courses: Sequence[Group], lasting: bool) -> Group |
         # The past of a lasting thing is that thing, unless it is known to have begun only later.
         whole = [course for course in earlier if any(c.role != SESSION for c in course.claims[:1])] or earlier[:1]
         unstarted = [c for c in courses[:1] if c.first and not any(k.role in (ONSET, SESSION) for k in c.claims)]
-        return whole[-1] if whole else unstarted[0] if unstarted else None
+        # Chemotherapy that was over before any note saw it going on was an earlier course.
+        finite = kinship.is_a(claim.likeness.concept or "", *LISTS["by_appointment"])
+        return whole[-1] if whole else unstarted[0] if unstarted and not finite else None
     chosen = narrowed(earlier, lambda course: claim.note in course.notes)
     return chosen[0] if len(chosen) == 1 else None

@@ -25,6 +25,9 @@ def of_mention(event: Event, concept: Concept | None) -> float:
         salience += _BY_SECTION.get(event.section or "", 0)
     if event.category == "test" and has_cue("normal", event.value or ""):
         salience -= 0.3
+    if event.date_basis in ("stated", "end") and event.category != "test":
+        # A writer dates what matters.
+        salience += 0.1 * (WORTH_A_LINE <= salience < _MAJOR)
     if event.degree == "little":
         salience -= 0.1
     if event.polarity == "neg" or event.experiencer == "other" or event.modality in ("hypothetical", "generic"):
