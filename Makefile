@@ -29,6 +29,8 @@ lock: $(BIN)/uv
 
 # Hospital networks often have their own certificate authority.
 export UV_SYSTEM_CERTS ?= 1
+# uv compiles nothing as it installs, so without a cache of bytecode every worker and command would start slowly.
+unexport PYTHONDONTWRITEBYTECODE
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
