@@ -74,6 +74,12 @@ def test_what_is_not_the_patients_own_is_no_condition(stance):
     assert resources(entry(category="problem", **stance))[-1]["resourceType"] == "Basic"
 
 
+def test_a_bare_verb_is_no_observation():
+    assert resources(entry(category="occurrence", label="showed"))[-1]["code"] == {
+        "text": "Mention (occurrence): showed"
+    }
+
+
 def test_a_denial_stays_one():
     *_, problem, test, drug = resources(*(entry(n, **KINDS[n], polarity="neg") for n in (0, 2, 4)))
     assert problem["verificationStatus"]["coding"][0]["code"] == "refuted"

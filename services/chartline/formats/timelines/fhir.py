@@ -89,7 +89,8 @@ def _builder(entry: Entry, kinds: frozenset[str]) -> Callable[[Entry, list[Json]
     ):
         return _medication
     if entry.category == "occurrence" and not ("encounter" in kinds and not denied and entry.modality == "actual"):
-        return _basic if denied or entry.planned or entry.modality != "actual" else _observation
+        # With no concept it is mostly a verb, such as "showed", and no finding.
+        return _basic if denied or entry.planned or entry.modality != "actual" or not entry.concept else _observation
     if entry.category == "occurrence":
         return _encounter
     if entry.planned:
@@ -194,7 +195,7 @@ def _basic(entry: Entry, _notes: list[Json]) -> Json:
         "planned": entry.planned,
     }
     described = ", ".join(quality for quality, holds in qualities.items() if holds)
-    return {"resourceType": "Basic", "code": {"text": f"Mention ({described}): {entry.label}"}}
+    return {"resourceType": "Basic", "code": {"text": f"Mention ({described or entry.category}): {entry.label}"}}
 
 
 # The type of a choice element, and its value.
