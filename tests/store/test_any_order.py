@@ -28,6 +28,11 @@ SENTENCES = (
     "{Mastectomy|R o} was performed.",
     "{Breast cancer|P bo}.",
     "{Invasive ductal carcinoma|P o left}, {ER|T o} {positive|V}.",
+    "She declined the {CT|T o neg}.",
+    "{Right ductal carcinoma|P bo right}.",
+    "{Left ductal carcinoma|P bo left}.",
+    "{Zorblax|R b in:tN} in {2023|date 2023 #tN}.",
+    "On {zorblax|R bo}.",
     "No {fever|P o neg}.",
     "{Fever|P o}.",
 )

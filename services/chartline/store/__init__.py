@@ -6,4 +6,17 @@ from chartline.store.errors import StoreError, UnknownPatientError
 from chartline.store.schema import upgrade_database
 from chartline.store.store import Store, open_store
 
-__all__ = ["AccessLog", "Browser", "Match", "NoteRow", "PatientRow", "Subject", "note_key", "Store", "StoreError", "UnknownPatientError", "open_store", "upgrade_database"]
+__all__ = [
+    "AccessLog",
+    "Browser",
+    "Match",
+    "NoteRow",
+    "PatientRow",
+    "Store",
+    "StoreError",
+    "Subject",
+    "UnknownPatientError",
+    "note_key",
+    "open_store",
+    "upgrade_database",
+]

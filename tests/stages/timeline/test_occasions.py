@@ -156,3 +156,37 @@ def test_links_order_a_day_and_undated_entries_come_last():
     )
     found = entries(written("2024-01-10", markup))
     assert [entry.concept for entry in found] == ["fall", "ct", "appendectomy", "asthma"]
+
+
+def test_a_plan_that_is_refused_leaves_the_timeline_and_one_not_yet_done_stays():
+    refusal = written("2024-03-20", "She has declined the {lumpectomy|R a neg}.")
+    (entry,) = entries(PLAN, refusal, everything=True)
+    assert (entry.polarity, entry.planned, entry.concerns_patient, len(entry.mentions)) == ("neg", False, False, 2)
+    assert entries(PLAN, written("2024-03-20", "She has not had the {lumpectomy|R b neg} yet."))
+    assert entries(PLAN, written("2024-02-01", "She declined a {lumpectomy|R a neg}."))
+    (entry,) = entries(PLAN, refusal, written("2024-05-02", "{Left lumpectomy|R o left} was performed."))
+    assert (entry.date, len(entry.mentions)) == ("2024-05-02", 2)
+
+
+def test_an_organ_that_is_out_is_not_planned_for_again():
+    done = written("2024-01-01", "{Left mastectomy|R o left} was performed.")
+    assert len(entries(done, written("2024-02-01", "Plan: {left mastectomy|R a left}."))) == 1
+    assert len(entries(done, written("2024-02-01", "Plan: {right mastectomy|R a right}."))) == 2
+
+
+def test_a_problem_that_is_yet_to_come_is_feared_and_not_planned():
+    (entry,) = entries(written("2024-01-01", "Risks include {bleeding|P a}."), everything=True)
+    assert (entry.modality, entry.planned) == ("hypothetical", False)
+
+
+def test_a_plain_name_overrules_the_taggers_category_unless_it_is_a_drugs():
+    found = entries(written("2024-01-01", "{Atrial fibrillation|R bo}. Allergies: {tramadol|P bo}."))
+    assert [(entry.concept, entry.category) for entry in found] == [
+        ("atrial-fibrillation", "problem"),
+        (None, "problem"),
+    ]
+
+
+def test_a_size_is_neither_a_stage_nor_the_result_of_a_scan():
+    found = entries(written("2024-01-01", "{MRI|T o} {1.2x3 cm|V}. {Carcinoma|P o} {2 cm|V}. {ER|T o} {negative.|V}"))
+    assert [entry.value for entry in found] == [None, None, "negative"]

@@ -14,6 +14,7 @@ DIRECT = "direct"  # a time contains the event
 FINDING = "finding"  # a dated test or operation contains it, so a lasting event may be older
 SESSION = "session"  # one administration of a treatment
 PRIOR = "prior"  # undated, and earlier than the note's own day: "the previous scan"
+CALLED_OFF = "called-off"  # refused or cancelled, rather than merely not done yet
 
 
 class NoteRef(NamedTuple):

@@ -190,7 +190,7 @@ def _begins_anew(claim: Claim, first: int, course: Group, ended: int | None, las
 
 def _with_sessions(courses: list[Group], sessions: list[Group], kinship: Kinship) -> list[Group]:
     """Each session stays an event. What is said of a course as a whole goes to the session that began it."""
-    kept = []
+    kept: list[Group] = []
     for course in courses:
         starts = [window(claim) for claim in course.claims if claim.role == ONSET and claim.basis == "stated"]
         if starts:

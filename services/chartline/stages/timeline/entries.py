@@ -36,6 +36,8 @@ def entry_of(claims: Sequence[Claim], kinship: Kinship) -> Entry:
         when = dating.of_course(reports, plans, lasting)
     else:
         when = dating.of_occasion(reports, plans)
+    # Only a plan that was called off has claims of both polarities.
+    polarity = "neg" if any(claim.polarity == "neg" for claim in claims) else "pos"
     first, told = claims[0], reports or plans
     end_date = dating.end_of(claims, when)
     valued = _valued(told) or _valued(plans)
@@ -51,10 +53,10 @@ def entry_of(claims: Sequence[Claim], kinship: Kinship) -> Entry:
         laterality=likeness.side,
         value=valued.value if valued else None,
         unit=valued.unit if valued else None,
-        polarity=first.polarity,
+        polarity=polarity,
         modality=modality,
         experiencer=first.experiencer,
-        planned=not reports and modality in ("actual", "hedged"),
+        planned=not reports and polarity == "pos" and modality in ("actual", "hedged"),
         date=when.date,
         date_basis=when.basis,
         earliest=iso(when.earliest) if when.earliest else None,

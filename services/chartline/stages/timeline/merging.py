@@ -12,7 +12,7 @@ from chartline.stages.timeline.courses import goes_on, group_courses
 from chartline.stages.timeline.entries import entry_of
 from chartline.stages.timeline.kinship import Kinship
 from chartline.stages.timeline.occasions import group_occasions
-from chartline.stages.timeline.plans import with_plans
+from chartline.stages.timeline.plans import with_plans, without_plans_called_off
 from chartline.stages.timeline.reading import claims_of
 from chartline.stages.timeline.selecting import Precedences, in_time_order
 
@@ -42,4 +42,4 @@ def merge(claims: Iterable[Claim], kinship: Kinship) -> list[list[Claim]]:
         course = goes_on(reports, kinship)
         groups = group_courses(reports, kinship) if course else group_occasions(reports, kinship)
         merged += (sorted(group.claims) for group in with_plans(groups, plans, kinship, courses=course))
-    return merged
+    return without_plans_called_off(merged, kinship)

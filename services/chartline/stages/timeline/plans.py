@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import islice
 
-from chartline.stages.timeline.claim import ONSET, SESSION, Claim, agree, window
+from chartline.stages.timeline.claim import CALLED_OFF, ONSET, SESSION, Claim, agree, window
 from chartline.stages.timeline.groups import Group, closest_in_kind
 from chartline.stages.timeline.kinship import Kinship
 
@@ -45,6 +45,34 @@ def with_plans(events: list[Group], plans: Sequence[Claim], kinship: Kinship, *,
         else:
             still_open.append(Group(plan))
     return events + still_open
+
+
+def without_plans_called_off(events: list[list[Claim]], kinship: Kinship) -> list[list[Claim]]:
+    """An open plan joins the later refusal or cancellation of it, and so leaves the default timeline."""
+    refusals = [e for e in events if any(c.role == CALLED_OFF and c.polarity == "neg" for c in e) and _stands(e[0])]
+    if not refusals:
+        return events
+    kept = []
+    for event in events:
+        is_open = _stands(event[0]) and all(claim.planned and claim.polarity == "pos" for claim in event)
+        refusal = (
+            next((other for other in refusals if _calls_off(other, event[-1], kinship)), None) if is_open else None
+        )
+        if refusal:
+            refusal += event
+            refusal.sort()
+        else:
+            kept.append(event)
+    return kept
+
+
+def _stands(claim: Claim) -> bool:
+    return claim.modality in ("actual", "hedged") and claim.experiencer == "patient" and claim.review is None
+
+
+def _calls_off(refusal: Sequence[Claim], plan: Claim, kinship: Kinship) -> bool:
+    later = (c for c in refusal if c.role == CALLED_OFF and c > plan and 0 <= c.day - plan.day <= _HORIZON)
+    return plan.review is None and any(kinship.fit(claim.likeness, plan.likeness) for claim in later)
 
 
 def _free(group: Group, plan: Claim, kinship: Kinship) -> bool:

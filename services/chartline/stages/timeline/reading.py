@@ -38,7 +38,7 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
             numbered = has_cue("numbered", timings.sentence_of(event))
             sentence, previous, following = (sentence, previous, following) if numbered else (0, 0, 0)
         concept = kinship.concept(event.concept)
-        value = plausible_value(event.value or "", event.category, kinship.traits(event.concept).described)
+        value = plausible_value(event.value or "", event.unit, event.category, kinship.traits(event.concept).described)
         # Nobody plans a problem: one that is yet to come is only feared.
         feared = event.category == "problem" and event.doc_time_rel == "after" and timing.date is None
         claims[event.id] = Claim(

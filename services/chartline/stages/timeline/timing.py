@@ -6,7 +6,7 @@ from typing import NamedTuple
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
 from chartline.stages.note_context import sentence_at
-from chartline.stages.timeline.claim import DIRECT, FINDING, ONSET, PRIOR, SESSION, days
+from chartline.stages.timeline.claim import CALLED_OFF, DIRECT, FINDING, ONSET, PRIOR, SESSION, days
 from chartline.stages.timeline.kinship import LISTS, Kinship
 from chartline.stages.timeline.words import has_cue, is_list
 
@@ -29,7 +29,8 @@ class Timing(NamedTuple):
 class Timings:
     def __init__(self, document: Document, kinship: Kinship) -> None:
         self._document, self._kinship, self._today = document, kinship, document.note.day.toordinal()
-        self._mentions: dict[str, Event | Time] = {m.id: m for m in (*document.events, *document.times) if m.id}
+        mentions: list[Event | Time] = [*document.events, *document.times]
+        self._mentions = {mention.id: mention for mention in mentions}
         self._places = {event.id: index for index, event in enumerate(document.events)}
         # By event and kind of link: what it begins on, ends on, is contained by, or comes after.
         self._linked: dict[tuple[str, str], list[Event | Time]] = defaultdict(list)
@@ -121,6 +122,8 @@ class Timings:
     def _role(
         self, event: Event, date: str | None, basis: str | None, source: Time | None, started: bool, over: bool
     ) -> str | None:
+        if event.polarity == "neg" and event.category != "problem" and has_cue("called_off", self.sentence_of(event)):
+            return CALLED_OFF
         if started and (basis in ("stated", "note") or event.doc_time_rel == "after"):
             return ONSET
         if date is None:

@@ -47,13 +47,13 @@ def site_name(path: str, language: str) -> str:
     return name
 
 
-def plausible_value(value: str, category: str, described: bool) -> str | None:
+def plausible_value(value: str, unit: str | None, category: str, described: bool) -> str | None:
     """A test has a result, a treatment a dose and a problem a stage. A `described` test's is never a lesion's size."""
     value = " ".join(value.split()).strip(" :;,").rstrip(".")
     if category == "test":
         plausible = not (described and value[:1].isdigit())
     else:
-        plausible = _STAGE.search(value) is not None and not (category == "problem" and _SIZE.search(value))
+        plausible = _STAGE.search(value) is not None and not (category == "problem" and (unit or _SIZE.search(value)))
     return value if plausible and value else None
 
 
