@@ -6,6 +6,7 @@ from dataclasses import replace
 from urllib.parse import quote
 
 import httpx
+import pytest
 
 from chartline.cli.serve import wire
 from chartline.records.document import Document
@@ -26,12 +27,14 @@ ODD_WORDS = "=SUM(A1) </script><script>alert('x')</script> \"spots\""
 _FIRST = (
     "Has had {hypertension|P bo from:h} since {2015|date 2015 #h}. No {fever|P o neg}. Her aunt had "
     "{lymphoma|P b other}.\n{Core biopsy|T b left in:t} on {3/12/2024|date 2024-03-12 #t}. "
-    "{Colonoscopy|T b in:c} in {January 2024|date 2024-01 #c}."
+    "{Colonoscopy|T b in:c} in {January 2024|date 2024-01 #c}. "
+    "{Appendectomy|R b in:a} on {2/3/2024|date 2024-02-03 #a}."
 )
 _SECOND = (
-    "The {core biopsy|T b left in:t} of {3/14/2024|date 2024-03-14 #t} is reviewed. Takes "
+    "The {core biopsy|T b left in:t} of {3/12/2024|date 2024-03-12 #t} is reviewed. Takes "
     "{tamoxifen|R bo from:s} {20 mg|V} since {4/2/2024|date 2024-04-02 #s}. Possible {pneumonia|P o hedged}. "
-    "{Hypertension|P bo} is stable.\n{Mastectomy|R a left in:m} on {9/3/2024|date 2024-09-03 #m}."
+    "{Hypertension|P bo} is stable.\n{Mastectomy|R a left in:m} on {9/3/2024|date 2024-09-03 #m}. "
+    "{Appendectomy|R b in:a} on {2/5/2024|date 2024-02-05 #a}."
 )
 
 
@@ -39,7 +42,7 @@ def record():
     """Patient p has two notes that are read, one that is skipped and one that is restricted."""
     secret = f"The {SECRET} has {{{SECRET} syphilis|P o}} and {{hypertension|P bo}}."
     odd = f"🙂 👩‍⚕️ 𝒳 <b>Seen</b> for {{{ODD_WORDS}|P o}}, then 🙂 a {{CT|T b in:t}} on {{5/6/2024|date 2024-05-06 #t}}."
-    return [
+    documents = [
         written("2024-03-15", _FIRST, note_id="first", note_type="consultation"),
         written("2024-06-15", _SECOND, note_id="second", note_type="progress"),
         Document(note("Kein Fieber.", note_id="german", created_at="2024-06-20"), "de", "not read", bundle="first"),
@@ -48,6 +51,13 @@ def record():
         written("2022-02-01", "{Doxorubicin|R b in:t} on {1/20/2022|date 2022-01-20 #t}.", patient_id="q"),
         *(report(*exam) for exam in (("2022-01-10", 8, 3), ("2022-07-11", 11, 3), ("2023-01-16", 17, 4))),
     ]
+    return list(map(_with_date_sources, documents))
+
+
+def _with_date_sources(document):
+    """The labels link events to times, but leave it to a stage to say which time gave the date."""
+    linked = {end: other for r in document.relations for end, other in ((r.source, r.target), (r.target, r.source))}
+    return replace(document, events=tuple(replace(e, date_source=linked.get(e.id)) for e in document.events))
 
 
 def report(day, size, score):
@@ -96,3 +106,8 @@ def serving(store, resources=None, publish=None, **access):
         finally:
             server.should_exit = True
             thread.join()
+
+
+on_both_databases = pytest.mark.parametrize(
+    "url", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)], indirect=True
+)

@@ -95,7 +95,11 @@ def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> S
         matters = entry.salience >= _LEAST_SALIENCE or entry.review is not None
         if entry.planned:
             worth_listing = matters or entry.category != "occurrence" or concept is not None
-            if worth_listing and age(max(entry.latest or "", entry.last_noted)) <= _PLAN_DAYS:
+            if (
+                worth_listing
+                and entry.category != "problem"
+                and age(max(entry.latest or "", entry.last_noted)) <= _PLAN_DAYS
+            ):
                 plans.append(entry)
         elif matters and entry.category == "problem" and lasting:
             # A lasting disease stands until a note ends it.
@@ -111,11 +115,28 @@ def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> S
         passed = age(plan.latest) > 0 if plan.date and plan.latest else age(plan.last_noted) > _PASSING_DAYS
         return passed, plan.date is None, abs(age(plan.latest or plan.last_noted))
 
+    problems, treatments = (_most_specific(entries, vocabulary) for entries in (problems, treatments))
     return Summary(
         _each_once(sorted(problems, key=lambda entry: (-entry.salience, age(entry.last_noted)))),
         _each_once(sorted(treatments, key=lambda entry: (age(entry.last_noted), -entry.salience))),
         _each_once(sorted(plans, key=due)),
     )
+
+
+def _most_specific(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Entry]:
+    """Without "breast cancer" beside "ductal carcinoma", unless it adds a side, site or stage, or was reviewed."""
+    implied: set[tuple[str, str | None]] = set()
+    for entry in entries:
+        if entry.concept and entry.modality == "actual":
+            kinds = {(kind, side) for kind in vocabulary.ancestors(entry.concept) for side in (entry.laterality, None)}
+            implied |= kinds - {(entry.concept, entry.laterality)}
+
+    def adds_nothing(entry: Entry) -> bool:
+        concept = vocabulary.get(entry.concept)
+        plain = concept is not None and entry.label in concept.labels.values() and not entry.value and not entry.review
+        return plain and (entry.concept, entry.laterality) in implied
+
+    return [entry for entry in entries if not adds_nothing(entry)]
 
 
 def _each_once(entries: Iterable[Entry]) -> list[str]:

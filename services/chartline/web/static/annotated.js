@@ -12,7 +12,10 @@ const hue = (index) => `hue-${index % HUES}`;
 
 /** Each mention has a colour, and a line of that colour runs under all the text that it governs. */
 function frameLayers({ mentions }) {
-  const words = mentions.map((mention, index) => ({ ...mention, wrap: (text) => h("mark", { class: hue(index) }, text) }));
+  const words = mentions.map((mention, index) => ({
+    ...mention,
+    wrap: (text) => h("mark", { class: hue(index) }, text),
+  }));
   const scopes = mentions.map(({ scope }, index) => {
     const wrap = (text) => {
       const element = h("span.scope", { class: hue(index), "data-role": mentions[index].role }, text);
@@ -42,7 +45,8 @@ export function annotatedNote(note, { span, frameSide, entries = [], onEntry } =
         const onclick = () => getSelection().isCollapsed && show(kind, finding);
         return { ...mention, wrap: (words) => h("span.mention", { class: classes(mention), onclick }, words) };
       });
-    const isAside = (one) => one.polarity === "neg" || one.experiencer !== "patient" || ["hypothetical", "generic"].includes(one.modality);
+    const isAside = (one) =>
+      one.polarity === "neg" || one.experiencer !== "patient" || ["hypothetical", "generic"].includes(one.modality);
     return [...spans("events", (one) => [one.category, isAside(one) && "aside"]), ...spans("times", () => "time")];
   }
 
@@ -71,7 +75,12 @@ export function annotatedNote(note, { span, frameSide, entries = [], onEntry } =
   }
 
   function show(kind, chosen) {
-    const options = Object.entries(findings).map(([name, all]) => [name, t.findings[name], " ", h("span.count", all.length)]);
+    const options = Object.entries(findings).map(([name, all]) => [
+      name,
+      t.findings[name],
+      " ",
+      h("span.count", all.length),
+    ]);
     const onChoose = (name) => {
       const first = name === "frames" ? findings.frames[0] : null;
       drawList(name, first);
@@ -85,10 +94,14 @@ export function annotatedNote(note, { span, frameSide, entries = [], onEntry } =
   }
 
   function reveal() {
-    for (const [pane, target] of [[text, text.querySelector("mark")], [list, list.querySelector("[aria-current]")]]) {
+    for (const [pane, target] of [
+      [text, text.querySelector("mark")],
+      [list, list.querySelector("[aria-current]")],
+    ]) {
       if (!target) continue;
       const offset = target.getBoundingClientRect().top - pane.getBoundingClientRect().top;
-      if (offset < 0 || offset > pane.clientHeight - target.offsetHeight) pane.scrollTop += offset - pane.clientHeight / 3;
+      if (offset < 0 || offset > pane.clientHeight - target.offsetHeight)
+        pane.scrollTop += offset - pane.clientHeight / 3;
     }
   }
 
@@ -97,7 +110,16 @@ export function annotatedNote(note, { span, frameSide, entries = [], onEntry } =
   const fit = ({ frame: { fields } }) => (fields.laterality === frameSide) + (fields.temporality === "overlap");
   const [frame] = ((frameSide && findings.frames) || []).filter(isThere).sort((a, b) => fit(b) - fit(a));
   show(frame ? "frames" : "events", frame ?? findings.events.find(isThere) ?? (span && { spans: [span] }));
-  const notices = [note.skipped && t.skippedHelp, note.frames_skipped && t.labelled(t.framesSkipped, note.frames_skipped)];
-  const side = h("div.side", kinds, notices.map((words) => words && h("p.notice", words)), list, foot);
+  const notices = [
+    note.skipped && t.skippedHelp,
+    note.frames_skipped && t.labelled(t.framesSkipped, note.frames_skipped),
+  ];
+  const side = h(
+    "div.side",
+    kinds,
+    notices.map((words) => words && h("p.notice", words)),
+    list,
+    foot,
+  );
   return { element: h("div.annotated", text, side), reveal };
 }

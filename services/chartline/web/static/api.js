@@ -35,7 +35,7 @@ const server = {
   undo: (ids, author) => json("decisions/undo", { ids, author }),
   async decisions(patient_id) {
     const all = [];
-    for (let after = 0; after !== null; ) {
+    for (let after = 0; after !== null;) {
       const page = await json(`decisions?${query({ patient_id, after, limit: 500 })}`);
       all.push(...page.items);
       after = page.next;

@@ -6,9 +6,10 @@ import { fill, grouped, h } from "./dom.js";
 import { markElement, placeMarks } from "./marks.js";
 import { Scale, extentOf } from "./scale.js";
 import { steer } from "./steering.js";
+import { AT_FIRST } from "./summary.js";
 import { t } from "./words.js";
 
-const ROWS_AT_FIRST = { problem: 8, treatment: 8, test: 8, occurrence: 4 };
+const ROWS_AT_FIRST = { problem: 10, treatment: 10, test: 10, occurrence: 4 };
 const ROWS_MORE = 25;
 
 function legend() {
@@ -51,8 +52,15 @@ export function chartView(record) {
     };
     const ticks = scale.ticks(width);
     const last = record.overview.last_note;
-    fill(axis, ticks.filter(({ day }) => x(day) < width - 56).map(({ day, name }) => at(h("span", name), day)));
-    fill(grid, ticks.map(({ day }) => at(h("i"), day)), last && at(h("i.future"), dayOf(last) + 0.5));
+    fill(
+      axis,
+      ticks.filter(({ day }) => x(day) < width - 56).map(({ day, name }) => at(h("span", name), day)),
+    );
+    fill(
+      grid,
+      ticks.map(({ day }) => at(h("i"), day)),
+      last && at(h("i.future"), dayOf(last) + 0.5),
+    );
     period.textContent = [scale.from, scale.to].map((day) => spell(day, scale.span < 120 ? "dmy" : "my")).join(" – ");
     rows.forEach((marks) => placeMarks(marks, x, width));
     keepTabStop();
@@ -67,7 +75,12 @@ export function chartView(record) {
 
   function entryMark(entry, isAlone) {
     const extent = extentOf(entry);
-    const classes = [extent.shape, extent.end > extent.last && "long", entry.ongoing && "ongoing", ...describe.flagsOf(entry)];
+    const classes = [
+      extent.shape,
+      extent.end > extent.last && "long",
+      entry.ongoing && "ongoing",
+      ...describe.flagsOf(entry),
+    ];
     const caption = [isAlone && describe.whenOf(entry), describe.valueOf(entry)].filter(Boolean).join(" · ");
     const attributes = {
       tabindex: -1,
@@ -81,7 +94,15 @@ export function chartView(record) {
 
   function row(label, marks, classes) {
     rows.push(marks.sort((a, b) => a.extent.first - b.extent.first));
-    return h("div.row", { class: classes }, label, h("div.track", marks.map((mark) => mark.element)));
+    return h(
+      "div.row",
+      { class: classes },
+      label,
+      h(
+        "div.track",
+        marks.map((mark) => mark.element),
+      ),
+    );
   }
 
   function thingRow(entries) {
@@ -110,14 +131,21 @@ export function chartView(record) {
   }
 
   function lane(category, entries, isSought, redraw) {
-    const weight = (thing) => thing.reduce((most, entry) => Math.max(most, entry.review ? 2 : entry.salience), 0);
+    // What the summary shows, or a user has reviewed, is the likeliest to be looked for.
+    const listed = new Set(Object.values(record.overview.summary).flatMap((ids) => ids.slice(0, AT_FIRST)));
+    const worth = (entry) => entry.salience + (entry.review ? 1 : listed.has(entry.id) && !entry.planned ? 0.3 : 0);
+    const weight = (thing) => thing.reduce((most, entry) => Math.max(most, worth(entry)), 0);
     const things = [...grouped(entries, describe.thingOf).values()];
     const weights = new Map(things.map((thing) => [thing, weight(thing)]));
     const ranked = things.toSorted((a, b) => weights.get(b) - weights.get(a) || b.length - a.length);
     // What is denied or someone else's is there only because it was asked for, so it has a share of its own.
-    const [own, aside] = [true, false].map((side) => ranked.filter(([first]) => describe.concernsPatient(first) === side));
+    const [own, aside] = [true, false].map((side) =>
+      ranked.filter(([first]) => describe.concernsPatient(first) === side),
+    );
     const opening = own.filter((thing) => weights.get(thing) >= describe.MINOR).slice(0, ROWS_AT_FIRST[category]);
-    const kept = new Set(isSought ? ranked.slice(0, ROWS_MORE) : [...opening, ...aside.slice(0, ROWS_AT_FIRST[category])]);
+    const kept = new Set(
+      isSought ? ranked.slice(0, ROWS_MORE) : [...opening, ...aside.slice(0, ROWS_AT_FIRST[category])],
+    );
     for (const thing of ranked.filter((one) => !kept.has(one)).slice(0, unfolded[category] ?? 0)) kept.add(thing);
     const shown = things.filter((thing) => kept.has(thing) || thing.some((entry) => entry.id === record.chosen));
     const start = (thing) => thing.reduce((first, entry) => Math.min(first, extentOf(entry).first), Infinity);
@@ -146,9 +174,14 @@ export function chartView(record) {
     fill(
       lanes,
       notesRow(notes),
-      describe.CATEGORIES.filter((name) => byCategory.has(name)).map((name) => lane(name, byCategory.get(name), isSought, redraw)),
+      describe.CATEGORIES.filter((name) => byCategory.has(name)).map((name) =>
+        lane(name, byCategory.get(name), isSought, redraw),
+      ),
     );
-    scale.fit(entries.map(extentOf), notes.map((note) => dayOf(note.day)));
+    scale.fit(
+      entries.map(extentOf),
+      notes.map((note) => dayOf(note.day)),
+    );
     place();
   }
 

@@ -12,9 +12,18 @@ export function conceptInput(value = "", key = value) {
     named.forEach((pair) => keys.set(...pair));
     // A browser hides an option that lacks the typed letters, as "myocardial infarction" lacks "IDM".
     const label = (name) => (name.toLowerCase().includes(input.value.toLowerCase()) ? null : input.value);
-    fill(suggestions, named.map(([name]) => h("option", { value: name, label: label(name) })));
+    fill(
+      suggestions,
+      named.map(([name]) => h("option", { value: name, label: label(name) })),
+    );
   };
   const suggest = () => input.value.trim() && latest(api.concepts(input.value), list, () => fill(suggestions));
-  const input = h("input", { value, list: "concepts", autocomplete: "off", maxlength: 200, oninput: debounced(suggest) });
+  const input = h("input", {
+    value,
+    list: "concepts",
+    autocomplete: "off",
+    maxlength: 200,
+    oninput: debounced(suggest),
+  });
   return { input, suggestions, key: () => keys.get(input.value.trim()) ?? input.value.trim() };
 }

@@ -1,12 +1,13 @@
 import { conceptInput } from "./concept-input.js";
 import { dateInput } from "./date-input.js";
+import { hasOnset } from "./describe.js";
 import { choice, field, fill, h, problem } from "./dom.js";
 import { language, t } from "./words.js";
 
 /** Calls `onSave` with the `changes`, which are only the fields that the user altered, and the `reason`. */
 export function correctionForm(entry, onSave, onCancel) {
   // A date that is only a bound is not offered as if it were the day.
-  const known = { ...entry, date: entry.earliest && entry.date_basis !== "end" ? entry.date : null };
+  const known = { ...entry, date: hasOnset(entry) ? entry.date : null };
   const before = (name) => String(known[name] ?? "");
   const readers = {};
   const control = (name, input, more, read = () => input.value.trim()) => {

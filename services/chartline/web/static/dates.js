@@ -50,5 +50,7 @@ export function momentInWords(stamp) {
 
 export function today() {
   const now = new Date();
-  return dateOf(dayAt(now.getFullYear(), now.getMonth(), now.getDate())).toISOString().slice(0, 10);
+  return dateOf(dayAt(now.getFullYear(), now.getMonth(), now.getDate()))
+    .toISOString()
+    .slice(0, 10);
 }

@@ -60,10 +60,13 @@ export function startOf({ date, date_basis, earliest, latest }) {
   return earliest ? t.after(inWords(earliest)) : t.undated;
 }
 
+export const hasOnset = (entry) => Boolean(entry.date && entry.earliest && entry.date_basis !== "end");
+
 export function whenOf(entry) {
   const { date, date_basis, end_date } = entry;
+  if (!end_date && entry.ongoing && hasOnset(entry) && entry.latest < entry.last_noted) return t.since(inWords(date));
   if (!end_date || (end_date === date && date_basis !== "end")) return startOf(entry);
-  return entry.earliest && date_basis !== "end" ? `${startOf(entry)} – ${inWords(end_date)}` : t.until(inWords(end_date));
+  return hasOnset(entry) ? `${startOf(entry)} – ${inWords(end_date)}` : t.until(inWords(end_date));
 }
 
 export function sentenceOf(entry) {

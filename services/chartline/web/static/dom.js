@@ -32,7 +32,11 @@ export function field(label, control, hint) {
 
 /** `options` are pairs of a value and its name. */
 export function choice(options, chosen, attributes = {}) {
-  return h("select", attributes, options.map(([value, name]) => h("option", { value, selected: value === chosen }, name)));
+  return h(
+    "select",
+    attributes,
+    options.map(([value, name]) => h("option", { value, selected: value === chosen }, name)),
+  );
 }
 
 export function problem(error) {

@@ -10,7 +10,10 @@ import { language, t } from "./words.js";
 
 function facts(entry) {
   const basis = entry.date ? t.bases[entry.date_basis] : t.bases.none;
-  const concept = entry.concept && [entry.names[language] ?? entry.concept, ...entry.codes.map((c) => `${c.system} ${c.code}`)];
+  const concept = entry.concept && [
+    entry.names[language] ?? entry.concept,
+    ...entry.codes.map((c) => `${c.system} ${c.code}`),
+  ];
   const lines = [
     [t.date, [describe.startOf(entry), entry.review !== "corrected" && h("small", basis)]],
     [t.end, entry.end_date && inWords(entry.end_date)],
@@ -19,7 +22,10 @@ function facts(entry) {
     [t.concept, concept?.join(" · ")],
     [t.confidence, t.percent(entry.confidence)],
   ];
-  return h("dl", lines.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl",
+    lines.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 function conflicts(record, entry) {
@@ -35,7 +41,11 @@ function conflicts(record, entry) {
 function quotation(item) {
   const mention = { ...item, wrap: (words) => h("mark", words) };
   const date = item.date_span && { ...item.date_span, wrap: (words) => h("span.dated", words) };
-  return h("blockquote", { lang: item.language }, marked(item.sentence, [[mention], date ? [date] : []], item.sentence_begin));
+  return h(
+    "blockquote",
+    { lang: item.language },
+    marked(item.sentence, [[mention], date ? [date] : []], item.sentence_begin),
+  );
 }
 
 /** A sentence that was copied from note to note is quoted once. */
@@ -48,7 +58,12 @@ function evidenceList(record, items, onReject) {
     );
   const copies = grouped(items, (item) => `${item.begin - item.sentence_begin} ${item.sentence}`);
   const quoted = ([first, ...rest]) =>
-    h("li", source(first), quotation(first), rest.length > 0 && h("details", h("summary", t.sameWords(rest.length)), rest.map(source)));
+    h(
+      "li",
+      source(first),
+      quotation(first),
+      rest.length > 0 && h("details", h("summary", t.sameWords(rest.length)), rest.map(source)),
+    );
   return h("ol.evidence", [...copies.values()].map(quoted));
 }
 
@@ -62,7 +77,11 @@ function evidence(record, entry, firstPage, onReject) {
       try {
         const known = element.querySelectorAll("li").length;
         add((await api.entry(record.patient, entry.id, page.next)).evidence);
-        [...element.querySelectorAll("li")].slice(0, known + 1).at(-1).querySelector("button").focus();
+        [...element.querySelectorAll("li")]
+          .slice(0, known + 1)
+          .at(-1)
+          .querySelector("button")
+          .focus();
       } catch (error) {
         currentTarget.replaceWith(problem(error));
       }
@@ -80,12 +99,26 @@ function evidence(record, entry, firstPage, onReject) {
 
 function repeats(record, entry) {
   const thing = describe.thingOf(entry);
-  const all = record.overview.entries.filter((other) => other.category === entry.category && describe.thingOf(other) === thing);
+  const all = record.overview.entries.filter(
+    (other) => other.category === entry.category && describe.thingOf(other) === thing,
+  );
   const line = (other) => {
     const attributes = { "aria-current": other.id === entry.id || null, onclick: () => record.choose(other.id) };
-    return h("li", h("button.line", attributes, h("span.name", describe.whenOf(other)), " ", h("span.when", describe.valueOf(other))));
+    return h(
+      "li",
+      h(
+        "button.line",
+        attributes,
+        h("span.name", describe.whenOf(other)),
+        " ",
+        h("span.when", describe.valueOf(other)),
+      ),
+    );
   };
-  return all.length > 1 && h("details.repeats", h("summary", t.repeats(all.length)), withArrows(h("ul", all.map(line)), ".line"));
+  return (
+    all.length > 1 &&
+    h("details.repeats", h("summary", t.repeats(all.length)), withArrows(h("ul", all.map(line)), ".line"))
+  );
 }
 
 export function entryPanel(record, id) {
@@ -93,7 +126,13 @@ export function entryPanel(record, id) {
   const body = h("div.stack", { "aria-busy": true }, h("p.waiting", t.loading));
   const show = ({ entry, evidence: page, decisions }) => {
     const review = reviewOf(record, entry, decisions);
-    return [facts(entry), conflicts(record, entry), review.element, repeats(record, entry), evidence(record, entry, page, review.rejectMention)];
+    return [
+      facts(entry),
+      conflicts(record, entry),
+      review.element,
+      repeats(record, entry),
+      evidence(record, entry, page, review.rejectMention),
+    ];
   };
   api
     .entry(record.patient, id)

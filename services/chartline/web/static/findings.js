@@ -21,7 +21,8 @@ function event(one, byId) {
 }
 
 function frame(one) {
-  const { score, density, procedure, size_mm, temporality, laterality, quadrant, clock, distance_mm, organ, ...rest } = one.fields;
+  const { score, density, procedure, size_mm, temporality, laterality, quadrant, clock, distance_mm, organ, ...rest } =
+    one.fields;
   const details = [
     score ?? (density && "ABCD"[density - 1]),
     t.procedures[procedure] ?? procedure,

@@ -27,11 +27,18 @@ function sparkline(points, top) {
     HEIGHT - MARGIN - (value / (top || 1)) * (HEIGHT - 2 * MARGIN),
   ]);
   const dots = placed.map(([cx, cy]) => h("circle", { cx, cy, r: 2.2 }));
-  return h("svg.spark", { width: WIDTH, height: HEIGHT, "aria-hidden": true }, h("polyline", { points: placed.join(" ") }), dots);
+  return h(
+    "svg.spark",
+    { width: WIDTH, height: HEIGHT, "aria-hidden": true },
+    h("polyline", { points: placed.join(" ") }),
+    dots,
+  );
 }
 
 function trend(observations, measure) {
-  const points = observations.filter((one) => one[measure] !== null).map((one) => ({ day: dayOf(one.date), value: one[measure] }));
+  const points = observations
+    .filter((one) => one[measure] !== null)
+    .map((one) => ({ day: dayOf(one.date), value: one[measure] }));
   if (points.length < 2) return null;
   if (measure === "score") return sparkline(points, 6);
   const growth = Math.round((points.at(-1).value - points[0].value) * 10) / 10;
@@ -49,7 +56,12 @@ export function imagingCard(record) {
   function draw(count) {
     const rows = [
       ...ranked.slice(0, count).map((one) => [labelOf(one), placeOf(one), one.observations, "size_mm"]),
-      ...[...grouped(risk_scores, (one) => one.laterality)].map(([side, all]) => [t.riskScore, t.sides[side], all, "score"]),
+      ...[...grouped(risk_scores, (one) => one.laterality)].map(([side, all]) => [
+        t.riskScore,
+        t.sides[side],
+        all,
+        "score",
+      ]),
     ];
     const days = [...new Set(rows.flatMap(([, , all]) => all.map((one) => one.date)))].sort();
     const row = ([name, place, observations, measure]) => {
@@ -59,14 +71,25 @@ export function imagingCard(record) {
         return h("button.plain", { title: t.openNote, onclick: () => record.openNote(one, frame) }, words);
       };
       const cells = days.map((day) => h("td", observations.filter((one) => one.date === day).map(button)));
-      return h("tr", h("th", { scope: "row" }, name, place && h("span.quiet", ` ${place}`)), cells, h("td.trend", trend(observations, measure)));
+      return h(
+        "tr",
+        h("th", { scope: "row" }, name, place && h("span.quiet", ` ${place}`)),
+        cells,
+        h("td.trend", trend(observations, measure)),
+      );
     };
     const columns = [t.finding, ...days.map(inWords), t.change].map((name) => h("th", { scope: "col" }, name));
     const table = h("table", h("thead", h("tr", columns)), h("tbody", rows.map(row)));
-    const unfold = () => draw(ranked.length).querySelector(`tbody tr:nth-child(${count + 1}) button`).focus();
+    const unfold = () =>
+      draw(ranked.length)
+        .querySelector(`tbody tr:nth-child(${count + 1}) button`)
+        .focus();
+    const scrolling = h("div.scrolling", withArrows(table, "button", ["ArrowLeft", "ArrowRight"]));
+    // Of more reports than fit, the latest are in view.
+    requestAnimationFrame(() => (scrolling.scrollLeft = scrolling.scrollWidth));
     return fill(
       body,
-      h("div.scrolling", withArrows(table, "button", ["ArrowLeft", "ArrowRight"])),
+      scrolling,
       ranked.length > count && h("button.plain.more", { onclick: unfold }, t.more(ranked.length - count)),
     );
   }

@@ -23,8 +23,12 @@ function placeOf(route) {
 
 function drawBar() {
   const { section } = placeOf(currentRoute());
-  const link = (name, route) => h("a", { href: linkTo(route), "aria-current": name === section ? "page" : null }, t[name]);
-  const languages = [["en", h("span", { lang: "en" }, "English")], ["fr", h("span", { lang: "fr" }, "Français")]];
+  const link = (name, route) =>
+    h("a", { href: linkTo(route), "aria-current": name === section ? "page" : null }, t[name]);
+  const languages = [
+    ["en", h("span", { lang: "en" }, "English")],
+    ["fr", h("span", { lang: "fr" }, "Français")],
+  ];
   fill(
     bar,
     h("span.brand", "Chartline"),

@@ -6,21 +6,31 @@ import { h } from "./dom.js";
 const [DOT, TAIL, LETTER, BLEED] = [10, 24, 6.2, 30];
 
 export function markElement(tag, classes, attributes, caption) {
-  return h(`${tag}.mark`, { ...attributes, class: classes }, h("i.course"), h("i.onset"), caption && h("span.caption", caption));
+  return h(
+    `${tag}.mark`,
+    { ...attributes, class: classes },
+    h("i.course"),
+    h("i.onset"),
+    caption && h("span.caption", caption),
+  );
 }
 
 function pixels({ shape, first, last, end }, x) {
   let [left, middle] = [x(first), x(last + 1)];
   if (shape === "by") [left, middle] = [x(last + 0.5) - TAIL + DOT / 2, x(last + 0.5) + DOT / 2];
   else if (shape === "after") [left, middle] = [x(first + 0.5) - DOT / 2, x(first + 0.5) + TAIL - DOT / 2];
-  else if (shape === "day" || middle - left < DOT) [left, middle] = [(left + middle - DOT) / 2, (left + middle + DOT) / 2];
+  else if (shape === "day" || middle - left < DOT)
+    [left, middle] = [(left + middle - DOT) / 2, (left + middle + DOT) / 2];
   return { left, middle, right: end > last ? Math.max(middle, x(end + 1)) : middle };
 }
 
 /** Of the marks beyond each edge, the nearest stays there as an arrow, so that no row looks empty. */
 export function placeMarks(marks, x, width) {
   const boxes = marks.map((mark) => ({ mark, ...pixels(mark.extent, x), beyond: null }));
-  const [before, after] = [boxes.findLast((box) => box.right <= DOT / 2), boxes.find((box) => box.left >= width - DOT / 2)];
+  const [before, after] = [
+    boxes.findLast((box) => box.right <= DOT / 2),
+    boxes.find((box) => box.left >= width - DOT / 2),
+  ];
   if (before) Object.assign(before, { left: 2, middle: 2 + DOT, right: 2 + DOT, beyond: "earlier" });
   if (after) Object.assign(after, { left: width - DOT - 2, middle: width - 2, right: width - 2, beyond: "later" });
   const seen = [];
@@ -32,12 +42,14 @@ export function placeMarks(marks, x, width) {
 
   let taken = 0;
   seen.forEach((box, index) => {
-    const [left, middle, right] = [box.left, box.middle, box.right].map((at) => Math.min(Math.max(at, -BLEED), width + BLEED));
+    const [left, middle, right] = [box.left, box.middle, box.right].map((at) =>
+      Math.min(Math.max(at, -BLEED), width + BLEED),
+    );
     const { element, caption } = box.mark;
     const needed = caption ? caption.length * LETTER + DOT : Infinity;
     const free = seen[index + 1]?.left ?? width;
     const room = {
-      inside: taken > middle ? 0 : Math.min(right, free) - Math.max(middle, 0),
+      inside: taken > Math.max(middle, 0) ? 0 : Math.min(right, free) - Math.max(middle, 0),
       right: taken > right ? 0 : free - right,
       left: left - taken,
     };

@@ -22,7 +22,11 @@ export function noteWindow(place, { span, frameSide, onClose, record }) {
   };
   const dialog = h(
     "dialog.note",
-    { "aria-labelledby": "note-title", oncancel: dismiss, onmousedown: (event) => event.target === dialog && dismiss(event) },
+    {
+      "aria-labelledby": "note-title",
+      oncancel: dismiss,
+      onmousedown: (event) => event.target === dialog && dismiss(event),
+    },
     h("div.panel-title", h("div", title, origin), h("button.close", { "aria-label": t.close, onclick: dismiss }, "×")),
     body,
   );
@@ -37,8 +41,17 @@ export function noteWindow(place, { span, frameSide, onClose, record }) {
     };
     const isKnown = ({ entry_id }) => record.overview.entries.some((entry) => entry.id === entry_id);
     title.textContent = noteTitle(note);
-    const parts = [`${t.patient} ${note.patient_id}`, `${t.note} ${note.note_id}`, note.source, note.version > 1 && t.version(note.version)];
-    fill(origin, parts.filter(Boolean).join(" · "), note.confidentiality === "restricted" && [" ", h("span.tag.conflict", t.restricted)]);
+    const parts = [
+      `${t.patient} ${note.patient_id}`,
+      `${t.note} ${note.note_id}`,
+      note.source,
+      note.version > 1 && t.version(note.version),
+    ];
+    fill(
+      origin,
+      parts.filter(Boolean).join(" · "),
+      note.confidentiality === "restricted" && [" ", h("span.tag.conflict", t.restricted)],
+    );
     const view = annotatedNote(note, { span, frameSide, entries: note.entries.filter(isKnown), onEntry });
     fill(body, view.element);
     view.reveal();

@@ -20,13 +20,23 @@ export function pastePage() {
   // Some browsers send what they spell-check to a server.
   const text = bound("text", h("textarea", { rows: 6, required: true, autofocus: true, spellcheck: "false" }));
   const day = bound("created_at", h("input", { type: "date", required: true }));
-  const language = bound("language", choice([["", t.detect], ["en", "English"], ["fr", "Français"]]));
+  const language = bound(
+    "language",
+    choice([
+      ["", t.detect],
+      ["en", "English"],
+      ["fr", "Français"],
+    ]),
+  );
 
   const onsubmit = (event) => {
     event.preventDefault();
     const note = { ...draft };
     const show = (found) => {
-      fill(result, h("section.card.pasted", { "aria-label": t.found }, annotatedNote({ ...found, text: note.text }).element));
+      fill(
+        result,
+        h("section.card.pasted", { "aria-label": t.found }, annotatedNote({ ...found, text: note.text }).element),
+      );
       announce(t.labelled(t.findings.events, found.events.length));
     };
     fill(result, h("p.waiting", t.reading));

@@ -39,7 +39,12 @@ function heading({ patient_id, aliases, note_count, skipped_notes, last_note }) 
     h("li", skipped_notes ? h("span.tag.conflict", t.skippedCount(skipped_notes)) : t.skippedCount(0)),
   );
   return [
-    h("div.heading", h("h1", h("span.quiet", `${t.patient} `), h("bdi", patient_id)), facts, !api.copy && downloads(patient_id, failure)),
+    h(
+      "div.heading",
+      h("h1", h("span.quiet", `${t.patient} `), h("bdi", patient_id)),
+      facts,
+      !api.copy && downloads(patient_id, failure),
+    ),
     failure,
     api.copy?.filtered && h("p.notice", t.filteredCopy),
   ];

@@ -11,7 +11,8 @@ import { t } from "./words.js";
 
 const MOST_ENTRIES = 4;
 
-const patientCell = (patient, ...more) => h("th", { scope: "row" }, h("a", { href: linkTo({ patient }) }, patient), more);
+const patientCell = (patient, ...more) =>
+  h("th", { scope: "row" }, h("a", { href: linkTo({ patient }) }, patient), more);
 
 function patientRow({ patient_id, aliases, note_count, first_note, last_note }) {
   return h(
@@ -45,7 +46,17 @@ export function patientsPage(route) {
       ? [(after) => api.search({ concept, since, until, after }), [t.patient, t.entries], matchRow]
       : [(after) => api.patients({ q, after }), [t.patient, t.notes, t.firstNote, t.lastNote], patientRow];
     const body = h("tbody");
-    const table = h("table", h("thead", h("tr", columns.map((name) => h("th", { scope: "col" }, name)))), body);
+    const table = h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          columns.map((name) => h("th", { scope: "col" }, name)),
+        ),
+      ),
+      body,
+    );
     const add = ({ items, next, total }, after) => {
       const rows = items.map(row);
       body.append(...rows);
@@ -56,16 +67,24 @@ export function patientsPage(route) {
       announce(count);
       if (after) rows[0]?.querySelector("a").focus();
     };
-    const fail = (error) => fill(results, problem(error.message.includes("/concepts") ? new Error(t.noSuchConcept) : error));
+    const fail = (error) =>
+      fill(results, problem(error.message.includes("/concepts") ? new Error(t.noSuchConcept) : error));
     const load = (after) => latest(ask(after), (page) => add(page, after), fail);
     load();
   }
 
   const byId = () => {
+    // The pause after typing may outlast the page.
+    if (!id.isConnected) return;
     concept.input.value = "";
     list({ q: id.value.trim() });
   };
   const id = h("input", { type: "search", value: route.q, autofocus: true, maxlength: 200, oninput: debounced(byId) });
+  id.addEventListener("keydown", ({ key }) => {
+    const open = ({ items }) => items.length === 1 && location.assign(linkTo({ patient: items[0].patient_id }));
+    // The list itself reports a failure.
+    if (key === "Enter") api.patients({ q: id.value.trim(), limit: 2 }).then(open, () => {});
+  });
   const concept = conceptInput(route.name ?? route.concept, route.concept);
   const [since, until] = [route.since, route.until].map((value) => dateInput(value));
   concept.input.required = true;

@@ -12,11 +12,18 @@ function noteList(record, into, count = NOTES_AT_ONCE) {
   const notes = record.overview.notes.toReversed();
   const line = (note) => {
     const flags = [note.skipped && t.skipped, note.confidentiality === "restricted" && t.restricted].filter(Boolean);
-    const name = h("span.name", inWords(note.day), flags.map((flag) => [" ", h("span.tag.conflict", flag)]));
+    const name = h(
+      "span.name",
+      inWords(note.day),
+      flags.map((flag) => [" ", h("span.tag.conflict", flag)]),
+    );
     const kind = h("span.when", note.note_type ?? note.note_id);
     return h("li", h("button.line", { onclick: () => record.openNote(note) }, name, " ", kind));
   };
-  const onclick = () => noteList(record, into, count + NOTES_AT_ONCE).querySelectorAll(".line")[count].focus();
+  const onclick = () =>
+    noteList(record, into, count + NOTES_AT_ONCE)
+      .querySelectorAll(".line")
+      [count].focus();
   return fill(
     into,
     h("p.quiet.hint", t.chooseHint),
@@ -37,7 +44,8 @@ export function recordPanel(record) {
       if (!failure.firstChild && into.isConnected) await load();
       into.focus();
     };
-    const show = (all) => fill(into, all.length ? h("div.stack", name, failure, actList(all, undo, true)) : h("p.empty", t.noDecisions));
+    const show = (all) =>
+      fill(into, all.length ? h("div.stack", name, failure, actList(all, undo, true)) : h("p.empty", t.noDecisions));
     const load = () => latest(api.decisions(record.patient), show, (error) => fill(into, problem(error)));
     load();
   }
@@ -51,7 +59,10 @@ export function recordPanel(record) {
       else decisionList(into);
     };
     show(shown);
-    const choices = [["notes", t.notes], ["decisions", t.decisions]];
+    const choices = [
+      ["notes", t.notes],
+      ["decisions", t.decisions],
+    ];
     return [h("div.panel-title", h("h2", t.record), !api.copy && switcher(t.record, choices, shown, show)), body];
   };
 }

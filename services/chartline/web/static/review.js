@@ -9,7 +9,13 @@ import { t } from "./words.js";
 
 /** Signs requests and reports their failure. A user whom the server knows by name is not asked for one. */
 export function signer(record) {
-  const input = h("input", { value: savedAuthor.get(), required: true, maxlength: 200, autocomplete: "name", pattern: ".*\\S.*" });
+  const input = h("input", {
+    value: savedAuthor.get(),
+    required: true,
+    maxlength: 200,
+    autocomplete: "name",
+    pattern: ".*\\S.*",
+  });
   const name = record.user && !record.user.personal && field(t.signedBy, input);
   const failure = h("div");
   let busy = false;
@@ -29,7 +35,8 @@ export function signer(record) {
 }
 
 function change([name, value]) {
-  const words = value === null ? t.cleared : name.endsWith("date") ? inWords(value) : (t.choices[name]?.[value] ?? value);
+  const words =
+    value === null ? t.cleared : name.endsWith("date") ? inWords(value) : (t.choices[name]?.[value] ?? value);
   return t.labelled(t.fields[name] ?? name, words);
 }
 
@@ -59,7 +66,11 @@ export function reviewOf(record, entry, decisions) {
   if (api.copy) return { element: actList(decisions) };
   const { name, failure, send } = signer(record);
   const decide = (kind, about) =>
-    send((author) => api.decide({ kind, patient_id: record.patient, ...about, author }), t.acts[kind], entry.mentions[0]);
+    send(
+      (author) => api.decide({ kind, patient_id: record.patient, ...about, author }),
+      t.acts[kind],
+      entry.mentions[0],
+    );
   const whole = { entry_id: entry.id };
   const undo = (ids) => send((author) => api.undo(ids, author), t.states.undone, entry.mentions[0]);
 
@@ -78,7 +89,16 @@ export function reviewOf(record, entry, decisions) {
     correct,
   );
   return {
-    element: h("section.review.stack", { "aria-label": t.review }, name, buttons, form, failure, actList(decisions, undo)),
-    rejectMention: ({ patient_id, source, note_id, begin, end }) => decide("reject", { patient_id, source, note_id, begin, end }),
+    element: h(
+      "section.review.stack",
+      { "aria-label": t.review },
+      name,
+      buttons,
+      form,
+      failure,
+      actList(decisions, undo),
+    ),
+    rejectMention: ({ patient_id, source, note_id, begin, end }) =>
+      decide("reject", { patient_id, source, note_id, begin, end }),
   };
 }

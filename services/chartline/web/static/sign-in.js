@@ -21,5 +21,8 @@ export function signInPage(cause, onSignIn) {
     h("button.primary", { type: "submit" }, t.signIn),
   );
   const takesTokens = cause.includes("Bearer");
-  return { title: t.signIn, element: h("div.narrow.card", h("h1", t.signIn), takesTokens ? form : problem(new Error(cause))) };
+  return {
+    title: t.signIn,
+    element: h("div.narrow.card", h("h1", t.signIn), takesTokens ? form : problem(new Error(cause))),
+  };
 }

@@ -37,13 +37,15 @@ function byKeyboard(plot, { scale, place, rows }) {
     const marks = rows()[row];
     const at = marks.findIndex((mark) => mark.element === event.target);
     const day = marks[at].extent.last;
-    const nearest = (others = []) => others.toSorted((a, b) => Math.abs(a.extent.last - day) - Math.abs(b.extent.last - day))[0];
+    const nearest = (others = []) =>
+      others.toSorted((a, b) => Math.abs(a.extent.last - day) - Math.abs(b.extent.last - day))[0];
     const zoom = (factor) => {
       scale.zoom(factor, Math.min(Math.max((day - scale.from) / scale.span, 0.05), 0.95));
       return marks[at];
     };
     // Going up or down leaves the period as it is, if the row has a mark to stand on.
-    const step = (others = []) => (nearest(others.filter((mark) => !mark.element.hidden)) ?? nearest(others))?.element.focus();
+    const step = (others = []) =>
+      (nearest(others.filter((mark) => !mark.element.hidden)) ?? nearest(others))?.element.focus();
     const action = {
       ArrowLeft: () => focus(marks[at - 1] ?? marks[at]),
       ArrowRight: () => focus(marks[at + 1] ?? marks[at]),
@@ -66,7 +68,10 @@ function byWheel(plot, { axis, scale }, placeSoon) {
   const onWheel = (event) => {
     const { left, width } = axis.getBoundingClientRect();
     if (event.ctrlKey || event.metaKey) {
-      scale.zoom(Math.exp(Math.min(Math.max(event.deltaY, -40), 40) / 100), Math.max((event.clientX - left) / width, 0));
+      scale.zoom(
+        Math.exp(Math.min(Math.max(event.deltaY, -40), 40) / 100),
+        Math.max((event.clientX - left) / width, 0),
+      );
     } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) scale.pan(event.deltaX / width);
     else return;
     event.preventDefault();

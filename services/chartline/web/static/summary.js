@@ -1,20 +1,22 @@
 // Active problems, current treatments and open plans.
 
-import { inWords } from "./dates.js";
-import { flagsOf, nameOf, startOf, tags, valueOf } from "./describe.js";
+import { dayOf, inWords } from "./dates.js";
+import { flagsOf, hasOnset, nameOf, startOf, tags, valueOf } from "./describe.js";
 import { fill, h, withArrows } from "./dom.js";
 import { t } from "./words.js";
 
-const AT_FIRST = 6;
+export const AT_FIRST = 6;
+// What no note has mentioned for so long may be over, and the line says so.
+const SILENT_DAYS = 120;
 const LISTS = { active_problems: "problem", current_treatments: "treatment", open_plans: "plan" };
 
+const month = (value) => inWords(value.slice(0, value.includes("W") ? 4 : 7));
+
 function timing(entry, lastNote) {
-  if (!entry.planned) {
-    const began = entry.date && entry.earliest && entry.date_basis !== "end";
-    return began ? t.since(inWords(entry.date)) : t.noted(inWords(entry.first_noted));
-  }
-  if (!entry.date) return t.noted(inWords(entry.last_noted));
-  return entry.latest < lastNote ? t.wasDue(startOf(entry)) : startOf(entry);
+  if (entry.planned && entry.date) return entry.latest < lastNote ? t.wasDue(startOf(entry)) : startOf(entry);
+  if (dayOf(lastNote) - dayOf(entry.last_noted) > SILENT_DAYS) return t.lastNoted(month(entry.last_noted));
+  if (entry.planned) return t.undated;
+  return hasOnset(entry) ? t.since(month(entry.date)) : t.noted(month(entry.latest ?? entry.first_noted));
 }
 
 export function summaryCards(record) {
@@ -24,7 +26,13 @@ export function summaryCards(record) {
     const entry = byId.get(id);
     const flags = flagsOf(entry).filter((flag) => flag !== "planned");
     const name = h("span.name", nameOf(entry), entry.value && h("span.quiet", ` ${valueOf(entry)}`), tags(flags));
-    const button = h("button.line", { "data-entry": id, onclick: () => record.choose(id) }, name, " ", h("span.when", timing(entry, last_note)));
+    const button = h(
+      "button.line",
+      { "data-entry": id, onclick: () => record.choose(id) },
+      name,
+      " ",
+      h("span.when", timing(entry, last_note)),
+    );
     return h("li", button);
   };
 

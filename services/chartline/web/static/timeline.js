@@ -16,14 +16,23 @@ function listView(record) {
       "tr",
       { class: entry.category },
       h("td.when", whenOf(entry)),
-      h("td", h("button.line", { ...attributes, onclick: () => record.choose(entry.id) }, h("span.name", nameOf(entry), tags(flagsOf(entry))))),
+      h(
+        "td",
+        h(
+          "button.line",
+          { ...attributes, onclick: () => record.choose(entry.id) },
+          h("span.name", nameOf(entry), tags(flagsOf(entry))),
+        ),
+      ),
       h("td", valueOf(entry)),
       h("td.quiet", h("i.swatch"), t.categories[entry.category]),
       h("td.quiet", entry.note_count),
     );
   };
   function draw(entries, isSought) {
-    const kept = entries.filter((e) => withMinor || isSought || e.salience >= MINOR || e.review || e.id === record.chosen);
+    const kept = entries.filter(
+      (e) => withMinor || isSought || e.salience >= MINOR || e.review || e.id === record.chosen,
+    );
     const button = (name, change, focusAt) => {
       const onclick = () => {
         change();
@@ -51,7 +60,8 @@ export function timelineCard(record) {
   function draw() {
     const words = folded(sought.value).split(/\s+/).filter(Boolean);
     const fits = (entry) => words.every((word) => wordsOf(entry).includes(word));
-    const wanted = (entry) => entry.id === record.chosen || ((everything.checked || concernsPatient(entry)) && fits(entry));
+    const wanted = (entry) =>
+      entry.id === record.chosen || ((everything.checked || concernsPatient(entry)) && fits(entry));
     const entries = record.overview.entries.filter(wanted);
     fill(controls, view.controls);
     fill(body, entries.length ? view.element : h("p.empty", words.length ? t.noMatch : t.noEntries));
@@ -60,15 +70,28 @@ export function timelineCard(record) {
   }
 
   const filter = () => announce(t.entryCount(draw()));
-  const sought = h("input", { type: "search", "aria-label": t.filter, placeholder: t.filter, oninput: debounced(filter, 120) });
+  const sought = h("input", {
+    type: "search",
+    "aria-label": t.filter,
+    placeholder: t.filter,
+    oninput: debounced(filter, 120),
+  });
   const everything = h("input", { type: "checkbox", onchange: filter });
   const tools = h(
     "div.tools",
     h("h2", t.timeline),
-    switcher(t.view, [["chart", t.chart], ["list", t.list]], "chart", (name) => {
-      view = views[name];
-      draw();
-    }),
+    switcher(
+      t.view,
+      [
+        ["chart", t.chart],
+        ["list", t.list],
+      ],
+      "chart",
+      (name) => {
+        view = views[name];
+        draw();
+      },
+    ),
     sought,
     h("label.check", { title: t.everythingHelp }, everything, t.everything),
     h("span.spring"),

@@ -61,6 +61,7 @@ export const fr = {
   until: dated("jusqu’au", "jusqu’à la", "jusqu’en"),
   since: dated("depuis le", "depuis la", "depuis"),
   noted: (day) => `noté ${on(day)}`,
+  lastNoted: (day) => `dern. mention ${day}`,
   wasDue: (day) => `attendu ${on(day)}`,
   endedIn: (day) => `terminé ${on(day)}`,
   ongoingAt: (day) => `en cours au ${day}`,
@@ -79,7 +80,8 @@ export const fr = {
   noteCount: (n) => count(n, "document"),
   skippedCount: (n) => count(n, "document ignoré", "documents ignorés"),
   download: "Télécharger",
-  filteredCopy: "Cette copie ne contient que certaines entrées et les documents cités. Ce n’est pas le dossier complet.",
+  filteredCopy:
+    "Cette copie ne contient que certaines entrées et les documents cités. Ce n’est pas le dossier complet.",
   summary: { active_problems: "Problèmes actifs", current_treatments: "Traitements en cours", open_plans: "À venir" },
   noneFound: "Rien de trouvé dans les documents.",
   record: "Dossier",
@@ -119,13 +121,15 @@ export const fr = {
   zoomIn: "Zoom avant",
   zoomOut: "Zoom arrière",
   periods: { year: "1 an", notes: "Suivi", all: "Tout" },
-  chartHelp: "Frise. Les flèches passent d’une entrée à l’autre, la touche Entrée l’ouvre, plus et moins règlent le zoom.",
+  chartHelp:
+    "Frise. Les flèches passent d’une entrée à l’autre, la touche Entrée l’ouvre, plus et moins règlent le zoom.",
   steeringHelp: "Glisser pour défiler · Ctrl + molette pour zoomer",
   legend: { title: "Légende", day: "jour", range: "dans l’intervalle", by: "au plus tard", course: "durée" },
 
   // An entry
   entry: "Entrée",
-  entryGone: "Cette entrée n’existe plus. Un nouveau document a pu la fusionner avec une autre\u00a0: rechargez la page.",
+  entryGone:
+    "Cette entrée n’existe plus. Un nouveau document a pu la fusionner avec une autre\u00a0: rechargez la page.",
   date: "Date",
   end: "Fin",
   status: "État",
@@ -195,7 +199,8 @@ export const fr = {
   noteDate: "Date du document",
   noteGone: "Ce document ne fait plus partie du dossier.",
   version: (n) => `version ${n}`,
-  skippedHelp: "Ce document a été ignoré, car il n’est ni en anglais ni en français. Il n’ajoute rien à la chronologie.",
+  skippedHelp:
+    "Ce document a été ignoré, car il n’est ni en anglais ni en français. Il n’ajoute rien à la chronologie.",
   framesSkipped: "Les cadres n’ont pas été recherchés",
   found: "Trouvé dans le document",
   findings: { events: "Événements", times: "Temps", links: "Liens", chains: "Chaînes", frames: "Cadres" },
@@ -203,7 +208,13 @@ export const fr = {
   unknown: "inconnu",
   showEntry: "Voir son entrée",
   relations: { before: "antérieur", "before-overlap": "en cours", overlap: "contemporain", after: "à venir" },
-  links: { contains: "contient", "begins-on": "débute à", "ends-on": "finit à", before: "précède", overlap: "chevauche" },
+  links: {
+    contains: "contient",
+    "begins-on": "débute à",
+    "ends-on": "finit à",
+    before: "précède",
+    overlap: "chevauche",
+  },
   timeClasses: {
     date: "date",
     time: "heure",
