@@ -7,6 +7,7 @@ import typer
 
 from chartline.wiring.settings import DEFAULT_DB as DEFAULT_DB
 from chartline.wiring.settings import DateOrder as DateOrder
+from chartline.wiring.settings import Device as Device
 from chartline.wiring.settings import load_resources as load_resources
 
 Paths = Annotated[
@@ -33,6 +34,7 @@ TopicPrefix = Annotated[
         show_default="chartline",
     ),
 ]
+DeviceOption = Annotated[Device, typer.Option("--device", envvar="CHARTLINE_DEVICE", help="Where the encoder runs.")]
 Threads = Annotated[
     int | None,
     typer.Option("--threads", envvar="CHARTLINE_THREADS", min=1, help="Threads for the model; by default, every core."),

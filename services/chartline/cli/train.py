@@ -1,39 +1,54 @@
 """`chartline train`."""
 
-import time
-from collections import Counter
+import os
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from chartline.cli import options
 from chartline.cli.console import progress_bar, tell
+from chartline.cli.convert import READ_FORMATS, LabelMapFile
 from chartline.records.errors import ChartlineError, InputError
 
-_SECONDS_BETWEEN_LOSSES = 60
+if TYPE_CHECKING:
+    from chartline.training.loop import Step
+
+_SHIPPED = Path("shipped")
 
 
 def train(
     output: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the bundle.")],
-    recipe: Annotated[Path, typer.Option(envvar="CHARTLINE_RECIPE", help="A TOML recipe.")] = Path(
-        "corpus/recipe.toml"
-    ),
-    corpus: Annotated[Path, typer.Option(envvar="CHARTLINE_CORPUS", help="Labelled notes and splits.")] = Path(
-        "corpus"
-    ),
-    public: Annotated[
-        Path | None, typer.Option(envvar="CHARTLINE_PUBLIC", help="The folder that holds maccrobat/ and mtsamples/.")
+    recipe: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="CHARTLINE_RECIPE",
+            help="A TOML file, 'adapt' or 'e3c'.",
+            show_default="adapt with --notes, else the corpus's recipe.toml",
+        ),
     ] = None,
     start: Annotated[
         Path | None,
-        typer.Option("--from", envvar="CHARTLINE_FROM", metavar="BUNDLE", help="Start from this bundle's weights."),
+        typer.Option("--from", envvar="CHARTLINE_START", metavar="BUNDLE", help="Start from a folder, or 'shipped'."),
+    ] = None,
+    notes: Annotated[Path | None, typer.Option(envvar="CHARTLINE_NOTES", help="Your own labelled notes.")] = None,
+    reading: Annotated[
+        str, typer.Option("--format", envvar="CHARTLINE_NOTES_FORMAT", metavar="FORMAT", help=READ_FORMATS)
+    ] = "brat",
+    labels: LabelMapFile = None,
+    corpus: Annotated[Path, typer.Option(envvar="CHARTLINE_CORPUS", help="The project's corpus.")] = Path("corpus"),
+    public: Annotated[
+        Path | None, typer.Option(envvar="CHARTLINE_PUBLIC", metavar="DIR", help="The folder of the public corpora.")
     ] = None,
     checkpoint: Annotated[
         Path | None, typer.Option(envvar="CHARTLINE_CHECKPOINT", help="Save progress in this file, and resume from it.")
     ] = None,
+    curve: Annotated[
+        Path | None, typer.Option(envvar="CHARTLINE_CURVE", help="Add the losses and scores to this CSV file.")
+    ] = None,
+    device: options.DeviceOption = options.Device.CPU,
     threads: options.Threads = None,
 ) -> None:
     """Fine-tune the encoder and every head together, and export an int8 bundle."""
@@ -41,44 +56,53 @@ def train(
         raise ChartlineError("training needs the extra 'train': install it with pip install '.[train]'")
     from chartline.inference.bundle import load_bundle
     from chartline.inference.local import usable_cores
+    from chartline.training.corpora.exchange.examples import read_corpus
     from chartline.training.corpora.splits import Corpora
+    from chartline.training.curve import LearningCurve
+    from chartline.training.data import gather
     from chartline.training.recipe import read_recipe
 
-    plan, bundle = read_recipe(recipe), load_bundle(start) if start else None
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{output} cannot be made: {error.strerror}") from None
+    if notes and not (start or recipe):
+        raise InputError("give --from shipped to adapt the shipped bundle, or a --recipe to train a new one")
+    plan = read_recipe(recipe or (Path("adapt") if notes else corpus / "recipe.toml"))
+    bundle = load_bundle(None if start == _SHIPPED and not start.exists() else start) if start else None
+    yours = read_corpus(notes, reading, labels, lambda line: tell(f"warning: {line}")) if notes else ()
+    data = gather(plan, Corpora(corpus, public), yours)
+    _make_folders(output, *(file.parent for file in (checkpoint, curve) if file))
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     import torch
 
-    from chartline.training.run import train_bundle
+    from chartline.training.run import Run
 
+    if device is options.Device.CUDA and not torch.cuda.is_available():
+        raise ChartlineError("--device cuda needs a GPU, and a build of torch that can use it")
     torch.set_num_threads(threads or usable_cores())
-    curve = _LearningCurve()
+    torch.set_flush_denormal(True)
+    tell(f"Training on {len(data.train)} notes, with {len(data.development)} more for development.")
+    points = LearningCurve(tell, curve)
     with progress_bar() as progress:
-        task = progress.add_task("Word pieces", total=sum(phase.pieces for phase in plan.phases))
+        task = progress.add_task("Word pieces", total=None)
 
-        def report(pieces: int, losses: Mapping[str, float]) -> None:
-            progress.update(task, completed=pieces)
-            curve.add(pieces, losses)
+        def report(step: "Step") -> None:
+            progress.update(task, completed=step.pieces, total=step.total)
+            points.add(step)
 
-        trained = train_bundle(plan, Corpora(corpus, public), output, report, start=bundle, checkpoint=checkpoint)
+        run = Run(data, report, bundle, checkpoint, device.value)
+        trained = run.bundle(run.searched(plan, _tell_trial), output)
+    torch.set_flush_denormal(False)
     tell(f"Wrote the bundle {trained.hash} to {output}.")
 
 
-class _LearningCurve:
-    """Prints each task's mean loss now and then."""
+def _make_folders(*folders: Path) -> None:
+    """Before training, so that an hour's work is not lost to a path that cannot be written."""
+    for folder in folders:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{folder} cannot be made: {error.strerror}") from None
+        if not os.access(folder, os.W_OK):
+            raise InputError(f"{folder} cannot be written")
 
-    def __init__(self) -> None:
-        self._sums: Counter[str] = Counter()
-        self._steps, self._printed = 0, time.monotonic()
 
-    def add(self, pieces: int, losses: Mapping[str, float]) -> None:
-        self._sums.update(losses)
-        self._steps += 1
-        if time.monotonic() - self._printed >= _SECONDS_BETWEEN_LOSSES:
-            tell(
-                f"{pieces:,} pieces: "
-                + ", ".join(f"{task} {loss / self._steps:.2f}" for task, loss in self._sums.items())
-            )
-            self._sums, self._steps, self._printed = Counter(), 0, time.monotonic()
+def _tell_trial(values: Mapping[str, float], score: float) -> None:
+    tell(f"Trial with {', '.join(f'{name} {value:.3g}' for name, value in values.items())}: {score:.3f}")

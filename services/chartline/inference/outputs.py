@@ -30,6 +30,9 @@ class Outputs:
         self.head = column
         self.vector_width: int = labels["vector_width"]
         self.vector = slice(column + 1, column + 1 + self.vector_width)
+        # The coreference head's variants, and the tasks that no training note had labels for.
+        self.coreference: list[str] = labels.get("coreference", [])
+        self.untrained: list[str] = labels.get("untrained", [])
 
     @property
     def forbidden_transitions(self) -> Floats:

@@ -41,7 +41,7 @@ class MentionTable:
 
 @dataclass(frozen=True, slots=True)
 class Pairs:
-    """Rows of the table, earlier then later, sorted by the later; and the features of each pair."""
+    """Rows of the table (earlier, later, then any others that the head reads), sorted by the later; and features."""
 
     rows: Ints
     features: Ints
@@ -68,7 +68,8 @@ def mention_table(document: Document) -> MentionTable:
 
 def kind_of(mention: Mention) -> str:
     if isinstance(mention, Event):
-        return mention.category
+        # To the heads, a user's own category is an event of no stated kind.
+        return mention.category if mention.category in CATEGORIES else "occurrence"
     if isinstance(mention, Time):
         return mention.time_class
     return "pronoun" if mention.pronoun else "person"
@@ -94,7 +95,7 @@ def score_pairs(model: Model, head: str, document: Document, table: MentionTable
     for own, around in _blocks(table):
         chosen = slice(*np.searchsorted(pairs.rows[:, 1], [own.start, own.stop]))
         if len(rows := pairs.rows[chosen]):
-            kept = np.union1d(np.arange(around.start, around.stop), rows[:, 0])
+            kept = np.union1d(np.arange(around.start, around.stop), rows)
             inputs = {"vectors": vectors[kept], "features": table.features[kept]}
             renumbered = np.searchsorted(kept, rows).astype(np.int32)
             requests.append(inputs | {"pairs": renumbered, "pair_features": pairs.features[chosen].astype(np.int32)})

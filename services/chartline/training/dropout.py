@@ -13,7 +13,7 @@ class PooledDropout(nn.Dropout):
 
     def forward(self, input: Tensor) -> Tensor:
         spare = _POOL_SIZE - input.numel()
-        if not self.training or self.p == 0 or spare < _POOL_SIZE // 2:
+        if not (self.training and input.is_cpu) or self.p == 0 or spare < _POOL_SIZE // 2:
             return super().forward(input)
         offset = int(torch.randint(spare, ()))
         return input * _pool(self.p)[offset : offset + input.numel()].view(input.shape)

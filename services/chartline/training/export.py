@@ -24,11 +24,9 @@ from chartline.inference.bundle import (
 )
 from chartline.inference.windows import PIECE_COLUMNS
 from chartline.records.errors import BundleError
-from chartline.stages.containment import candidates as links
-from chartline.stages.coreference import candidates as antecedents
 from chartline.stages.head_inputs import MENTION_FEATURES
 from chartline.training.frames.part import bundle_with_part, copy_part
-from chartline.training.network import Network
+from chartline.training.network import Network, PairClassifier
 from chartline.training.pretrained import Trainable, untrained_network
 from chartline.training.quantise import compact_head, quantised_encoder, stored_weights
 
@@ -82,9 +80,10 @@ def _sample_inputs(network: Network, graph: str) -> dict[str, torch.Tensor]:
         "vectors": torch.zeros(5, 2 * network.outputs.vector_width, dtype=torch.int8),
         "features": torch.zeros(5, len(MENTION_FEATURES), dtype=torch.int32),
     }
-    if columns := {"containment": links.PAIR_FEATURES, "coreference": antecedents.PAIR_FEATURES}.get(graph):
-        inputs["pairs"] = torch.tensor([[0, 1], [0, 2], [1, 4]], dtype=torch.int32)
-        inputs["pair_features"] = torch.zeros(3, len(columns), dtype=torch.int32)
+    if isinstance(head := network.get_submodule(graph), PairClassifier):
+        inputs["pairs"] = torch.zeros(3, head.pair_columns, dtype=torch.int32)
+        inputs["pairs"][:, 1] = 2
+        inputs["pair_features"] = torch.zeros(3, head.feature_columns, dtype=torch.int32)
     return inputs
 
 

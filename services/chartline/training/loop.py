@@ -1,93 +1,102 @@
-"""The training loop: phases, learning rates and checkpoints."""
+"""The training loop: phases, learning rates, checks and checkpoints."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from chartline.training.corpora.example import Example
-from chartline.training.losses import WEIGHTS, Sample, task_losses
-from chartline.training.network import Network
+from chartline.training.checking import BestWeights, development_scores
+from chartline.training.data import TrainingData
+from chartline.training.encoding import WindowEncoder
+from chartline.training.losses import task_losses
+from chartline.training.optimiser import Optimiser
 from chartline.training.pretrained import Trainable
 from chartline.training.recipe import Recipe
 from chartline.training.sampling import Sampler, pieces_in
 from chartline.vocabulary import Vocabulary
 
-# Called after each step with the pieces seen so far, and each task's loss for a hundred pieces.
-Report = Callable[[int, Mapping[str, float]], None]
-
 _WARM_UP_PIECES = 40_000
 _PIECES_BETWEEN_CHECKPOINTS = 60_000
 
 
-class _Optimiser:
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        self.embeddings = network.encoder.transformer.get_input_embeddings().weight
-        body = [p for p in network.encoder.transformer.parameters() if p is not self.embeddings]
-        features, crf = list(network.encoder.features.parameters()), list(network.crf.parameters())
-        grouped = {id(p) for p in (self.embeddings, *body, *features, *crf)}
-        heads = [p for p in network.parameters() if id(p) not in grouped]
-        groups = [(body, 1), (features, 4), (heads, 10), (crf, 50)]
-        self.dense = torch.optim.AdamW(
-            [{"params": params, "pace": pace} for params, pace in groups],
-            betas=(0.9, 0.99),
-            weight_decay=0.02,
-            fused=True,
-        )
-        self.sparse = torch.optim.SparseAdam([{"params": [self.embeddings], "pace": 3}], betas=(0.9, 0.99))
+@dataclass(frozen=True, slots=True)
+class Step:
+    pieces: int
+    total: int
+    # Each task's loss for a hundred pieces.
+    losses: Mapping[str, float]
+    # The development scores, if they were checked after this step.
+    scores: dict[str, float] = field(default_factory=dict)
 
-    def step(self, samples: Sequence[Sample], rate: float) -> dict[str, float]:
-        losses = {task: 100 * loss / pieces_in(samples) for task, loss in task_losses(self._network, samples).items()}
-        total = torch.stack([WEIGHTS.get(task, 1.0) * loss for task, loss in losses.items()]).sum()
-        torch.autograd.backward(total)
-        torch.nn.utils.clip_grad_norm_([p for group in self.dense.param_groups for p in group["params"]], 60.0)
-        for optimiser in (self.dense, self.sparse):
-            for group in optimiser.param_groups:
-                group["lr"] = rate * group["pace"]
-            optimiser.step()
-            optimiser.zero_grad()
-        return {task: loss.item() for task, loss in losses.items()}
+
+Report = Callable[[Step], None]
 
 
 def fit(
     model: Trainable,
     recipe: Recipe,
-    examples: Sequence[Example],
+    data: TrainingData,
     vocabulary: Vocabulary,
     report: Report,
     checkpoint: Path | None = None,
+    device: str = "cpu",
 ) -> None:
     """Train the model in place. If the checkpoint exists, training goes on from it."""
     network, seen = model.network.train(), 0
-    optimiser = _Optimiser(network)
+    network.encoder.to(device)
+    optimiser, best, checks = Optimiser(network), BestWeights(), recipe.checks
     stateful: dict[str, Any] = {"network": network, "dense": optimiser.dense, "sparse": optimiser.sparse}
+    stateful |= {"best": best} if checks else {}
     if checkpoint and checkpoint.exists():
-        state = torch.load(checkpoint, weights_only=True)
+        state = torch.load(checkpoint, weights_only=True, map_location="cpu")
         seen = state["seen"]
-        for name, part in stateful.items():
-            part.load_state_dict(state[name])
-    phase_end, saved = 0, seen
-    warm_up = min(_WARM_UP_PIECES, sum(phase.pieces for phase in recipe.phases) / 10)
-    for phase in recipe.phases:
-        phase_end += phase.pieces
-        optimiser.embeddings.requires_grad_(not phase.freeze_embeddings)
+        for name in stateful.keys() & state.keys():
+            stateful[name].load_state_dict(state[name])
+    for step in _steps(model, recipe, data, vocabulary, optimiser, seen):
+        last = step.pieces >= step.total
+        if checks and _passes_a_multiple(seen, step.pieces, step.total / checks.count, last):
+            step.scores.update(development_scores(model, data.development, vocabulary))
+            best.offer(network, step.scores)
+        report(step)
+        if checkpoint and _passes_a_multiple(seen, step.pieces, _PIECES_BETWEEN_CHECKPOINTS, last):
+            _save(checkpoint, model, stateful, step.pieces)
+        seen = step.pieces
+        if checks and best.checks_since == checks.patience:
+            break
+    if best.weights:
+        network.load_state_dict(best.weights)
+    network.cpu().eval().requires_grad_(True)
+
+
+def _passes_a_multiple(before: int, after: int, interval: float, last: bool) -> bool:
+    return last or before // interval < after // interval
+
+
+def _steps(
+    model: Trainable, recipe: Recipe, data: TrainingData, vocabulary: Vocabulary, optimiser: Optimiser, seen: int
+) -> Iterator[Step]:
+    samplers = [Sampler(model, phase, data.train, vocabulary) for phase in recipe.phases]
+    lengths: Sequence[int] = [sampler.length for sampler in samplers]
+    phase_end, total = 0, sum(lengths)
+    for phase, sampler, length in zip(recipe.phases, samplers, lengths, strict=True):
+        phase_end += length
+        encode = WindowEncoder(model.network.encoder, phase.freeze)
         torch.manual_seed(recipe.seed + seen)
-        steps = Sampler(model, phase, vocabulary, recipe.seed + seen).steps(examples, recipe.pieces_per_step)
+        steps = sampler.steps(recipe.pieces_per_step, recipe.seed + seen)
         while seen < phase_end:
-            left, samples = (phase_end - seen) / phase.pieces, next(steps)
+            left, samples = (phase_end - seen) / length, next(steps)
             seen += pieces_in(samples)
-            rate = (left * phase.rate[0] + (1 - left) * phase.rate[1]) * min(1.0, seen / warm_up)
-            report(seen, optimiser.step(samples, rate))
-            if checkpoint and (seen - saved >= _PIECES_BETWEEN_CHECKPOINTS or seen >= phase_end):
-                unfinished, saved = checkpoint.with_suffix(".part"), seen
-                about = {
-                    "seen": seen,
-                    "tokenizer": model.tokenizer.to_str(),
-                    "encoder": model.encoder,
-                    "labels": network.labels,
-                }
-                torch.save({name: part.state_dict() for name, part in stateful.items()} | about, unfinished)
-                unfinished.replace(checkpoint)
-    network.eval()
+            warmth = min(1.0, seen / min(_WARM_UP_PIECES, total / 10))
+            losses = task_losses(model.network, samples, encode, phase.anaphoric_only)
+            losses = {task: 100 * loss / pieces_in(samples) for task, loss in losses.items()}
+            optimiser.step(losses, (left * phase.rate[0] + (1 - left) * phase.rate[1]) * warmth)
+            yield Step(seen, total, {task: loss.item() for task, loss in losses.items()})
+
+
+def _save(checkpoint: Path, model: Trainable, stateful: Mapping[str, Any], seen: int) -> None:
+    about = {"tokenizer": model.tokenizer.to_str(), "encoder": model.encoder, "labels": model.network.labels}
+    unfinished = checkpoint.with_name(checkpoint.name + ".part")
+    torch.save({name: part.state_dict() for name, part in stateful.items()} | about | {"seen": seen}, unfinished)
+    unfinished.replace(checkpoint)

@@ -1,7 +1,7 @@
 """The joint loss. Each task adds to it only on the notes whose corpus has that task's labels."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -19,16 +19,18 @@ from chartline.training.targets import IGNORED, Targets
 
 WEIGHTS = {"polarity": 2.0, "modality": 1.5, "dct": 1.5, "heads": 0.4, "containers": 0.3, "degree": 0.5, "type": 0.5}
 
-# Three times as fast on a CPU that has instructions for it, and slower on any other.
-_FAST_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
-
 Sample = tuple[Targets, list[Window]]
 
 
-def task_losses(network: Network, samples: Sequence[Sample]) -> dict[str, Tensor]:
+def task_losses(
+    network: Network,
+    samples: Sequence[Sample],
+    encode: Callable[[Sequence[Window]], list[Tensor]],
+    anaphoric_only: bool = False,
+) -> dict[str, Tensor]:
     """Each task's loss, summed over the samples."""
     outputs = network.outputs
-    pieces = iter(_encode(network, [window for _, windows in samples for window in windows]))
+    pieces = iter(encode([window for _, windows in samples for window in windows]))
     words = [_mean_by_word(torch.cat(list(islice(pieces, len(windows)))), t) for t, windows in samples]
     tag_scores = torch.cat(words)[:, outputs.tags].unflatten(1, (len(outputs.layers), outputs.tag_count))
     allowed = torch.from_numpy(np.concatenate([targets.allowed_tags for targets, _ in samples]))
@@ -36,25 +38,9 @@ def task_losses(network: Network, samples: Sequence[Sample]) -> dict[str, Tensor
     losses: dict[str, Tensor] = defaultdict(lambda: torch.zeros(()))
     losses.update(zip(outputs.layers, network.crf.loss(tag_scores, allowed, lengths), strict=True))
     for (targets, _), scores in zip(samples, words, strict=True):
-        for task, loss in _mention_losses(network, targets, scores) if len(targets.ranges) else ():
+        for task, loss in _mention_losses(network, targets, scores, anaphoric_only) if len(targets.ranges) else ():
             losses[task] = losses[task] + loss
     return losses
-
-
-def _encode(network: Network, windows: Sequence[Window]) -> list[Tensor]:
-    """Windows of like length run together, so that little of the work is padding."""
-    waiting = sorted(range(len(windows)), key=lambda index: -len(windows[index].rows))
-    encoded = {}
-    while waiting:
-        # The kernels for bfloat16 are compiled for each shape, so shapes are kept few.
-        longest = -(-len(windows[waiting[0]].rows) // 8) * 8
-        group = [index for index in waiting if len(windows[index].rows) >= 0.8 * longest - 12]
-        waiting = waiting[len(group) :]
-        with torch.autocast("cpu", torch.bfloat16, enabled=_FAST_BFLOAT16):
-            batch = network.encoder(torch.from_numpy(np.stack([windows[index].padded(longest) for index in group])))
-        batch = batch.float()
-        encoded |= {index: scores[windows[index].own] for index, scores in zip(group, batch, strict=True)}
-    return [encoded[index] for index in range(len(windows))]
 
 
 def _mean_by_word(pieces: Tensor, targets: Targets) -> Tensor:
@@ -81,7 +67,9 @@ def _classified(scores: Tensor, labels: Ints, smoothing: float = 0.0) -> Tensor:
     return functional.cross_entropy(scores, torch.from_numpy(labels), reduction="sum", label_smoothing=smoothing)
 
 
-def _mention_losses(network: Network, targets: Targets, words: Tensor) -> Iterator[tuple[str, Tensor]]:
+def _mention_losses(
+    network: Network, targets: Targets, words: Tensor, anaphoric_only: bool
+) -> Iterator[tuple[str, Tensor]]:
     outputs, layers = network.outputs, targets.layers
     mentions = _pool(words, targets.ranges, "mean")
     for name, labels in targets.attributes.items():
@@ -104,7 +92,7 @@ def _mention_losses(network: Network, targets: Targets, words: Tensor) -> Iterat
         links = network.containment.score(states, *map(torch.from_numpy, (targets.links.rows, targets.links.features)))
         yield "containment", _marginal(links, torch.from_numpy(targets.allowed_links))
     if "coreference" in layers and len(targets.antecedents.rows):
-        yield "coreference", _ranking_loss(network, targets, states)
+        yield "coreference", _ranking_loss(network, targets, states, anaphoric_only)
 
 
 def _marginal(scores: Tensor, right: Tensor) -> Tensor:
@@ -112,12 +100,14 @@ def _marginal(scores: Tensor, right: Tensor) -> Tensor:
     return (scores.logsumexp(dim=1) - scores.masked_fill(~right, FORBIDDEN).logsumexp(dim=1)).sum()
 
 
-def _ranking_loss(network: Network, targets: Targets, states: Tensor) -> Tensor:
+def _ranking_loss(network: Network, targets: Targets, states: Tensor, anaphoric_only: bool) -> Tensor:
     """Each mention ranks its candidates against a dummy antecedent fixed at 0, which is right if none of them is."""
     pairs, count = torch.from_numpy(targets.antecedents.rows), len(states)
     scores = network.coreference.score(states, pairs, torch.from_numpy(targets.antecedents.features))[:, 0]
     cells = (pairs[:, 1], pairs[:, 0])
     ranked = scores.new_full((count, count), FORBIDDEN).index_put(cells, scores)
     right = torch.zeros(count, count, dtype=torch.bool).index_put(cells, torch.from_numpy(targets.coreferent))
+    if anaphoric_only:
+        return _marginal(ranked[right.any(dim=1)], right[right.any(dim=1)])
     ranked = torch.cat([ranked, ranked.new_zeros(count, 1)], dim=1)
     return _marginal(ranked, torch.cat([right, ~right.any(dim=1, keepdim=True)], dim=1))

@@ -1,6 +1,6 @@
 """The torch model: one encoder, and the heads that are trained jointly with it. Each part exports as one graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -31,6 +31,7 @@ DEFAULT_LABELS = {
 }
 _DROPOUT = 0.15
 _MASKED = -1e9
+_ATTENTION_WIDTH = 32
 
 
 class FeatureEmbedding(nn.Module):
@@ -118,6 +119,7 @@ class PairClassifier(nn.Module):
         self.features = FeatureEmbedding(pair_features, width, 0.2)
         self.layers = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2 * classes))
         self.width, self.classes = width, classes
+        self.pair_columns, self.feature_columns = 2, len(pair_features)
 
     def forward(self, vectors: Tensor, features: Tensor, pairs: Tensor, pair_features: Tensor) -> Tensor:
         return self.score(self.context(vectors, features), pairs, pair_features)
@@ -125,13 +127,42 @@ class PairClassifier(nn.Module):
     def score(self, states: Tensor, pairs: Tensor, pair_features: Tensor) -> Tensor:
         projected, width = self.project(states), self.width
         first, second = pairs[:, 0].long(), pairs[:, 1].long()
-        left = projected[:, : 2 * width].index_select(0, first)
+        left = self.earlier_mentions(projected[:, : 2 * width], pairs)
         right = projected[:, 2 * width : 4 * width].index_select(0, second)
         running = projected[:, 4 * width :].cumsum(dim=0)
         between = (running.index_select(0, second) - running.index_select(0, first)) / (second - first).float()[:, None]
         added = (left[:, :width] + right[:, :width] + between + self.features(pair_features)).relu()
         scores = self.layers(torch.cat([added, left[:, width:].tanh() * right[:, width:].tanh()], dim=-1))
         return torch.where(pair_features[:, :1] == 0, scores[:, : self.classes], scores[:, self.classes :])
+
+    def earlier_mentions(self, projected: Tensor, pairs: Tensor) -> Tensor:
+        return projected.index_select(0, pairs[:, 0].long())
+
+
+class AntecedentRanker(PairClassifier):
+    """The coreference head, with the variants that change the network."""
+
+    def __init__(self, context: Context, width: int, variants: Collection[str]) -> None:
+        relations = [antecedents.RELATION_PAIRS] if "doc-time-rel" in variants else []
+        super().__init__(context, width, [*antecedents.PAIR_FEATURES, *relations], 1)
+        self.attention = nn.Linear(context.width, 2 * _ATTENTION_WIDTH) if "attention" in variants else None
+        self.attended = nn.Linear(context.width, context.width) if "attention" in variants else None
+        self.summary = nn.GRU(2 * width, 2 * width) if "cluster-summary" in variants else None
+        self.pair_columns += antecedents.CLUSTER_MATES if self.summary else 0
+
+    def score(self, states: Tensor, pairs: Tensor, pair_features: Tensor) -> Tensor:
+        if self.attention and self.attended:
+            queries, keys = self.attention(states).chunk(2, dim=-1)
+            states = states + self.attended((queries @ keys.T / _ATTENTION_WIDTH**0.5).softmax(dim=-1) @ states)
+        return super().score(states, pairs, pair_features)
+
+    def earlier_mentions(self, projected: Tensor, pairs: Tensor) -> Tensor:
+        own = super().earlier_mentions(projected, pairs)
+        if self.summary is None:
+            return own
+        mates = [projected.index_select(0, pairs[:, column].long()) for column in range(self.pair_columns - 1, 1, -1)]
+        summarised: Tensor = own + self.summary(torch.stack([*mates, own]))[1][0]
+        return summarised
 
 
 class Network(nn.Module):
@@ -146,4 +177,4 @@ class Network(nn.Module):
         # Its last score says whether a mention is a container, a side task that helps containment.
         self.dct = MentionClassifier(self.context, width, len(DOC_TIME_RELS) + 1)
         self.containment = PairClassifier(self.context, width, links.PAIR_FEATURES, len(links.LINK_CLASSES))
-        self.coreference = PairClassifier(self.context, width, antecedents.PAIR_FEATURES, 1)
+        self.coreference = AntecedentRanker(self.context, width, self.outputs.coreference)

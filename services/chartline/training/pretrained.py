@@ -41,26 +41,32 @@ def from_pretrained(recipe: Recipe, texts: Iterable[str]) -> Trainable:
         pretrained = AutoModel.from_pretrained(recipe.encoder, **depth)
     except (OSError, ValueError) as error:
         raise InputError(f"the encoder {recipe.encoder} cannot be loaded: {str(error).splitlines()[0]}") from None
-    model = json.loads(full.backend_tokenizer.to_str())["model"]
-    if model["type"] != "Unigram":
-        raise InputError(f"the encoder {recipe.encoder} needs a SentencePiece (Unigram) tokenizer")
     specials = {"start_id": full.cls_token_id, "end_id": full.sep_token_id, "unknown_id": full.unk_token_id}
-    scored = [(piece, score) for piece, score in model["vocab"]]
-    kept = _useful_pieces(scored, specials, texts, recipe.most_pieces)
-    specials = {name: kept.index(piece) for name, piece in specials.items()}
-    config = pretrained.config.to_dict() | {"vocab_size": len(kept), "attention_probs_dropout_prob": 0.0}
+    if None in specials.values() or pretrained.config.is_encoder_decoder or not hasattr(full, "backend_tokenizer"):
+        raise InputError(f"{recipe.encoder} is not an encoder of BERT's kind, with a fast tokenizer")
+    if recipe.window > getattr(pretrained.config, "max_position_embeddings", recipe.window):
+        raise InputError(f"the encoder {recipe.encoder} reads fewer pieces at once than the recipe's window")
+    tokenizer, embeddings = full.backend_tokenizer, pretrained.get_input_embeddings()
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    # Only a SentencePiece vocabulary can lose pieces and still split every word.
+    if (model := json.loads(tokenizer.to_str())["model"])["type"] == "Unigram":
+        scored = [(piece, score) for piece, score in model["vocab"]]
+        kept = _useful_pieces(scored, specials, texts, recipe.most_pieces)
+        specials = {name: kept.index(piece) for name, piece in specials.items()}
+        tokenizer = _tokenizer([scored[piece] for piece in kept], specials["unknown_id"])
+        embeddings.weight = torch.nn.Parameter(embeddings.weight[kept])
+    config = pretrained.config.to_dict() | {"vocab_size": len(embeddings.weight), "attention_probs_dropout_prob": 0.0}
     config = {key: value for key, value in config.items() if not key.startswith("_")}
     encoder = {"origin": recipe.encoder, "config": config, "window": recipe.window, **specials}
     network = untrained_network(encoder, DEFAULT_LABELS)
-    embeddings = pretrained.get_input_embeddings()
-    embeddings.weight = torch.nn.Parameter(embeddings.weight[kept])
     network.encoder.transformer.load_state_dict(pretrained.state_dict(), strict=False)
-    return Trainable(network, _tokenizer([scored[piece] for piece in kept], specials["unknown_id"]), encoder)
+    return Trainable(network, tokenizer, encoder)
 
 
 def from_checkpoint(path: Path) -> Trainable:
     try:
-        state = torch.load(path, weights_only=True)
+        state = torch.load(path, weights_only=True, map_location="cpu")
         network = untrained_network(state["encoder"], state["labels"])
         network.load_state_dict(state["network"])
     except (OSError, RuntimeError, KeyError, EOFError, pickle.UnpicklingError):

@@ -15,19 +15,30 @@ from chartline.vocabulary import Vocabulary
 
 
 class Sampler:
-    def __init__(self, model: Trainable, phase: Phase, vocabulary: Vocabulary, seed: int) -> None:
+    def __init__(self, model: Trainable, phase: Phase, examples: Sequence[Example], vocabulary: Vocabulary) -> None:
         self._model, self._phase, self._vocabulary = model, phase, vocabulary
         self._splitter = model.splitter
-        self._chance = random.Random(seed)
+        self._chance = random.Random()
         self._augmenter = Augmenter(vocabulary, phase.augmentation, self._chance)
+        mix = {str(name): weight for name, weight in phase.mix.items()}
+        self._weighted = [(e, mix[e.corpus]) for e in examples if mix.get(e.corpus) and e.document.note.text.strip()]
+        if not self._weighted:
+            raise InputError(f"no training note of {', '.join(mix)} has labels for the recipe's tasks")
 
-    def steps(self, examples: Sequence[Example], pieces_per_step: int) -> Iterator[list[Sample]]:
-        usable = [e for e in examples if self._phase.mix.get(e.corpus) and e.document.note.text.strip()]
-        if not usable:
-            raise InputError(f"there is no training note in the corpora {', '.join(self._phase.mix)}")
+    @property
+    def length(self) -> int:
+        """The phase's length in word pieces."""
+        if self._phase.pieces:
+            return self._phase.pieces
+        split = ((self._splitter.split(e.document.note.text), weight) for e, weight in self._weighted)
+        one_pass = sum(weight * sum(map(len, words.pieces)) for words, weight in split)
+        return max(1, round(one_pass * (self._phase.passes or 0)))
+
+    def steps(self, pieces_per_step: int, seed: int) -> Iterator[list[Sample]]:
+        self._chance.seed(seed)
         step: list[Sample] = []
         while True:
-            drawn = [e for e in usable for _ in range(int(self._phase.mix[e.corpus] + self._chance.random()))]
+            drawn = [e for e, weight in self._weighted for _ in range(int(weight + self._chance.random()))]
             self._chance.shuffle(drawn)
             for example in drawn:
                 step.append(self._sample(example))
@@ -40,15 +51,16 @@ class Sampler:
         targets = targets_of(
             self._augmenter.vary(example), self._splitter, self._model.network.outputs, self._vocabulary
         )
-        layout = targets.layout
+        layout, longest = targets.layout, encoder["window"]
         if chance.random() < rates.no_sections:
             layout = replace(layout, sections=layout.sections * 0)
             targets.table.features[:, 1] = 0
         for head in targets.heads.tolist():
             if head != IGNORED and chance.random() < rates.unknown_event_words:
                 layout.words.pieces[head] = (encoder["unknown_id"],)
-        # Cutting at other places each time keeps the model from leaning on where a window ends.
-        longest = chance.randint(encoder["window"] // 2 + 16, encoder["window"])
+        if self._phase.freeze != "encoder":
+            # Cutting at other places each time keeps the encoder from leaning on where a window ends.
+            longest = chance.randint(longest // 2 + 16, longest)
         return targets, layout.windows(longest, (encoder["start_id"], encoder["end_id"]))
 
 

@@ -13,7 +13,7 @@ from chartline.inference.words import WordSplitter
 from chartline.records.document import Document
 from chartline.records.mentions import DOC_TIME_RELS, Event, Mention, Span
 from chartline.stages.containment.candidates import LINK_CLASSES, link_candidates
-from chartline.stages.coreference.candidates import antecedent_candidates
+from chartline.stages.coreference.candidates import antecedent_candidates, with_cluster_mates
 from chartline.stages.head_inputs import MentionTable, Pairs, kind_of, mention_table
 from chartline.stages.ner.gold import as_if_found
 from chartline.stages.ner.layout import Layout, lay_out
@@ -50,9 +50,11 @@ def targets_of(example: Example, splitter: WordSplitter, outputs: Outputs, vocab
     document = as_if_found(example.document, vocabulary)
     layout, table = lay_out(document, splitter), mention_table(document)
     events = [mention if isinstance(mention, Event) else None for mention in table.mentions]
-    links, antecedents = link_candidates(table), antecedent_candidates(table, vocabulary)
     chain_of = {mention_id: index for index, chain in enumerate(document.chains) for mention_id in chain}
     chains = np.array([chain_of.get(m.id, -1 - row) for row, m in enumerate(table.mentions)], dtype=np.int64)
+    links, antecedents = link_candidates(table), antecedent_candidates(table, vocabulary, outputs.coreference)
+    if "cluster-summary" in outputs.coreference:
+        antecedents = with_cluster_mates(antecedents, chains.tolist())
     containers = {relation.source for relation in document.relations if relation.type == "contains"}
 
     def indices(name: str, values: list[str | None]) -> Ints:
@@ -82,7 +84,7 @@ def _spans(example: Example, layer: str) -> Iterator[tuple[Mention | Span, str]]
     if layer == "results":
         yield from ((span, "result") for span in example.results.values())
     else:
-        yield from ((mention, kind_of(mention)) for mention in example.document.mentions)
+        yield from ((m, m.category if isinstance(m, Event) else kind_of(m)) for m in example.document.mentions)
 
 
 def _allowed_tags(example: Example, layout: Layout, outputs: Outputs) -> Mask:

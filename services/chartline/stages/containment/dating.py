@@ -10,6 +10,7 @@ from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
 from chartline.stages.containment.graph import Link
 from chartline.stages.containment.settling import settled_times
+from chartline.stages.durations import runs_up_to_note
 from chartline.stages.ner.times import shift
 from chartline.stages.note_context import sentence_index
 from chartline.stages.resources import Resources
@@ -79,12 +80,8 @@ def _starts(event: Event, links: Sequence[Link], times: Mapping[str, Time], docu
             yield _Anchor(value, time.id, link.probability, onset=kind == "begins-on")
         elif time.time_class == "duration" and kind in ("overlap", "begins-on", "contains"):
             began = shift(document.note.day, time.value, -1)
-            if began and event.doc_time_rel == "before-overlap" and lasted_until_now(time, document):
+            if began and event.doc_time_rel == "before-overlap" and runs_up_to_note(time, document):
                 yield _Anchor(began, time.id, link.probability, onset=True)
-
-
-def lasted_until_now(duration: Time, document: Document) -> bool:
-    return True
 
 
 def _inherited(

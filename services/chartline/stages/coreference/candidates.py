@@ -2,18 +2,23 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from chartline.records.folding import fold
-from chartline.records.mentions import Event, Mention, Time
+from chartline.records.mentions import DOC_TIME_RELS, Event, Mention, Time
 from chartline.stages.head_inputs import DISTANCE_BUCKETS, KINDS, MentionTable, Pairs, distance_bucket, kind_of
 from chartline.vocabulary import Vocabulary
 
 # Whether the earlier mention is a person (which picks the scorer), sentences apart, mentions apart, the two kinds,
 # shared words, concepts, sides, and whether polarity or experiencer differ.
 PAIR_FEATURES = (2, DISTANCE_BUCKETS, DISTANCE_BUCKETS, len(KINDS) ** 2, 6, 4, 4, 2)
+# The variant `doc-time-rel` adds the two mentions' relations to the note's date.
+RELATION_PAIRS = (len(DOC_TIME_RELS) + 1) ** 2
+# The variant `cluster-summary` reads so many of the mentions that come before an antecedent in its chain.
+CLUSTER_MATES = 3
 
 _NEAREST_OF_A_KIND, _NEAREST_ALIKE, _NEAREST_FOR_A_PRONOUN = 12, 4, 5
 _STEM_LETTERS = 6
@@ -34,7 +39,7 @@ class _Description:
     assertion: tuple[str, str] | None = None
 
 
-def antecedent_candidates(table: MentionTable, vocabulary: Vocabulary) -> Pairs:
+def antecedent_candidates(table: MentionTable, vocabulary: Vocabulary, variants: Collection[str] = ()) -> Pairs:
     described = {row: _describe(m, vocabulary) for row, m in enumerate(table.mentions) if not isinstance(m, Time)}
     seen: dict[str, list[int]] = defaultdict(list)
     rows: list[tuple[int, int]] = []
@@ -50,7 +55,7 @@ def antecedent_candidates(table: MentionTable, vocabulary: Vocabulary) -> Pairs:
         if mention.kind == "pronoun":
             earlier.update(seen["events"][-_NEAREST_FOR_A_PRONOUN:])
         elif mention.assertion:
-            earlier.update(seen["events"][-2:])
+            earlier.update(() if "same-type" in variants else seen["events"][-2:])
             keys.append("events")
         rows += [(other, row) for other in sorted(earlier)]
         for key in (group, *keys):
@@ -58,14 +63,31 @@ def antecedent_candidates(table: MentionTable, vocabulary: Vocabulary) -> Pairs:
     pairs = np.array(rows, dtype=np.int64).reshape(-1, 2)
     first, second = pairs.T
     likeness = np.array([_compare(described[a], described[b]) for a, b in rows], dtype=np.int64).reshape(-1, 4)
-    columns = (
+    columns = [
         1 - table.is_event[first],
         distance_bucket(table.sentences[second] - table.sentences[first]),
         distance_bucket(second - first),
         table.kinds[first] * len(KINDS) + table.kinds[second],
         *likeness.T,
-    )
+    ]
+    if "doc-time-rel" in variants:
+        relations = np.array([(None, *DOC_TIME_RELS).index(getattr(m, "doc_time_rel", None)) for m in table.mentions])
+        columns.append((relations[first] * (len(DOC_TIME_RELS) + 1) + relations[second]).astype(np.int64))
     return Pairs(pairs, np.stack(columns, axis=1))
+
+
+def with_cluster_mates(pairs: Pairs, chain_of: Sequence[int]) -> Pairs:
+    """Each pair is followed by the mentions before its antecedent in that one's chain, the nearest first.
+
+    `chain_of` names each mention's chain. A chain's first mention stands in for those that it lacks.
+    """
+    previous, latest = np.arange(len(chain_of)), dict[int, int]()
+    for row, chain in enumerate(chain_of):
+        previous[row], latest[chain] = latest.get(chain, row), row
+    mates = [pairs.rows[:, 0]]
+    for _ in range(CLUSTER_MATES):
+        mates.append(previous[mates[-1]])
+    return Pairs(np.column_stack([pairs.rows[:, :2], *mates[1:]]), pairs.features)
 
 
 def _describe(mention: Mention, vocabulary: Vocabulary) -> _Description:

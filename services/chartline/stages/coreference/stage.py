@@ -1,5 +1,6 @@
 """Mention ranking: each mention joins its best earlier mention, unless that would put two events in one chain."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,14 +9,13 @@ import numpy as np
 from chartline.records.dates import compatible
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Mention
-from chartline.stages.coreference.candidates import antecedent_candidates
-from chartline.stages.head_inputs import mention_table, score_pairs
+from chartline.stages.coreference.candidates import antecedent_candidates, with_cluster_mates
+from chartline.stages.head_inputs import MentionTable, Pairs, mention_table, score_pairs
 from chartline.stages.resources import Resources
 
 
 @dataclass(slots=True)
 class _Chain:
-    ids: list[str]
     is_event: bool
     # What every later member must agree with.
     assertion: tuple[str, str] | None = None
@@ -32,7 +32,6 @@ class _Chain:
         )
 
     def add(self, mention: Mention, date: str | None) -> None:
-        self.ids.append(mention.id)
         if isinstance(mention, Event):
             self.assertion = (mention.polarity, mention.experiencer)
             self.side = self.side if self.side in ("left", "right") else mention.laterality
@@ -44,10 +43,22 @@ def chain_mentions(documents: Sequence[Document], resources: Resources) -> list[
 
 
 def _chains(document: Document, resources: Resources) -> tuple[tuple[str, ...], ...]:
-    table = mention_table(document)
-    pairs = antecedent_candidates(table, resources.vocabulary)
+    table, variants = mention_table(document), resources.model.outputs.coreference
+    pairs = antecedent_candidates(table, resources.vocabulary, variants)
     if not len(pairs.rows):
         return ()
+    if "cluster-summary" in variants:
+        # A first pass, with each mention alone, gives the chains that the second one reads.
+        alone = with_cluster_mates(pairs, range(len(table.mentions)))
+        pairs = with_cluster_mates(pairs, _ranked(document, table, alone, resources))
+    chains = defaultdict(list)
+    for mention, chain in zip(table.mentions, _ranked(document, table, pairs, resources), strict=True):
+        chains[chain].append(mention.id)
+    return tuple(tuple(ids) for ids in chains.values() if len(ids) > 1)
+
+
+def _ranked(document: Document, table: MentionTable, pairs: Pairs, resources: Resources) -> list[int]:
+    """The number of each mention's chain."""
     scores = score_pairs(resources.model, "coreference", document, table, pairs)[:, 0]
     dummy = np.exp(resources.model.decoding["antecedent_threshold"])
     weights, earlier = np.exp(np.minimum(scores, 50)).tolist(), pairs.rows[:, 0].tolist()
@@ -63,9 +74,9 @@ def _chains(document: Document, resources: Resources) -> tuple[tuple[str, ...], 
         fitting = [index for index, claim in claims.items() if claim > dummy and chains[index].admits(mention, date)]
         chain_of.append(max(fitting, key=claims.__getitem__, default=len(chains)))
         if not fitting:
-            chains.append(_Chain([], isinstance(mention, Event)))
+            chains.append(_Chain(isinstance(mention, Event)))
         chains[chain_of[-1]].add(mention, date)
-    return tuple(tuple(chain.ids) for chain in chains if len(chain.ids) > 1)
+    return chain_of
 
 
 def _distinguishing_date(mention: Mention, resources: Resources) -> str | None:

@@ -10,6 +10,8 @@ from chartline.stages.resources import Resources
 
 
 def relate_to_note_time(documents: Sequence[Document], resources: Resources) -> list[Document]:
+    if "dct" in resources.model.outputs.untrained:
+        return list(documents)
     return [_related(document, resources) if document.events else document for document in documents]
 
 

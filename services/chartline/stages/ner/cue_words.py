@@ -1,4 +1,4 @@
-"""Each language's cues for negation, hedging, conditions, relatives and sides."""
+"""Each language's cues for negation, hedging, conditions, relatives, sides and durations."""
 
 import re
 import tomllib
@@ -40,6 +40,11 @@ class Cues:
     left: re.Pattern[str]
     right: re.Pattern[str]
     bilateral: re.Pattern[str]
+    # Before or after a duration, says that it runs up to now.
+    up_to_now: re.Pattern[str]
+    up_to_now_after: re.Pattern[str]
+    # Makes a duration the length of a course or of an episode, whenever that began.
+    course: re.Pattern[str]
 
 
 @cache

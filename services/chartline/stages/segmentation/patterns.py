@@ -36,7 +36,8 @@ FUNCTION_WORDS = {
         """le la les de des du un une et est pas avec sans pour dans sur par au aux il elle ne ni en depuis hier à été
         ce cette qui que qu sa ses son droite droit gauche douleur douleurs toux jours ans mois semaines traitement
         bilan patiente examen aucun aucune irm tdm atcd ttt fievre biopsie mars avril mai juin juillet janvier
-        hui lundi mardi mercredi jeudi vendredi samedi dimanche demain puis mais chez sous oui apres sein cp hta avc ecbu eva"""
+        hui lundi mardi mercredi jeudi vendredi samedi dimanche demain puis mais chez sous oui apres
+        sein cp hta avc ecbu eva"""
     ),
     "es": _words(
         """el la los las de del con sin por para una un y en que se es su al no paciente años dolor fiebre desde hace

@@ -1,5 +1,6 @@
 """What a corpus's labels mean in Chartline's terms: the default map, with a user's file laid over it."""
 
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -71,7 +72,7 @@ def read_label_map(path: Path | None = None) -> LabelMap:
 
 
 def _lay_over(labels: LabelMap, content: Mapping[str, Any]) -> None:
-    _among(list(content), (*_MEANINGS, "layers", "unmarked", "language"), "the file")
+    _among(list(content), (*_MEANINGS, "categories", "layers", "unmarked", "language"), "the file")
     for key, value in content.items():
         if key == "language":
             (labels.language,) = _among([value], LANGUAGES, key)
@@ -81,6 +82,11 @@ def _lay_over(labels: LabelMap, content: Mapping[str, Any]) -> None:
             labels.unmarked = frozenset(_among(value, (*CATEGORIES, *TIME_CLASSES), key))
         elif not isinstance(value, dict):
             raise InputError(f"[{key}] must be a table")
+        elif key == "categories":
+            for name in value:
+                if name in _MEANINGS["entities"] or not re.fullmatch(r"[a-z][a-z0-9-]*", name):
+                    raise InputError(f"[categories] has '{name}': give a new name, in lower-case letters and hyphens")
+                labels.tables["entities"] |= {n.lower(): name for n in (name, *_names(value[name], f"{key}.{name}"))}
         else:
             for meaning in _among(list(value), _MEANINGS[key], f"[{key}]"):
                 labels.tables[key] |= {name.lower(): meaning for name in _names(value[meaning], f"{key}.{meaning}")}
