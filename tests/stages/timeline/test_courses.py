@@ -153,6 +153,11 @@ def test_a_cancer_of_the_other_side_that_is_found_dated_or_the_last_word_stays_a
     assert sorted(entry.laterality for entry in entries(*RIGHT, other)) == ["left", "right"]
 
 
+def test_a_subtype_is_not_a_second_cancer():
+    (entry,) = entries(*RIGHT, written("2010-03-01", "{Triple negative breast cancer|P bo}."))
+    assert len(entry.mentions) == 4
+
+
 def test_a_tumour_is_the_cancer_that_pathology_names_and_a_benign_one_is_not():
     found = entries(
         written("2023-02-14", "{Tumeur du sigmoïde|P o}. {Lipome|P bo}.", "fr"),

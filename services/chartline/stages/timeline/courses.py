@@ -93,7 +93,7 @@ def _meant(claim: Claim, day: int, subjects: Sequence[Group], kinship: Kinship) 
 
 
 def _without_side_slips(subjects: list[Group], kinship: Kinship) -> list[Group]:
-    """A cancer that one note puts on the other side, in passing, is the one that earlier and later notes tell of."""
+    """A cancer that a note puts on the other side, in passing, is the one that earlier and later notes tell of."""
     kept = []
     for subject in subjects:
         twin = next((other for other in subjects if _is_slip_for(subject, other, kinship)), None)
@@ -108,13 +108,15 @@ def _is_slip_for(stray: Group, known: Group, kinship: Kinship) -> bool:
     if len(known.notes) < _WELL_KNOWN or {stray.likeness.side, known.likeness.side} != {"left", "right"}:
         return False
     written = {claim.day for claim in stray.claims if claim.likeness.side}
-    if len(written) > 1 or not kinship.traits(stray.likeness.concept).cancer:
+    told = {claim.day for claim in known.claims if claim.likeness.side}
+    # Several notes slip only if each of them also has it right.
+    few = len(written) == 1 or (written <= told and _WELL_KNOWN * len(written) <= len(told))
+    if not few or not kinship.traits(stray.likeness.concept).cancer:
         return False
     began = min(map(began_by, known.claims))
     news = any(claim.date and not window(claim)[0] <= began <= window(claim)[1] for claim in stray.claims)
     alike = kinship.fit(stray.likeness._replace(side=None), known.likeness)
-    told = [claim.day for claim in known.claims if claim.likeness.side]
-    return alike and not news and min(told) < min(written) < max(told)
+    return alike and not news and min(told) < min(written) and max(written) < max(told)
 
 
 def _first_found(subject: Group) -> bool:

@@ -26,7 +26,7 @@ def of_occasion(reports: Sequence[Claim], plans: Sequence[Claim]) -> When:
     if not dated:
         return _undated(min(claim.day for claim in reports), plans)
     if len(dated) > 1:
-        dated = [_most_precise(_closest(_credible(dated, reports)), dated)]
+        dated = [_most_precise(_closest(_credible(dated)), dated)]
     return _exactly(dated[0])
 
 
@@ -135,17 +135,17 @@ def _undated(known_by: int, plans: Sequence[Claim]) -> When:
     return When(None, None, since, known_by)
 
 
-def _credible(dated: Sequence[Claim], reports: Sequence[Claim]) -> Sequence[Claim]:
+def _credible(dated: Sequence[Claim]) -> Sequence[Claim]:
     """Without the dates that are more likely a misreading than a disagreement."""
     stated = [claim for claim in dated if claim.basis == "stated"]
     if not stated or len({claim.date for claim in dated}) == 1:
         return dated
-    first_told = min(claim.day for claim in reports)
+    first_stated = min(claim.day for claim in stated)
 
     def credible(claim: Claim) -> bool:
         if claim.basis != "stated":
             near = any(_apart(claim, other) <= _NEAR for other in stated)
-            return any(agree(claim, c) for c in stated) or (near and claim.role == DIRECT and claim.day <= first_told)
+            return any(agree(claim, c) for c in stated) or (near and claim.role == DIRECT and claim.day < first_stated)
         against = {other.day for other in dated if _apart(claim, other) > _FAR}
         backers = {other.day for other in dated if agree(claim, other)}
         return len(backers) > 1 or len(against) < 2 or _distance(claim) <= 1

@@ -8,7 +8,9 @@ from chartline.stages.timeline.claim import Likeness
 from chartline.stages.timeline.words import data_file, narrowest, plain_result, same_place, sites_in
 from chartline.vocabulary import Concept, Vocabulary, normalise
 
-LISTS: dict[str, list[str]] = data_file("families.toml")
+_DATA = data_file("families.toml")
+_SUBTYPES: dict[str, str] = _DATA.pop("subtypes")
+LISTS: dict[str, list[str]] = _DATA
 
 # Keeps a key within what a PostgreSQL index row holds.
 _LONGEST_KEY = 200
@@ -97,6 +99,7 @@ class Kinship:
         )
 
     def _akin(self, one: str | None, other: str | None) -> bool:
+        one, other = (_SUBTYPES.get(concept or "", concept) for concept in (one, other))
         if one is None or other is None or self.is_a(one, other) or self.is_a(other, one):
             return True
         if self.is_a(one, *LISTS["named_by_place_or_method"]):

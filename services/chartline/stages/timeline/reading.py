@@ -1,5 +1,6 @@
 """Reads one note's events as claims. They depend on that note, the vocabulary and the decisions on it alone."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,26 +10,28 @@ from chartline.records.decision import Decision
 from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event, Span
-from chartline.stages.ner.describing import with_sections_and_concepts
 from chartline.stages.note_context import sentence_index
 from chartline.stages.timeline.claim import SESSION, Claim, NoteRef
 from chartline.stages.timeline.kinship import Kinship
 from chartline.stages.timeline.reviews import with_reviews
 from chartline.stages.timeline.salience import of_mention
+from chartline.stages.timeline.second_reading import reread
 from chartline.stages.timeline.timing import Timings
 from chartline.stages.timeline.within_note import reconciled
-from chartline.stages.timeline.words import has_cue, plausible_value
-from chartline.vocabulary import Concept
+from chartline.stages.timeline.words import has_cue
 
 # Shorter than this, two sentences in a row may well be written twice.
 _SHORTEST_PASSAGE = 40
+# "IIA", "pT2N0", "3".
+_STAGE = re.compile(r"[0-9]|\b(?:[IV]{1,3}[A-Ca-c]?|[A-D])\b")
+_SIZE = re.compile(r"[0-9] ?(?:x|[cm]m\b)")
 
 
 def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision] = ()) -> list[Claim]:
     """One claim for each event, in reading order. Decisions on other notes are passed over."""
-    document = _with_concepts(document, kinship)
+    document = reread(_in_order(document), kinship)
     note, timings, passages = NoteRef.of(document.note), Timings(document, kinship), _Passages(document)
-    claims = {}
+    claims, headings = {}, {section.begin for section in document.sections}
     for event in document.events:
         timing = timings.of(event)
         key = kinship.key(event.concept, event.text, event.category)
@@ -38,7 +41,7 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
             numbered = has_cue("numbered", timings.sentence_of(event))
             sentence, previous, following = (sentence, previous, following) if numbered else (0, 0, 0)
         concept = kinship.concept(event.concept)
-        value = plausible_value(event.value or "", event.unit, event.category, kinship.traits(event.concept).described)
+        value = _value(event, timings.sentence_of(event), kinship) if event.value else None
         # Nobody plans a problem: one that is yet to come is only feared.
         feared = event.category == "problem" and event.doc_time_rel == "after" and timing.date is None
         claims[event.id] = Claim(
@@ -63,36 +66,28 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
             follows=timings.begins_before(event),
             language=document.language or "en",
             confidence=round(event.confidence, 3),
-            salience=of_mention(event, concept),
+            salience=of_mention(event, concept, heading=event.begin in headings),
         )
     return with_reviews(reconciled(claims, document, kinship), document, decisions, kinship)
 
 
-def _with_concepts(document: Document, kinship: Kinship) -> Document:
-    """Concepts are matched anew, so that a new vocabulary needs no inference."""
+def _in_order(document: Document) -> Document:
+    """With one event for each span, and at least one sentence."""
     events = sorted({(e.begin, e.end): e for e in document.events}.values(), key=lambda e: (e.begin, e.end))
-    sentences = document.sentences or (Span(0, len(document.note.text)),)
-    document = replace(document, events=tuple(events), sentences=sentences)
-    matched = with_sections_and_concepts(document, kinship.vocabulary).events
-    concepts = [kinship.concept(event.concept) or _miscategorised(event, document, kinship) for event in matched]
-    # A biopsy is one event, whether a note's tagger took it for a test or for a treatment.
-    described = (
-        replace(event, concept=concept.key, category=concept.category) if concept else event
-        for event, concept in zip(matched, concepts, strict=True)
-    )
-    return replace(document, events=tuple(described))
+    return replace(document, events=tuple(events), sentences=document.sentences or (Span(0, len(document.note.text)),))
 
 
-def _miscategorised(event: Event, document: Document, kinship: Kinship) -> Concept | None:
-    """The concept that the event's words plainly name, where the tagger gave it another category."""
-    language, vocabulary = document.language or "en", kinship.vocabulary
-    concept = vocabulary.match(event.text, language)
-    if concept is None or vocabulary.words_beyond(concept.key, event.text, language):
-        return None
-    # A drug's name also stands for an allergy to it, for its abuse and for its level in the blood.
-    if kinship.is_a(concept.key, "medication") and event.category != "occurrence":
-        return None
-    return concept if any(found is concept for _, _, found in vocabulary.find(event.text, language)) else None
+def _value(event: Event, sentence: str, kinship: Kinship) -> str | None:
+    """A test has a result, a drug a dose and a problem a stage. A size or a tumour's grade is none of these."""
+    value, traits = " ".join((event.value or "").split()).strip(" :;,").rstrip("."), kinship.traits(event.concept)
+    if event.category == "test":
+        plausible = not (traits.described and value[:1].isdigit())
+    elif event.category == "problem":
+        a_grade = traits.cancer and f"grade {value}".lower() in sentence.lower()
+        plausible = _STAGE.search(value) is not None and not (event.unit or a_grade or _SIZE.search(value))
+    else:
+        plausible = any(map(str.isdigit, value)) and not traits.rare
+    return value if plausible and value else None
 
 
 class _Passages:

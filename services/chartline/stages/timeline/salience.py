@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from chartline.records.mentions import Event
 from chartline.stages.timeline.claim import Claim
-from chartline.stages.timeline.words import has_cue
+from chartline.stages.timeline.words import has_cue, is_only_a_site
 from chartline.vocabulary import Concept
 
 # What the default table always shows, and what it shows while it has room.
@@ -13,14 +13,17 @@ SALIENT, WORTH_A_LINE = 0.6, 0.3
 _WITHOUT_CONCEPT = {"problem": 0.45, "treatment": 0.4, "test": 0.3, "occurrence": 0.1}
 _VERB = 0.05
 _MAJOR = 0.8
+_SURE = 0.6
 _BY_SECTION = {"examination": -0.2, "review-of-systems": -0.2, "procedure": -0.2, "assessment": 0.1}
 _FOR_EACH_NOTE, _MOST_NOTES = 0.04, 3
 
 
-def of_mention(event: Event, concept: Concept | None) -> float:
-    if concept is None and event.type != "n/a":
+def of_mention(event: Event, concept: Concept | None, *, heading: bool) -> float:
+    if concept is None and (heading or event.type != "n/a" or is_only_a_site(event.text)):
         return _VERB
     salience = concept.salience if concept else _WITHOUT_CONCEPT.get(event.category, 0.3)
+    if concept is None and event.confidence < _SURE:
+        salience -= 0.2
     if salience < _MAJOR:
         salience += _BY_SECTION.get(event.section or "", 0)
     if event.category == "test" and has_cue("normal", event.value or ""):

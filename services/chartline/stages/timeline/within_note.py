@@ -100,12 +100,15 @@ def _outvote(denials: Sequence[Claim], stray: Claim) -> bool:
 
 
 def _with_tumour_sides(claims: list[Claim], kinship: Kinship) -> list[Claim]:
-    """A receptor result is about the tumour that was last named."""
+    """A receptor result is about the tumour that was last named, rather than its nodes."""
     side = None
     for index, claim in enumerate(claims):
         concept = claim.likeness.concept
         if claim.likeness.side and (kinship.traits(concept).cancer or kinship.traits(concept).rare):
-            side = claim.likeness.side if claim.experiencer == "patient" and not claim.planned else side
+            of_nodes = side is not None and (
+                kinship.is_a(concept or "", "metastasis") or "node" in claim.likeness.sites
+            )
+            side = claim.likeness.side if claim.experiencer == "patient" and not (claim.planned or of_nodes) else side
         elif side and claim.likeness.side is None and kinship.traits(concept).biomarker:
             claims[index] = claim._replace(likeness=claim.likeness._replace(side=side))
     return claims

@@ -23,13 +23,14 @@ _WORDS, _SITES = data_file("words.toml"), data_file("sites.toml")
 _CUES = {name: _any_word(words.values()) for name, words in _WORDS["cues"].items()}
 _RESULTS = {name: re.compile(pattern) for name, pattern in _WORDS["results"].items()}
 _SITE_WORDS = {path: _any_word(words for _, words in site.values()) for path, site in _SITES.items()}
-# A stage or a grade: "IIA", "pT2N0", "3".
-_STAGE = re.compile(r"[0-9]|\b(?:[IV]{1,3}[A-Ca-c]?|[A-D])\b")
-_SIZE = re.compile(r"[0-9] ?(?:x|[cm]m\b)")
 
 
 def has_cue(name: str, text: str) -> bool:
     return _CUES[name].search(fold(text)) is not None
+
+
+def cues_in(name: str, text: str) -> set[str]:
+    return {match.group() for match in _CUES[name].finditer(fold(text))}
 
 
 def without_cue(name: str, text: str) -> str:
@@ -47,14 +48,8 @@ def site_name(path: str, language: str) -> str:
     return name
 
 
-def plausible_value(value: str, unit: str | None, category: str, described: bool) -> str | None:
-    """A test has a result, a treatment a dose and a problem a stage. A `described` test's is never a lesion's size."""
-    value = " ".join(value.split()).strip(" :;,").rstrip(".")
-    if category == "test":
-        plausible = not (described and value[:1].isdigit())
-    else:
-        plausible = _STAGE.search(value) is not None and not (category == "problem" and (unit or _SIZE.search(value)))
-    return value if plausible and value else None
+def is_only_a_site(phrase: str) -> bool:
+    return all(sites_in(word) or has_cue("side", word) for word in phrase.split())
 
 
 def narrowest(paths: set[str]) -> str:

@@ -1,0 +1,110 @@
+"""Mends a tagger's slips of category, side and tense, where a note's layout or plain words leave no doubt."""
+
+from dataclasses import replace
+
+from chartline.records.document import Document
+from chartline.records.mentions import Event
+from chartline.stages.ner.describing import with_sections_and_concepts
+from chartline.stages.note_context import sentence_at, sentence_index
+from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.words import cues_in, has_cue
+
+# How many different words of the laboratory make a note a pathology report.
+_PATHOLOGY_WORDS = 2
+_LONGEST_SPECIMEN = 100
+_LOOK_BACK = 200
+_OTHER_SIDE = {"left": "right", "right": "left"}
+
+
+def reread(document: Document, kinship: Kinship) -> Document:
+    """Concepts are matched anew, so that a new vocabulary needs no inference."""
+    document = with_sections_and_concepts(document, kinship.vocabulary)
+    document = replace(document, events=tuple(_sided(event, document, kinship) for event in document.events))
+    if _is_pathology_report(document):
+        document = replace(document, events=tuple(_under_specimens(document, kinship)))
+    named = (_categorised(event, document, kinship) for event in document.events)
+    return replace(document, events=tuple(_recalled(event, document, kinship) for event in named))
+
+
+def _sided(event: Event, document: Document, kinship: Kinship) -> Event:
+    """Without a side where the sentence names only the other, or the organ has none."""
+    if event.laterality not in _OTHER_SIDE:
+        return event
+    sentence = sentence_at(document, event.begin)
+    words = document.note.text[
+        max(sentence.begin, event.begin - _LOOK_BACK) : min(sentence.end, event.end + _LOOK_BACK)
+    ]
+    denied = has_cue(_OTHER_SIDE[event.laterality], words) and not has_cue(event.laterality, words)
+    unpaired = kinship.traits(event.concept).once and not has_cue(event.laterality, event.text)
+    return replace(event, laterality=None) if denied or unpaired else event
+
+
+def _categorised(event: Event, document: Document, kinship: Kinship) -> Event:
+    """A biopsy is one event, whether a note's tagger took it for a test or for a treatment."""
+    concept = kinship.concept(event.concept or _in_another_category(event, document.language or "en", kinship))
+    return replace(event, concept=concept.key, category=concept.category) if concept else event
+
+
+def _in_another_category(event: Event, language: str, kinship: Kinship) -> str | None:
+    vocabulary = kinship.vocabulary
+    concept = vocabulary.match(event.text, language)
+    if concept is None or vocabulary.words_beyond(concept.key, event.text, language):
+        return None
+    # A drug's name also stands for an allergy to it, for its abuse and for its level in the blood.
+    if kinship.is_a(concept.key, "medication") and event.category != "occurrence":
+        return None
+    return concept.key if any(found is concept for _, _, found in vocabulary.find(event.text, language)) else None
+
+
+def _recalled(event: Event, document: Document, kinship: Kinship) -> Event:
+    """ "Status post mastectomy" is neither today's operation nor a planned one."""
+    finite = kinship.traits(event.concept).rare or kinship.is_a(event.concept or "", "chemotherapy", "radiotherapy")
+    if not finite or event.date_basis not in (None, "note") or event.doc_time_rel == "before":
+        return event
+    sentence, text = sentence_at(document, event.begin), document.note.text
+    leading = text[max(sentence.begin, event.begin - _LOOK_BACK) : event.begin].rstrip(" ,'")
+    if not has_cue("recalled", leading) or has_cue("today", text[event.end : min(sentence.end, event.end + 40)]):
+        return event
+    return replace(event, doc_time_rel="before", date=None, date_basis=None)
+
+
+def _is_pathology_report(document: Document) -> bool:
+    sections = {section.name for section in document.sections}
+    of_a_visit = sections & {"present-illness", "examination", "plan", "course", "medications", "discharge-medications"}
+    return not of_a_visit and len(cues_in("pathology", document.note.text)) >= _PATHOLOGY_WORDS
+
+
+def _under_specimens(document: Document, kinship: Kinship) -> list[Event]:
+    """A diagnosis is made on the report's day, and has the side of the specimen that it is listed under."""
+    text, events, side, read = document.note.text, [], None, -1
+    for event in document.events:
+        if event.section not in ("assessment", "findings"):
+            events.append(event)
+            continue
+        index = sentence_index(document, event.begin)
+        line = text[document.sentences[index].begin : document.sentences[index].end]
+        if index != read:
+            # In full, since a letter here numbers an item.
+            sides = [name for name in _OTHER_SIDE if any(len(word) > 2 for word in cues_in(name, line))]
+            side, read, recalls = (
+                (sides[0] if len(sides) == 1 else None if sides else side),
+                index,
+                has_cue("prior", line),
+            )
+        if event.category != "problem" and len(line) <= _LONGEST_SPECIMEN and "," in line:
+            event = _named_by_line(event, line, document, kinship)
+        traits = kinship.traits(event.concept)
+        if side and (traits.cancer or traits.rare):
+            event = replace(event, laterality=side)
+        if event.date is None and event.doc_time_rel != "after" and (traits.cancer or traits.rare) and not recalls:
+            event = replace(event, doc_time_rel="overlap", date=document.note.day.isoformat(), date_basis="note")
+        events.append(event)
+    return events
+
+
+def _named_by_line(event: Event, line: str, document: Document, kinship: Kinship) -> Event:
+    """In "Lymph nodes, right axilla, dissection", the whole line names the operation."""
+    if event.concept is not None or not line.rstrip(" :.").endswith(event.text):
+        return event
+    concept = kinship.vocabulary.match(line, document.language or "en")
+    return replace(event, concept=concept.key) if concept and kinship.traits(concept.key).rare else event
