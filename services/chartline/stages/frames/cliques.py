@@ -1,24 +1,28 @@
 """The maximal cliques that hold a trigger, within a budget."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 
 from chartline.records.errors import ChartlineError
 
-_MOST_STEPS_FOR_A_TRIGGER = 5_000
+# A graph can have exponentially many cliques, so the search gets a number of steps that is linear in the mentions.
+_FREE_STEPS, _STEPS_FOR_A_MENTION = 2_000, 20
 
 
 class TooIntricateError(ChartlineError):
     """A report whose frames cannot be found at a bounded cost."""
 
 
-def cliques_of(trigger: int, neighbours: Sequence[Set[int]]) -> list[tuple[int, ...]]:
-    """Each clique is the trigger, then its other members in order. Raises TooIntricateError.
+def all_cliques(triggers: Sequence[int], neighbours: Sequence[Set[int]]) -> list[tuple[int, ...]]:
+    """Each clique is its trigger, then its other members in order. Raises TooIntricateError."""
+    steps = iter(range(_FREE_STEPS + _STEPS_FOR_A_MENTION * len(neighbours)))
+    return [clique for trigger in triggers for clique in _cliques_of(trigger, neighbours, steps)]
 
-    Bron and Kerbosch's search with a pivot, kept to the trigger's neighbours.
-    """
+
+def _cliques_of(trigger: int, neighbours: Sequence[Set[int]], steps: Iterator[int]) -> list[tuple[int, ...]]:
+    """Bron and Kerbosch's search with a pivot, kept to the trigger's neighbours."""
     found = []
     pending: list[tuple[tuple[int, ...], set[int], set[int]]] = [((), set(neighbours[trigger]), set())]
-    for _ in range(_MOST_STEPS_FOR_A_TRIGGER):
+    for _ in steps:
         members, candidates, excluded = pending.pop()
         if candidates:
             pivot = max((len(candidates & neighbours[other]), other) for other in candidates | excluded)[1]
@@ -30,4 +34,4 @@ def cliques_of(trigger: int, neighbours: Sequence[Set[int]]) -> list[tuple[int, 
             found.append((trigger, *sorted(members)))
         if not pending:
             return sorted(found)
-    raise TooIntricateError("one mention can be combined with others in too many ways")
+    raise TooIntricateError("the report's mentions can be combined in too many ways")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chartline.inference.backend import Floats
-from chartline.stages.frames.cliques import cliques_of
+from chartline.stages.frames.cliques import all_cliques
 from chartline.stages.frames.lexicon import Terms
 from chartline.stages.frames.positions import Placed
 from chartline.stages.frames.reading import BEGIN, LAST, OUTSIDE, TAGS, UNIT, Columns, Reading, unfinished
@@ -72,14 +72,13 @@ def find_mentions(
     return sorted(mentions, key=lambda mention: mention.begin)
 
 
-def find_cliques(links: Links, placed: Placed) -> Iterator[tuple[int, ...]]:
+def find_cliques(links: Links, placed: Placed) -> list[tuple[int, ...]]:
     """Raises TooIntricateError. A link to a trigger needs R > 0; one between attributes, only the links' floor."""
     neighbours = [
         {other for other, score in scores.items() if score > 0 or not (placed.triggers[own] or placed.triggers[other])}
         for own, scores in enumerate(links.scores)
     ]
-    for trigger in np.flatnonzero(placed.triggers).tolist():
-        yield from cliques_of(trigger, neighbours)
+    return all_cliques(np.flatnonzero(placed.triggers).tolist(), neighbours)
 
 
 def stated_by(labels: Sequence[str], schema: Schema) -> dict[str, tuple[Value, ...]]:

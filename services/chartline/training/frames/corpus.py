@@ -62,9 +62,20 @@ def read_report(note: MarkedNote, schema: Schema) -> Report:
         except InputError as error:
             words = ", ".join(repr(note.text[mentions[index].begin : mentions[index].end]) for index in indices)
             faults.append(f"frame {name} ({words}) {error}")
+    faults += _unmarked_changes(frames, mentions, note.text, schema)
     if faults:
         raise InputError("; ".join(faults))
     return Report(note.fields, note.text, mentions, tuple(frames))
+
+
+def _unmarked_changes(frames: list[Clique], mentions: tuple[Labelled, ...], text: str, schema: Schema) -> Iterator[str]:
+    """In "9 mm, down from 20 mm", the second frame must say that it is earlier."""
+    for one, other in combinations(frames, 2):
+        if (one.members[0], one.object, one.stated) == (other.members[0], other.object, other.stated):
+            for key in schema.frames[one.type].changes[:1]:
+                if one.stated.get(key) == (schema.fields[key].default,):
+                    trigger = mentions[one.members[0]]
+                    yield f"{text[trigger.begin : trigger.end]!r} has two frames of one object with the same {key}"
 
 
 def _mention_fault(mark: Mark, text: str, schema: Schema) -> str | None:
@@ -101,9 +112,19 @@ def _frame(name: str, indices: list[int], implied: list[str], mentions: tuple[La
     return Clique(frame_type, (triggers[0], *others), stated, f"{frame_type} {name.rstrip('0123456789')}")
 
 
+def text_of(path: Path) -> str:
+    """Raises InputError."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8") from None
+
+
 def read_reports(path: Path, schema: Schema) -> Iterator[tuple[str, Report | InputError]]:
     """Each report of a file, or what is wrong with it, with its place."""
-    for line, header, body in split_notes(path.read_text(encoding="utf-8")):
+    for line, header, body in split_notes(text_of(path)):
         place = f"{path}, line {line}"
         try:
             if missing := {"patient", "note", "date", "lang"} - header.keys():
@@ -117,7 +138,7 @@ def read_corpus(folder: Path, schema: Schema) -> dict[str, list[Report]]:
     """The `train`, `dev` and `test` reports of a folder, by its splits.toml. Raises InputError at the first fault."""
     splits = folder / "splits.toml"
     try:
-        held_out = tomllib.loads(splits.read_text(encoding="utf-8")) if splits.exists() else {}
+        held_out = tomllib.loads(text_of(splits)) if splits.exists() else {}
     except ValueError as error:
         raise InputError(f"{splits} is not TOML: {error}") from None
     parts: dict[str, list[Report]] = {"train": [], "dev": [], "test": []}

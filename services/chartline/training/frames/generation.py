@@ -9,7 +9,7 @@ from random import Random
 from chartline.records.errors import InputError
 from chartline.stages.frames.schema import Schema
 from chartline.training.corpora.markup import parse_inline
-from chartline.training.frames.corpus import Report, read_report
+from chartline.training.frames.corpus import Report, read_report, text_of
 from chartline.training.frames.variation import terms_of
 
 Rules = Mapping[str, Sequence[str]]
@@ -28,7 +28,7 @@ def read_grammars(folder: Path) -> dict[str, Rules]:
     grammars: dict[str, Rules] = {}
     for path in sorted(folder.glob("*.grammar")):
         rules: dict[str, list[str]] = {}
-        for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+        for number, line in enumerate(text_of(path).splitlines(), 1):
             if re.fullmatch(r"[\w-]+:", line):
                 rules[line[:-1]] = []
             elif line.startswith(" ") and rules:
@@ -49,7 +49,10 @@ class Generator:
         """Raises InputError if a grammar gives faulty labels."""
         language = self._random.choice(self.languages)
         if language in self._grammars:
-            marked = re.sub(" +", " ", self._expand(_START, "", language, [], {})).replace("\\n", "\n")
+            try:
+                marked = re.sub(" +", " ", self._expand(_START, "", language, [], {})).replace("\\n", "\n")
+            except RecursionError:
+                raise InputError(f"a rule of {language}.grammar calls itself without end") from None
             marked = re.sub(r" +(?=[.,\n])|(?<=\n) +", "", marked.replace("\\/", "/")).strip()
             marked = _SENTENCE_START.sub(lambda start: start.group().upper(), marked)
         else:

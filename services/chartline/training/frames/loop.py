@@ -27,6 +27,7 @@ Progress = Callable[[int, Mapping[str, float]], None]
 # So that the network also finds terms that the lexicon lacks.
 _LEXICON_DROPOUT = 0.08
 _GENERATED_FOR_PIECES = 500
+_WARM_UP_STEPS, _DECAY_SHARE = 40, 0.4
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def fit(
     groups = [{"params": slow, "lr": recipe.encoder_rate}, {"params": others, "lr": recipe.rate}]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (0.04 * recipe.steps), 1.0, 1.5 * (1 - step / recipe.steps))
+        optimiser, lambda step: min((step + 1) / _WARM_UP_STEPS, 1.0, (1 - step / recipe.steps) / _DECAY_SHARE)
     )
     batches, losses_of = _Batches(model, recipe, reports, grammars), Losses(network, model.schema, recipe)
     pretrained = network.transformer

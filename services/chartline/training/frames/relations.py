@@ -24,7 +24,7 @@ def scope_log_odds(starts: Tensor, ends: Tensor, firsts: Tensor, stops: Tensor) 
 def _up_to_against_after(scores: Tensor) -> Tensor:
     # Plain sums in double precision: the gradient of logcumsumexp costs ten times as much.
     weights = (scores - scores.amax(dim=1, keepdim=True).detach()).double().exp() + 1e-200
-    return (weights.cumsum(1) / weights.flip(1).cumsum(1).flip(1).roll(-1, 1)).log().to(scores.dtype)
+    return (weights.cumsum(1).log() - weights.flip(1).cumsum(1).flip(1).roll(-1, 1).log()).to(scores.dtype)
 
 
 def directed_scores(outputs: Tensor, placed: Placed, columns: Columns) -> tuple[Tensor, Tensor]:

@@ -20,6 +20,7 @@ def terms_of(schema: Schema) -> dict[str, dict[str, list[str]]]:
     return {
         language: {label: [text for term in terms for text in spellings(term)] for label, terms in labels.items()}
         for language, labels in schema.lexicon.items()
+        if labels
     }
 
 
