@@ -17,6 +17,10 @@ ENGLISH = [
     "Call if {fever|P a hypo} or {chills|P a hypo} develop.",
     "Probable {migraine|P o hedged}; {afebrile|P o neg}.",
     "Her sister has {lupus|P bo other}. Her husband reports {snoring|P o}.",
+    "{Lymphoma|P b other} in her uncle. The patient herself has {eczema|P bo}.",
+    "FAMILY HISTORY:\n{Glaucoma|P bo other}",
+    "No growth of {Candida|P o neg}. No growth of the {tumor|P bo}.",
+    "{Ulcer|P o right} of the right heel, and {cough|P o}",
     "{Left knee pain|P o left} and {bilateral edema|P o bilat}",
 ]
 FRENCH = [
@@ -26,6 +30,7 @@ FRENCH = [
     "{Tabac|P bo neg} : non\n{Alcool|P bo} : oui",
     "Consulter en cas de {saignement|P a hypo}.",
     "Son frère a un {diabète|P bo other}.",
+    "{Mélanome|P b other} chez sa tante. Elle-même a un {psoriasis|P bo}.",
     "{Entorse de la cheville droite|P o right}, {apyrétique|P o neg}",
 ]
 FLAGGED = {"polarity": "pos", "modality": "actual", "experiencer": "patient", "laterality": None}

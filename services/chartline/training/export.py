@@ -30,7 +30,7 @@ from chartline.training.network import Network, PairClassifier
 from chartline.training.pretrained import Trainable, untrained_network
 from chartline.training.quantise import compact_head, quantised_encoder, stored_weights
 
-UNTUNED_DECODING = {"confidence": [1.0, 0.0], "link_threshold": 0.5, "antecedent_threshold": 0.0}
+UNTUNED_DECODING = {"event_bias": 0.0, "confidence": [1.0, 0.0], "link_threshold": 0.5, "antecedent_threshold": 0.0}
 
 _AXES = {
     "pieces": {0: "windows", 1: "length"},

@@ -16,7 +16,7 @@ from chartline.stages.note_context import sentence_index
 from chartline.stages.resources import Resources
 
 # A link at least this sure overrules the document-time relation when the two disagree.
-_SURE = 0.8
+_SURE = 0.9
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from chartline.records.dates import calendar_date
 from chartline.records.document import Document
@@ -23,6 +24,9 @@ def settled_times(document: Document, links: Sequence[Link], resources: Resource
         time_id, event_id = ends if link.relation.type == "contains" else ends[::-1]
         if link.relation.type in ("contains", "begins-on") and event_id in events:
             dated[time_id].append(events[event_id])
+        elif link.relation.type == "ends-on" and event_id in events and events[event_id].doc_time_rel != "before":
+            # What is not over yet ends later.
+            dated[time_id].append(replace(events[event_id], doc_time_rel="after"))
     times, origins = [], dict[str, str]()
     for time in document.times:
         relations = {event.doc_time_rel for event in dated[time.id]}

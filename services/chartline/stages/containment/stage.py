@@ -11,7 +11,7 @@ from chartline.records.mentions import Relation
 from chartline.stages.containment.candidates import LINK_CLASSES, link_candidates
 from chartline.stages.containment.dating import with_dates
 from chartline.stages.containment.graph import Link, consistent
-from chartline.stages.containment.rules import link_evidence
+from chartline.stages.containment.rules import link_evidence, parting_evidence
 from chartline.stages.head_inputs import MentionTable, Pairs, mention_table, score_pairs, softmax
 from chartline.stages.resources import Resources
 
@@ -47,6 +47,7 @@ def _scored_links(document: Document, resources: Resources) -> list[Link]:
 
 def _add_evidence(scores: Floats, document: Document, table: MentionTable, pairs: Pairs) -> None:
     rows = {mention.id: row for row, mention in enumerate(table.mentions)}
+    scores[:, 0] += parting_evidence(document, table, pairs)
     keys = pairs.rows @ [1, len(rows)]
     for time_id, event_id, kind, weight in link_evidence(document):
         time, event = rows[time_id], rows[event_id]

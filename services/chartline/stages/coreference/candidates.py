@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chartline.inference.backend import Ints
 from chartline.records.folding import fold
 from chartline.records.mentions import DOC_TIME_RELS, Event, Mention, Time
 from chartline.stages.head_inputs import DISTANCE_BUCKETS, KINDS, MentionTable, Pairs, distance_bucket, kind_of
@@ -22,6 +23,7 @@ CLUSTER_MATES = 3
 
 _NEAREST_OF_A_KIND, _NEAREST_ALIKE, _NEAREST_FOR_A_PRONOUN = 12, 4, 5
 _STEM_LETTERS = 6
+_SAME_WORDS, _SAME_CONCEPT = 5, 1
 _WORD = re.compile(r"[^\W_]+")
 _EMPTY_WORDS = frozenset(
     "the of a an in to and with left right le la les l de du des d et au en gauche droit droite".split()
@@ -76,6 +78,14 @@ def antecedent_candidates(table: MentionTable, vocabulary: Vocabulary, variants:
     return Pairs(pairs, np.stack(columns, axis=1))
 
 
+def same_name(table: MentionTable, pairs: Pairs) -> Ints:
+    """1 for each pair of problems or of treatments with the same words or concept. A test is often done again."""
+    words, concepts = pairs.features[:, 4], pairs.features[:, 5]
+    lasting = np.isin(table.kinds[pairs.rows[:, :2]], [KINDS.index("problem"), KINDS.index("treatment")]).all(axis=1)
+    alike: Ints = (lasting & ((words == _SAME_WORDS) | (concepts == _SAME_CONCEPT))).astype(np.int64)
+    return alike
+
+
 def with_cluster_mates(pairs: Pairs, chain_of: Sequence[int]) -> Pairs:
     """Each pair is followed by the mentions before its antecedent in that one's chain, the nearest first.
 
@@ -109,7 +119,7 @@ def _compare(a: _Description, b: _Description) -> tuple[int, int, int, int]:
     if a.stems.isdisjoint(b.stems):
         words = 0
     elif a.stems == b.stems:
-        words = 5
+        words = _SAME_WORDS
     else:
         words = 1 + (a.head == b.head) + 2 * (a.stems < b.stems or b.stems < a.stems)
     if a.concept and b.concept:

@@ -9,9 +9,12 @@ import numpy as np
 from chartline.records.dates import compatible
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Mention
-from chartline.stages.coreference.candidates import antecedent_candidates, with_cluster_mates
+from chartline.stages.coreference.candidates import antecedent_candidates, same_name, with_cluster_mates
 from chartline.stages.head_inputs import MentionTable, Pairs, mention_table, score_pairs
 from chartline.stages.resources import Resources
+
+# The log-odds that a rule adds for two problems or treatments of one name or concept.
+_SAME_NAME = 3.0
 
 
 @dataclass(slots=True)
@@ -60,6 +63,7 @@ def _chains(document: Document, resources: Resources) -> tuple[tuple[str, ...], 
 def _ranked(document: Document, table: MentionTable, pairs: Pairs, resources: Resources) -> list[int]:
     """The number of each mention's chain."""
     scores = score_pairs(resources.model, "coreference", document, table, pairs)[:, 0]
+    scores = scores + _SAME_NAME * same_name(table, pairs) * resources.rules
     dummy = np.exp(resources.model.decoding["antecedent_threshold"])
     weights, earlier = np.exp(np.minimum(scores, 50)).tolist(), pairs.rows[:, 0].tolist()
     starts = np.searchsorted(pairs.rows[:, 1], np.arange(len(table.mentions) + 1)).tolist()

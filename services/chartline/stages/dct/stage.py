@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from chartline.records.document import Document
 from chartline.records.mentions import DOC_TIME_RELS
+from chartline.stages.dct.rules import relation_evidence
 from chartline.stages.head_inputs import mention_table, score_mentions
 from chartline.stages.resources import Resources
 
@@ -20,5 +21,8 @@ def _related(document: Document, resources: Resources) -> Document:
     rows = {mention.id: row for row, mention in enumerate(table.mentions)}
     scores = score_mentions(resources.model, "dct", document, table)
     scores = scores[[rows[event.id] for event in document.events], : len(DOC_TIME_RELS)]
+    for row, event in enumerate(document.events if resources.rules else ()):
+        for relation, weight in relation_evidence(event, document):
+            scores[row, DOC_TIME_RELS.index(relation)] += weight
     chosen = zip(document.events, scores.argmax(axis=1).tolist(), strict=True)
     return replace(document, events=tuple(replace(event, doc_time_rel=DOC_TIME_RELS[best]) for event, best in chosen))

@@ -1,4 +1,4 @@
-"""Each language's cues for negation, hedging, conditions, relatives, sides and durations."""
+"""Each language's cues for negation, hedging, conditions, relatives, sides, durations and tense."""
 
 import re
 import tomllib
@@ -37,14 +37,30 @@ class Cues:
     relative: re.Pattern[str]
     # Says that the relative just named only tells of the event, or that the patient is the subject again.
     back_to_patient: re.Pattern[str]
+    # Names the patient, so that a relative in the sentence before is not meant.
+    patient: re.Pattern[str]
+    # Between a relative and an event, or between an event and a relative, says that it is theirs.
+    affected: re.Pattern[str]
+    in_relative: re.Pattern[str]
+    allergy: re.Pattern[str]
     left: re.Pattern[str]
     right: re.Pattern[str]
     bilateral: re.Pattern[str]
+    # May name a side, as an abbreviation does.
+    maybe_left: re.Pattern[str]
+    maybe_right: re.Pattern[str]
+    maybe_bilateral: re.Pattern[str]
     # Before or after a duration, says that it runs up to now.
     up_to_now: re.Pattern[str]
     up_to_now_after: re.Pattern[str]
     # Makes a duration the length of a course or of an episode, whenever that began.
     course: re.Pattern[str]
+    since: re.Pattern[str]
+    # Puts its sentence in the past.
+    past: re.Pattern[str]
+    # Before or after a test or treatment, says that it is yet to come.
+    plan: re.Pattern[str]
+    plan_after: re.Pattern[str]
 
 
 @cache

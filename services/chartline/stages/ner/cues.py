@@ -15,11 +15,12 @@ from chartline.stages.note_context import sentence_index
 Evidence = tuple[str, str, float]
 
 _STRONG, _FAIR = 5.0, 2.5
-_REACH = 300
+_REACH, _LONGEST_WORD = 300, 14
 # Stands for another event in the text before this one.
 _EVENT = "§"
 _SEPARATORS = re.compile(r"[\s,/()'§:-]+|\b(?:and|et)\b")
 _NEGATIVE_SIGN = re.compile(r"[øØ∅☐]|\(-\)|\[ \]|-ve\b|(?:^|[,:;] ?)-\w|\w ?-(?:[,.;]|$)")
+_SITE_END = re.compile(r"[,;:(]|\b(?:and|et|with|avec|without|sans)\b|(?<=^.{50})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,7 @@ def _negation(place: _Place, cues: Cues) -> float:
     if not cues.negative_word.search(place.sentence):
         # A heading such as "Denies:" can negate the lines under it.
         heading = place.lead.rpartition(":")[0].rpartition("\n")[2]
-        return 0.0 if cues.negative_word.search(heading) or _NEGATIVE_SIGN.search(place.sentence) else -_FAIR
+        return 0.0 if cues.negative_word.search(heading) or _NEGATIVE_SIGN.search(place.sentence) else -_STRONG
     if cues.hedge_after.match(place.after) or cues.affirmation_after.match(place.after):
         return -_STRONG
     if _governs(cues.false_negation, place, cues):
@@ -126,15 +127,33 @@ def _modality(place: _Place, cues: Cues) -> Iterator[Evidence]:
 
 def _other_experiencer(place: _Place, cues: Cues) -> float:
     since_relative = _after_last(cues.relative, place.before)
+    subject = cues.affected.match((since_relative or "").lstrip())
+    owner = cues.in_relative.match(place.after)
+    if subject and _only_filler(subject.string[subject.end() :], cues) and place.event.category == "problem":
+        return _STRONG
+    if owner and cues.relative.search(place.after[: owner.end() + _LONGEST_WORD]):
+        return _STRONG
+    if since_relative is None and cues.patient.search(place.before) and not cues.relative.search(place.sentence):
+        return -_STRONG
     if place.event.section == "family-history":
-        return _FAIR
+        return _STRONG if place.event.category == "problem" and not cues.patient.search(place.sentence) else _FAIR
     if since_relative is not None:
         return 0.0 if cues.back_to_patient.search(since_relative) else _FAIR / 2
     return 0.0 if cues.relative.search(place.sentence) or cues.relative.search(place.lead) else -_STRONG
 
 
 def _side(place: _Place, cues: Cues) -> Iterator[Evidence]:
-    sides = {"left": cues.left, "right": cues.right, "bilateral": cues.bilateral}
-    named = [side for side, cue in sides.items() if cue.search(place.own)]
-    if named:
+    sides = {
+        "left": (cues.left, cues.maybe_left),
+        "right": (cues.right, cues.maybe_right),
+        "bilateral": (cues.bilateral, cues.maybe_bilateral),
+    }
+    if named := [side for side, (cue, _) in sides.items() if cue.search(place.own)]:
         yield "laterality", named[0] if len(named) == 1 else "bilateral", 2 * _STRONG
+        return
+    for side, (cue, maybe) in sides.items():
+        if not (cue.search(place.sentence) or maybe.search(place.sentence)):
+            # A wrong side is worse than none. One that is named just before, as in a heading, may still hold.
+            yield "laterality", side, 0.0 if cue.search(place.lead) else -2 * _STRONG
+        elif place.event.category != "occurrence" and cue.search(_SITE_END.split(place.after, maxsplit=1)[0]):
+            yield "laterality", side, _FAIR

@@ -16,8 +16,8 @@ def with_sections_and_concepts(document: Document, vocabulary: Vocabulary) -> Do
         around = text[
             max(sentence.begin, event.begin - _CONTEXT_CHARACTERS) : min(sentence.end, event.end + _CONTEXT_CHARACTERS)
         ]
+        section = section_at(document, event.begin)
+        around += " allergies" if section == "allergies" else ""
         concept = vocabulary.match(event.text, document.language or "en", event.category, around)
-        events.append(
-            replace(event, section=section_at(document, event.begin), concept=concept.key if concept else None)
-        )
+        events.append(replace(event, section=section, concept=concept.key if concept else None))
     return replace(document, events=tuple(events))

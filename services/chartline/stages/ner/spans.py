@@ -17,7 +17,9 @@ Tagged = tuple[int, int, str]
 def tagged_layers(encoded: Encoded, model: Model) -> dict[str, list[Tagged]]:
     """The (begin, end, label) of each span, by tag layer."""
     layout, words = encoded.layout, encoded.layout.words
-    tags = best_tags(_tag_scores(encoded, model), model.transitions, layout.sentence_starts, layout.sentence_lengths)
+    scores = _tag_scores(encoded, model).copy()
+    scores[:, list(model.outputs.layers).index("events"), 0] -= model.decoding.get("event_bias", 0.0)
+    tags = best_tags(scores, model.transitions, layout.sentence_starts, layout.sentence_lengths)
     return {
         layer: [
             (int(words.begins[first]), int(words.ends[stop - 1]), labels[label])

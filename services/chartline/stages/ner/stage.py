@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from chartline.records.document import Document
 from chartline.records.mentions import Person
+from chartline.stages.ner.allergens import with_allergens
 from chartline.stages.ner.attributes import with_attributes
 from chartline.stages.ner.describing import with_sections_and_concepts
 from chartline.stages.ner.encoding import Encoded, encode, with_vectors
@@ -31,5 +32,6 @@ def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -
     )
     document = replace(document, times=times, people=people)
     document = replace(document, events=event_spans(document, encoded, layers["events"], resources))
+    document = with_allergens(document) if resources.rules else document
     document = with_attributes(with_sections_and_concepts(document, resources.vocabulary), encoded, resources)
     return with_vectors(with_results(document, layers["results"]), encoded, resources.model)

@@ -16,13 +16,18 @@ from chartline.stages.table import ANNOTATION_STAGES, STAGE_NAMES, run_stage
 from chartline.training.corpora.example import Example
 from chartline.training.evaluation import measures
 from chartline.training.evaluation.matching import Comparison
+from chartline.training.evaluation.systems import encoding_once
 from chartline.training.evaluation.tally import Tally, pooled
 
 # Ties go to the first, so each begins with the untuned value.
-LINK_THRESHOLDS = (0.5, 0.6, 0.4, 0.7, 0.3, 0.8, 0.2)
+LINK_THRESHOLDS = (0.5, 0.55, 0.45, 0.6, 0.4, 0.65, 0.35, 0.7, 0.3, 0.8, 0.2)
 ANTECEDENT_THRESHOLDS = (0.0, 0.5, -0.5, 1.0, -1.0, 1.5, -1.5, -2.0)
+# A missed event costs more than a spurious one, so the largest bias that loses at most this much F1 is taken.
+EVENT_BIASES, _AFFORDABLE_LOSS = (0.0, 0.25, 0.5, 0.75, 1.0), 0.003
 # A wrong date costs more than a missing one: each point of right dates below this share costs two of containment.
 RIGHT_DATES_WANTED, _WRONG_DATE_COST = 0.9, 2.0
+# And each point of dates given below this share costs one.
+GIVEN_DATES_WANTED = 0.7
 _UNCALIBRATED = [1.0, 0.0]
 
 Found = Sequence[tuple[Example, Document]]
@@ -31,10 +36,13 @@ Found = Sequence[tuple[Example, Document]]
 def tuned_decoding(dev_examples: Sequence[Example], resources: Resources) -> dict[str, Any]:
     """The manifest's `decoding` entry. A setting that these notes have no labels for is kept. Blocks.
 
-    Each note is encoded once; only the small heads run again for each threshold.
+    The encoder runs twice over each note; only the small heads run again for each threshold.
     """
     decoding = dict(resources.model.decoding)
-    resources = _with_decoding(resources, confidence=_UNCALIBRATED)
+    resources = encoding_once(resources)
+    if tagged := [example for example in dev_examples if "events" in example.layers]:
+        decoding["event_bias"] = _event_bias(tagged, resources)
+    resources = _with_decoding(resources, **decoding | {"confidence": _UNCALIBRATED})
     useful = [example for example in dev_examples if example.layers & {"polarity", "containment", "coreference"}]
     documents = [Document(example.document.note) for example in useful]
     for stage in ANNOTATION_STAGES[: STAGE_NAMES.index("containment")]:
@@ -65,6 +73,17 @@ def _tallies(notes: Sequence[Comparison], scorer: measures.Scorer, measure: str)
     return [item for note in notes for item in scorer(note) if isinstance(item, Tally) and item.measure == measure]
 
 
+def _event_bias(examples: Sequence[Example], resources: Resources) -> float:
+    notes: dict[float, list[Comparison]] = {bias: [] for bias in EVENT_BIASES}
+    for example in examples:
+        segmented = run_stage("segmentation", [Document(example.document.note)], resources)
+        for bias, compared in notes.items():
+            (found,) = run_stage("ner", segmented, _with_decoding(resources, event_bias=bias))
+            compared.append(Comparison(example, found))
+    scores = {bias: pooled(_tallies(compared, measures.events, "events")) for bias, compared in notes.items()}
+    return max(bias for bias, score in scores.items() if score >= max(scores.values()) - _AFFORDABLE_LOSS)
+
+
 def _link_merit(found: Found, resources: Resources) -> float:
     notes = [Comparison(example, link_times([document], resources)[0]) for example, document in found]
     merit = pooled(_tallies(notes, measures.containment, "containment"))
@@ -72,6 +91,7 @@ def _link_merit(found: Found, resources: Resources) -> float:
     if dated:
         right = pooled(_tallies(dated, measures.dates, "dates.right"))
         merit -= _WRONG_DATE_COST * max(0.0, RIGHT_DATES_WANTED - right)
+        merit -= max(0.0, GIVEN_DATES_WANTED - pooled(_tallies(dated, measures.dates, "dates.given")))
     return merit
 
 
