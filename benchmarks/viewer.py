@@ -1,6 +1,7 @@
 """Opening a 500-note patient in Chromium, and reads while notes arrive: python -m benchmarks.viewer"""
 
 import argparse
+import os
 import re
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count, islice
+from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
 
@@ -24,35 +26,54 @@ LONG, SHORT, SENTENCES = 500, 10, 20
 READERS = 4
 
 
+def cpu_seconds(pid: int) -> float:
+    """On Linux. Unlike the clock's seconds, these hardly depend on what else the machine is doing."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 @contextmanager
-def served(db: str) -> Iterator[str]:
+def served(db: str) -> Iterator[tuple[str, int]]:
     command = [sys.executable, "-m", "chartline", "serve", "--db", db, "--port", "0", "--threads", "1"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            yield re.search(r"http://\S+", server.stderr.readline()).group()
+            yield re.search(r"http://\S+", server.stderr.readline()).group(), server.pid
         finally:
             server.terminate()
 
 
-def opening(url: str, times: int) -> None:
+def opening(url: str, pid: int, times: int) -> None:
     """From the click in the list until the summary and the chart are painted, then until an entry's evidence is."""
     painted = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
-    seconds: dict[str, list[float]] = {".lane .mark": [], ".evidence mark": []}
+    steps = {
+        "the patient": ("a[href='#patient=long']", ".lane .mark"),
+        "evidence": (".summary .line", ".evidence mark"),
+    }
+    taken: dict[str, list[list[float]]] = {name: [] for name in steps}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.set_default_timeout(300_000)
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable")
+
+        def clocks() -> tuple[float, float, float]:
+            metrics = {metric["name"]: metric["value"] for metric in tools.send("Performance.getMetrics")["metrics"]}
+            return perf_counter(), cpu_seconds(pid), metrics["ProcessTime"]
+
         for _ in range(times):
             page.goto(url)
-            for link, awaited in zip(("a[href='#patient=long']", ".summary .line"), seconds, strict=True):
+            for name, (link, awaited) in steps.items():
                 target = page.wait_for_selector(link)
-                started = perf_counter()
+                started = clocks()
                 target.evaluate("(element) => element.click()")
-                page.wait_for_function("(selector) => document.querySelector(selector)", arg=awaited)
+                page.wait_for_function("(selector) => document.querySelector(selector)", arg=awaited, polling=10)
                 page.evaluate(painted)
-                seconds[awaited].append(perf_counter() - started)
+                taken[name].append([now - then for now, then in zip(clocks(), started, strict=True)])
         browser.close()
-    patient, evidence = map(median, seconds.values())
-    print(f"opening the patient: {patient:.2f} s; an entry's evidence: {evidence:.2f} s (medians of {times})")
+    for name, runs in taken.items():
+        clock, server, page = map(median, zip(*runs, strict=True))
+        print(f"opening {name}: {clock:.2f} s; CPU {server:.2f} s in the server and {page:.2f} s in the page")
 
 
 def repeat(request: Callable[[httpx.Client], httpx.Response], url: str, seconds: float) -> list[float]:
@@ -66,7 +87,7 @@ def repeat(request: Callable[[httpx.Client], httpx.Response], url: str, seconds:
     return taken
 
 
-def reading(url: str, seconds: float, texts: list[str]) -> None:
+def reading(url: str, pid: int, seconds: float, texts: list[str]) -> None:
     numbers = count()
 
     def send(client: httpx.Client) -> httpx.Response:
@@ -80,10 +101,12 @@ def reading(url: str, seconds: float, texts: list[str]) -> None:
     # The first note loads the model.
     repeat(send, url, 0.01)
     for senders in (0, 1):
+        started, before = perf_counter(), cpu_seconds(pid)
         with ThreadPoolExecutor(READERS + senders) as pool:
             jobs = [pool.submit(repeat, request, url, seconds) for request in [read] * READERS + [send] * senders]
         reads, sent = ([one for job in part for one in job.result()] for part in (jobs[:READERS], jobs[READERS:]))
-        print(f"with {len(sent) / seconds:.1f} notes/s arriving: {len(reads) / seconds:.0f} reads/s, ", end="")
+        for unit, elapsed in (("second", perf_counter() - started), ("server CPU second", cpu_seconds(pid) - before)):
+            print(f"each {unit}: {len(reads) / elapsed:.1f} reads and {len(sent) / elapsed:.1f} notes; ", end="")
         print(f"median {median(reads) * 1000:.0f} ms, 95th percentile {quantiles(reads, n=20)[-1] * 1000:.0f} ms")
 
 
@@ -102,9 +125,9 @@ def main() -> None:
             for name, notes in (("long", LONG), ("short", SHORT)):
                 print(f"{notes} notes: {len(store.timeline(name).entries):,} entries")
         print(f"a note has {sum(len(text.split()) for text in texts) // LONG} words")
-        with served(db) as url:
-            opening(url, 5)
-            reading(url, arguments.seconds, texts)
+        with served(db) as (url, pid):
+            opening(url, pid, 3)
+            reading(url, pid, arguments.seconds, texts)
 
 
 if __name__ == "__main__":

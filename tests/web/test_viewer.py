@@ -236,8 +236,8 @@ def test_odd_ids_and_words_stay_text_and_highlights_are_exact_after_emoji(page, 
 def test_three_reports_show_one_lesion_with_three_sizes_and_its_scopes(page, client):
     page.goto(f"{client.base_url}#patient=breast")
     lesion, score = (page.locator(".imaging tbody tr").nth(index).locator("th, td") for index in (0, 1))
-    expect(lesion).to_have_text(["Mass left, 2 o’clock", "8 mm", "11 mm", "17 mm", "+9 mm"])
-    expect(score).to_have_text(["BI-RADS left", "3", "3", "4", ""])
+    expect(lesion).to_have_text(["Mass (left, 2 o’clock)", "8 mm", "11 mm", "17 mm", "+9 mm"])
+    expect(score).to_have_text(["BI-RADS (left)", "3", "3", "4", ""])
     press(page, "11 mm")
     expect(page.locator(".text mark")).to_have_text(["Left", "mass", "11 mm"])
     scopes = {role: "".join(page.locator(f"[data-role={role}]").all_text_contents()) for role in ("laterality", "size")}
@@ -273,7 +273,7 @@ def test_it_speaks_french_and_both_languages_have_every_word(page, client):
     page.goto(f"{client.base_url}#patient=p")
     mark(page, "Colonoscopy").click()
     press(page, "Français")
-    expect(page.get_by_role("region", name="Traitements en cours")).to_contain_text("Tamoxifène 20 mg depuis avr. 2024")
+    expect(page.get_by_role("region", name="Traitements en cours")).to_contain_text("Tamoxifène 20 mg depuis 04/2024")
     page.reload()
     expect(panel(page).get_by_role("heading", name="Coloscopie")).to_be_visible()
     expect(page.locator("html")).to_have_attribute("lang", "fr")

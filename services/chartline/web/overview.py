@@ -10,7 +10,7 @@ from chartline.store import NoteRow, note_key
 from chartline.vocabulary import Vocabulary
 
 # How long before the last note a thing may have been mentioned and still count as current.
-_PASSING_DAYS, _TREATMENT_DAYS, _PLAN_DAYS = 60, 365, 365
+_PASSING_DAYS, _LASTING_DAYS, _PLAN_DAYS = 60, 365, 365
 _LEAST_SALIENCE = 0.35
 _MOST_WORDINGS = 8
 
@@ -107,7 +107,7 @@ def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> S
                 problems.append(entry)
         elif matters and entry.ongoing and entry.category in ("problem", "treatment"):
             current = problems if entry.category == "problem" else treatments
-            if silence <= (_TREATMENT_DAYS if lasting else _PASSING_DAYS):
+            if silence <= (_LASTING_DAYS if lasting else _PASSING_DAYS):
                 current.append(entry)
 
     def due(plan: Entry) -> tuple[bool, bool, int]:
@@ -117,7 +117,7 @@ def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> S
 
     problems, treatments = (_most_specific(entries, vocabulary) for entries in (problems, treatments))
     return Summary(
-        _each_once(sorted(problems, key=lambda entry: (-entry.salience, age(entry.last_noted)))),
+        _each_once(sorted(problems, key=lambda entry: (age(entry.last_noted) > _LASTING_DAYS, -entry.salience))),
         _each_once(sorted(treatments, key=lambda entry: (age(entry.last_noted), -entry.salience))),
         _each_once(sorted(plans, key=due)),
     )

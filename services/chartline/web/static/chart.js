@@ -112,7 +112,9 @@ export function chartView(record) {
     const label = h(
       "div.label",
       { title: name, onclick: () => record.choose(latest.id) },
-      h("span.name", name),
+      // A long name is cut short, and its side never is.
+      h("span.name", describe.labelOf(first)),
+      describe.sideOf(first),
       describe.tags(describe.standingOf(first)),
       entries.length > 1 && h("span.count", `×${entries.length}`),
     );

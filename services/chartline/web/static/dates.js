@@ -43,6 +43,12 @@ export function inWords(value) {
   return spell(days[0], { 4: "y", 7: "my", 10: "dmy" }[value.length]);
 }
 
+/** A value's month, or its year if it has none, in few letters. */
+export function briefly(value) {
+  const [year, month] = value.split("-");
+  return /^\d/.test(month ?? "") ? t.month(inWords(`${year}-${month}`), `${month}/${year}`) : year;
+}
+
 /** In the reader's own time zone. */
 export function momentInWords(stamp) {
   return new Date(stamp).toLocaleString(t.locale, { dateStyle: "medium", timeStyle: "short" });

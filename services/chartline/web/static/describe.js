@@ -20,10 +20,11 @@ export function labelOf({ label, names = {} }) {
   return /^\p{Ll}(?!\p{L}?\p{Lu})/u.test(name) ? name[0].toUpperCase() + name.slice(1) : name;
 }
 
-export function nameOf(entry) {
-  const label = labelOf(entry);
-  return entry.laterality && !SIDE.test(label) ? `${label} (${t.sides[entry.laterality]})` : label;
+export function sideOf(entry) {
+  return entry.laterality && !SIDE.test(labelOf(entry)) ? `(${t.sides[entry.laterality]})` : "";
 }
+
+export const nameOf = (entry) => `${labelOf(entry)} ${sideOf(entry)}`.trim();
 
 export const valueOf = ({ value, unit }) => [value, value && unit].filter(Boolean).join(" ");
 
@@ -72,7 +73,7 @@ export function whenOf(entry) {
 export function sentenceOf(entry) {
   const ongoing = entry.ongoing && t.ongoingAt(inWords(entry.last_noted));
   const flags = flagsOf(entry).map((flag) => t.flags[flag] ?? flag);
-  return [nameOf(entry), valueOf(entry), whenOf(entry), ongoing, ...flags].filter(Boolean).join(", ");
+  return [nameOf(entry), whenOf(entry), valueOf(entry), ongoing, ...flags].filter(Boolean).join(", ");
 }
 
 /** Entries that have the same key are repeats of one thing. */

@@ -73,7 +73,7 @@ export function imagingCard(record) {
       const cells = days.map((day) => h("td", observations.filter((one) => one.date === day).map(button)));
       return h(
         "tr",
-        h("th", { scope: "row" }, name, place && h("span.quiet", ` ${place}`)),
+        h("th", { scope: "row" }, name, place && h("span.quiet", ` (${place})`)),
         cells,
         h("td.trend", trend(observations, measure)),
       );

@@ -1,6 +1,6 @@
 // Active problems, current treatments and open plans.
 
-import { dayOf, inWords } from "./dates.js";
+import { briefly, dayOf } from "./dates.js";
 import { flagsOf, hasOnset, nameOf, startOf, tags, valueOf } from "./describe.js";
 import { fill, h, withArrows } from "./dom.js";
 import { t } from "./words.js";
@@ -10,13 +10,11 @@ export const AT_FIRST = 6;
 const SILENT_DAYS = 120;
 const LISTS = { active_problems: "problem", current_treatments: "treatment", open_plans: "plan" };
 
-const month = (value) => inWords(value.slice(0, value.includes("W") ? 4 : 7));
-
 function timing(entry, lastNote) {
-  if (entry.planned && entry.date) return entry.latest < lastNote ? t.wasDue(startOf(entry)) : startOf(entry);
-  if (dayOf(lastNote) - dayOf(entry.last_noted) > SILENT_DAYS) return t.lastNoted(month(entry.last_noted));
+  if (entry.planned && entry.date) return entry.latest < lastNote ? t.wasDue(briefly(entry.date)) : startOf(entry);
+  if (dayOf(lastNote) - dayOf(entry.last_noted) > SILENT_DAYS) return t.lastNoted(briefly(entry.last_noted));
   if (entry.planned) return t.undated;
-  return hasOnset(entry) ? t.since(month(entry.date)) : t.noted(month(entry.latest ?? entry.first_noted));
+  return hasOnset(entry) ? t.since(briefly(entry.date)) : t.noted(briefly(entry.latest ?? entry.first_noted));
 }
 
 export function summaryCards(record) {

@@ -50,6 +50,7 @@ export const en = {
   noSuchPatient: "No note of that patient is stored.",
 
   // Dates
+  month: (inWords) => inWords,
   weekOf: (day) => `week of ${day}`,
   by: (day) => `by ${day}`,
   after: (day) => `after ${day}`,
@@ -63,7 +64,7 @@ export const en = {
   ongoingAt: (day) => `ongoing on ${day}`,
   undated: "date unknown",
   datePattern: "YYYY-MM-DD",
-  dateExamples: "2024, 2024-03 or 2024-03-12",
+  dateExamples: "Year, month or day",
   dateHelp: "Give a year, month or day, such as 2024, 2024-03 or 2024-03-12.",
   bases: {
     stated: "as stated in the text",

@@ -54,6 +54,7 @@ export const fr = {
   noSuchPatient: "Aucun document de ce patient n’est enregistré.",
 
   // Dates
+  month: (_, inFigures) => inFigures,
   weekOf: (day) => `semaine du ${day}`,
   by: (day) => `au plus tard ${on(day)}`,
   after: dated("après le", "après la", "après"),
@@ -67,7 +68,7 @@ export const fr = {
   ongoingAt: (day) => `en cours au ${day}`,
   undated: "date inconnue",
   datePattern: "AAAA-MM-JJ",
-  dateExamples: "2024, 2024-03 ou 2024-03-12",
+  dateExamples: "Année, mois ou jour",
   dateHelp: "Indiquez une année, un mois ou un jour, par exemple 2024, 2024-03 ou 2024-03-12.",
   bases: {
     stated: "d’après le texte",
@@ -90,7 +91,7 @@ export const fr = {
   skipped: "ignoré",
   restricted: "accès restreint",
   categories,
-  sides: { left: "à gauche", right: "à droite", bilateral: "bilatéral" },
+  sides: { left: "gauche", right: "droite", bilateral: "bilatéral" },
   flags: {
     planned: "prévu",
     hedged: "suspecté",
