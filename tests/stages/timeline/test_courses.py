@@ -201,3 +201,17 @@ def test_a_reported_end_beats_a_foreseen_one():
 )
 def test_a_label_is_the_concepts_name_unless_the_note_says_more(markup, label):
     assert [entry.label for entry in entries(written("2024-01-01", markup))] == [label]
+
+
+def test_two_pregnancies_are_two():
+    days = ("2020-02-01", "2020-07-01", "2022-03-01", "2022-05-01")
+    assert [len(entry.mentions) for entry in entries(*(written(day, "{Pregnant|P bo}.") for day in days))] == [2, 2]
+
+
+def test_chemotherapy_that_was_over_before_a_new_plan_is_an_earlier_course():
+    found = entries(
+        written("2010-01-16", "She once had {chemotherapy|R b}."),
+        written("2010-03-25", "She will have {chemotherapy|R a}."),
+        written("2010-05-08", "On {chemotherapy|R bo}."),
+    )
+    assert [(entry.earliest, entry.latest) for entry in found] == [(None, "2010-01-16"), ("2010-03-25", "2010-05-08")]

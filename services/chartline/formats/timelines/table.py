@@ -116,7 +116,9 @@ def _count(number: int, one: str, many: str) -> str:
 def _when(entry: Entry) -> str:
     if entry.date is None:
         return f"after {entry.earliest}" if entry.earliest else f"by {entry.latest}"
-    return entry.date if entry.earliest and entry.date_basis != "end" else f"by {entry.date}"
+    if entry.date_basis == "end":
+        return f"until {entry.date}"
+    return entry.date if entry.earliest else f"by {entry.date}"
 
 
 def _name(entry: Entry) -> str:
@@ -143,9 +145,9 @@ def _details(row: Sequence[Entry]) -> list[str]:
         details.append(f"{len(row)} times, until {last.date}")
     if values:
         details.append(values[0] if values[0] == values[-1] else f"first {values[0]}, last {values[-1]}")
-    if last.end_date:
+    if last.end_date and (len(row) > 1 or _when(last) != f"until {last.end_date}"):
         details.append(f"until {last.end_date}")
-    elif last.ongoing and last.last_noted != last.latest:
+    elif not last.end_date and last.ongoing and last.last_noted != last.latest:
         details.append(f"ongoing at {last.last_noted}")
     if len(row) == 1:
         details += [f"date as planned, confirmed by {first.latest}"] if _is_presumed(first) else []

@@ -14,6 +14,7 @@ DIRECT = "direct"  # a time contains the event
 FINDING = "finding"  # a dated test or operation contains it, so a lasting event may be older
 SESSION = "session"  # one administration of a treatment
 PRIOR = "prior"  # undated, and earlier than the note's own day: "the previous scan"
+PROPOSED = "proposed"  # an undated plan for a course that has yet to begin
 CALLED_OFF = "called-off"  # refused or cancelled, rather than merely not done yet
 
 

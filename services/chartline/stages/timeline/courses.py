@@ -19,6 +19,7 @@ _STALE_LIST = 30
 _WORK_UP = 90
 # How many notes must agree on a side for one that differs to be taken for a slip.
 _WELL_KNOWN = 3
+_LONGEST_PREGNANCY = 300
 
 
 def goes_on(reports: Sequence[Claim], kinship: Kinship) -> bool:
@@ -151,12 +152,14 @@ def _floats(claim: Claim, lasting: bool) -> bool:
 def _sweep(claims: Sequence[Claim], lasting: bool, kinship: Kinship) -> list[Group]:
     courses: list[Group] = []
     ended: int | None = None
+    pregnancy = any(kinship.is_a(claim.likeness.concept or "", "pregnancy") for claim in claims[:1])
     # The day on which each note puts the current episode, if it tells of it as past.
     told: dict[NoteRef, int] = {}
     for (first, last), claim in sorted((_active_days(claim), claim) for claim in claims):
         dates_an_episode = not lasting and claim.tense == "before" and claim.role in (DIRECT, ONSET)
         again = dates_an_episode and told.get(claim.note, first) + _NEW_EPISODE // 2 < first
-        if not courses or again or _begins_anew(claim, first, courses[-1], ended, lasting):
+        outlasted = bool(courses) and pregnancy and first - courses[-1].first > _LONGEST_PREGNANCY
+        if not courses or again or outlasted or _begins_anew(claim, first, courses[-1], ended, lasting):
             courses.append(Group(claim, first, last))
             ended, told = None, {}
         else:
@@ -164,7 +167,8 @@ def _sweep(claims: Sequence[Claim], lasting: bool, kinship: Kinship) -> list[Gro
             courses[-1].last = max(courses[-1].last, last)
         if dates_an_episode:
             told[claim.note] = first
-        if claim.stopped:
+        # What stops is more often a cancer's treatment than the cancer.
+        if claim.stopped and not kinship.traits(claim.likeness.concept).cancer:
             ended = max(ended or 0, last)
     return courses
 

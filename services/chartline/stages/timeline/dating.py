@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from chartline.stages.timeline.claim import DIRECT, FINDING, ONSET, SESSION, Claim, agree, days, iso, vagueness, window
+from chartline.stages.timeline.claim import (
+    DIRECT,
+    FINDING,
+    ONSET,
+    PROPOSED,
+    SESSION,
+    Claim,
+    agree,
+    days,
+    iso,
+    vagueness,
+    window,
+)
 from chartline.stages.timeline.courses import began_by
 
 # The note's own day stands against a date that another note states only if it is this near to it.
@@ -49,7 +61,7 @@ def _onset(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) -> W
         # An episode "in January" is the one that a note found on a day of January.
         found = [] if lasting else [c for c in reports if c.basis == "note" and c.day == known_by]
         return _exactly(_most_precise(min(opening, key=began_by), [*stated, *found]))
-    starting = [plan for plan in plans if plan.day < known_by and (plan.role == ONSET or plan.date)]
+    starting = [plan for plan in plans if plan.day < known_by and (plan.role in (ONSET, PROPOSED) or plan.date)]
     presumed = _undated(known_by, starting)
     first = next((claim for claim in reports if claim.date and began_by(claim) == known_by), None)
     if first is None or first.date is None or presumed.date:

@@ -10,6 +10,8 @@ from chartline.stages.timeline.kinship import Kinship
 
 # How long after its day, or after its note if it has none, a plan may still be carried out.
 _HORIZON = 366
+# A scan or a blood test that comes later than this after its day is the next one.
+_ROUTINE_HORIZON = 92
 # A plan that is given a new date within this many days of the old one was put off, not done and planned again.
 _PUT_OFF = 30
 _BROUGHT_FORWARD = 14
@@ -32,7 +34,7 @@ def with_plans(events: list[Group], plans: Sequence[Claim], kinship: Kinship, *,
         # A treatment that is later found under way, with no start of its own, is the one that was prescribed.
         lasting = courses and kinship.traits(plan.likeness.concept).lasting
         home = (
-            _fulfilling(plan, near)
+            _fulfilling(plan, near, kinship)
             or (
                 next((g for g in near[:1] if not any(c.basis == "stated" for c in g.claims)), None) if lasting else None
             )
@@ -81,11 +83,13 @@ def _free(group: Group, plan: Claim, kinship: Kinship) -> bool:
     return in_time and kinship.fit(group.likeness, plan.likeness)
 
 
-def _fulfilling(plan: Claim, events: Sequence[Group]) -> Group | None:
+def _fulfilling(plan: Claim, events: Sequence[Group], kinship: Kinship) -> Group | None:
     first, last = window(plan)
+    routine = plan.date and plan.category == "test" and not kinship.traits(plan.likeness.concept).rare
+    horizon = _ROUTINE_HORIZON if routine else _HORIZON
     # Today's emergency scan is not the one planned for six months from now.
     soonest = first - max(_BROUGHT_FORWARD, (first - plan.day) // 3)
-    possible = [group for group in events if soonest <= group.last and group.first <= last + _HORIZON]
+    possible = [group for group in events if soonest <= group.last and group.first <= last + horizon]
     if not possible:
         return None
     delays = {group: max(0, group.first - last, first - group.last) for group in possible}

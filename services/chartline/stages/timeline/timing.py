@@ -6,7 +6,7 @@ from typing import NamedTuple
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
 from chartline.stages.note_context import sentence_at
-from chartline.stages.timeline.claim import CALLED_OFF, DIRECT, FINDING, ONSET, PRIOR, SESSION, days
+from chartline.stages.timeline.claim import CALLED_OFF, DIRECT, FINDING, ONSET, PRIOR, PROPOSED, SESSION, days
 from chartline.stages.timeline.kinship import LISTS, Kinship
 from chartline.stages.timeline.words import has_cue, is_list
 
@@ -72,9 +72,11 @@ class Timings:
 
     def _is_prescribed(self, event: Event) -> bool:
         """ "Start metformin" is a plan for today. "Start chemotherapy" waits for an appointment."""
-        concept = event.concept or ""
-        drug = self._kinship.is_a(concept, "medication") and not self._kinship.is_a(concept, *LISTS["by_appointment"])
+        drug = self._kinship.is_a(event.concept or "", "medication") and not self._waits(event)
         return drug and event.doc_time_rel == "after" and not has_cue("later", self.sentence_of(event))
+
+    def _waits(self, event: Event) -> bool:
+        return self._kinship.is_a(event.concept or "", *LISTS["by_appointment"])
 
     def _counts_from_note(self, time: Time) -> bool:
         if time.anchor == "context":
@@ -126,6 +128,8 @@ class Timings:
             return CALLED_OFF
         if started and (basis in ("stated", "note") or event.doc_time_rel == "after"):
             return ONSET
+        if date is None and event.doc_time_rel == "after" and self._waits(event):
+            return None if has_cue("continue", self.sentence_of(event)) else PROPOSED
         if date is None:
             leading = self._document.note.text[max(0, event.begin - 12) : event.end]
             return PRIOR if event.section in ("past-history", "comparison") or has_cue("prior", leading) else None
