@@ -30,8 +30,12 @@ def notes():
 
 @pytest.mark.triton
 def test_annotations_equal_those_made_in_process(triton_server, served_bundle, notes):
+    report = "MAMMOGRAM\nFINDINGS: An 8 mm mass in the left breast at 2 o'clock.\nIMPRESSION: BI-RADS 4."
+    notes.append(replace(notes[0], text=report, note_type=None))
+    TritonBackend(served_bundle, triton_server.address).check(served_bundle.graphs)
     remote = annotate_notes(notes, load_resources(served_bundle.folder, triton=triton_server.address))
     assert any(document.events for document in remote)
+    assert remote[-1].frames or "frames" not in served_bundle.graphs
     assert remote == annotate_notes(notes, load_resources(served_bundle.folder))
 
 
@@ -81,6 +85,23 @@ def test_a_timeout_counts_against_a_note_only_while_the_server_answers_others(tr
         AnnotationStep("ner", resources, TritonBackend(served_bundle, triton_server.address).check).run(documents)
 
 
+@pytest.mark.triton
+def test_a_request_that_times_out_in_the_queue_is_sent_again(triton_server, served_bundle, monkeypatch):
+    requests = [{"pieces": np.full((1, 16, 4), i % 3, dtype=np.int32)} for i in range(6)]
+    backend, late = TritonBackend(served_bundle, triton_server.address), {id(requests[2])}
+    expected, infer = backend.run("encoder", requests), backend._infer
+
+    def infer_late_once(graph, inputs, timeout):
+        if id(inputs) in late:
+            late.clear()
+            timeout = 1e-6
+        return infer(graph, inputs, timeout)
+
+    monkeypatch.setattr(backend, "_infer", infer_late_once)
+    assert np.array_equal(backend.run("encoder", requests), expected)
+    assert not late
+
+
 def test_the_repository_for_nvidias_image_parses_as_tritons_configuration(served_bundle, tmp_path):
     folders = chartline("triton", "export", tmp_path, "--model", served_bundle.folder).splitlines()
     assert sorted(map(Path, folders)) == sorted(tmp_path.iterdir())
@@ -90,7 +111,8 @@ def test_the_repository_for_nvidias_image_parses_as_tritons_configuration(served
         assert (config.name, config.backend) == (folder.name, "onnxruntime")
         assert config.instance_group[0].kind == ModelInstanceGroup.KIND_GPU
         assert config.HasField("dynamic_batching") == (config.max_batch_size > 0)
-        assert (folder / "1/model.onnx").read_bytes() == served_bundle.graph_path(graph).read_bytes()
+        as_in_bundle = (folder / "1/model.onnx").read_bytes() == served_bundle.graph_path(graph).read_bytes()
+        assert as_in_bundle == (graph != "encoder")
         if graph == "encoder":
             assert config.max_batch_size > 0
             assert list(config.input[0].dims) == [-1, 4]

@@ -1,6 +1,7 @@
 """What the streaming tests share: notes, a feed, and workers in threads."""
 
 import json
+import os
 import random
 import string
 import threading
@@ -15,6 +16,7 @@ from typer.testing import CliRunner
 
 from chartline.cli.main import app
 from chartline.records.document import Document
+from chartline.records.errors import OutageError
 from chartline.streaming.cluster import Cluster
 from chartline.streaming.codec import decode
 from chartline.streaming.dead_letters import DeadLetters
@@ -25,6 +27,9 @@ from chartline.streaming.topics import create_topics
 from chartline.streaming.worker import Worker
 
 MARKER = "zqxmarkerwort"
+SOAK = os.environ.get("CHARTLINE_SOAK") == "true"
+# In seconds. Only a failing test waits this long.
+PATIENCE = 1800 if SOAK else 300
 
 
 def note(note_id: str, text: str = f"She has had {MARKER} fever since 3/12/2024.", **fields) -> dict:
@@ -39,12 +44,24 @@ def incoming(value: bytes | None, headers=None, offset: int = 0) -> Incoming:
     return Incoming("topic", 0, offset, 1_700_000_000_000, None, value, headers or {})
 
 
-def eventually(condition, what: str, patience: float = 120):
+def eventually(condition, what: str, patience: float = PATIENCE):
     deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.1)
     return result
+
+
+def outlast(action):
+    """Repeat it while the broker, just after its start or a member's leaving, is not yet able."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            return action()
+        except OutageError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.5)
 
 
 def chartline(*arguments, env=None) -> str:
@@ -94,15 +111,15 @@ class Stream:
         return [message for partition, held in extents for message in self.cluster.read(topic, partition, held)]
 
     def count(self, topic: str) -> int:
-        return sum(map(len, self.cluster.extents(topic).values()))
+        return sum(map(len, outlast(lambda: self.cluster.extents(topic)).values()))
 
     def outputs(self, stage: str) -> list[Document]:
         return [decode(Document, message) for message in self.messages(self.names.output(stage))]
 
     def lag(self, stage: str) -> int:
-        return sum(self.cluster.lag(self.names.group(stage), self.names.input(stage)).values())
+        return sum(outlast(lambda: self.cluster.lag(self.names.group(stage), self.names.input(stage))).values())
 
-    def drain(self, *stages: str, patience: float = 120) -> None:
+    def drain(self, *stages: str, patience: float = PATIENCE) -> None:
         for stage in stages:
             eventually(lambda stage=stage: self.lag(stage) == 0, f"{stage} has committed everything", patience)
 
@@ -112,13 +129,15 @@ class Stream:
 
     @contextmanager
     def worker(self, step, settings=None, **options) -> Iterator["WorkerThread"]:
-        thread = WorkerThread(Worker(step, settings or self.settings, WorkerOptions(session_seconds=3, **options)))
+        thread = WorkerThread(
+            Worker(step, settings or self.settings, WorkerOptions(**{"session_seconds": 3} | options))
+        )
         thread.start()
         try:
             yield thread
         finally:
             thread.worker.stop()
-            thread.join(60)
+            thread.join(PATIENCE)
         assert not thread.is_alive()
         assert thread.error is None
 
@@ -139,6 +158,6 @@ class WorkerThread(threading.Thread):
         return sum(sample.value for family in families for sample in family.samples if sample.name == name)
 
     def take_error(self) -> str:
-        self.join(60)
+        self.join(PATIENCE)
         error, self.error = self.error, None
         return str(error)

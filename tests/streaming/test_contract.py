@@ -10,7 +10,7 @@ from kafka import TopicPartition
 
 from chartline.records.errors import OutageError
 from chartline.streaming.steps import AnnotationStep
-from tests.streaming.support import MARKER, chartline, eventually, incompressible, note
+from tests.streaming.support import MARKER, PATIENCE, chartline, eventually, incompressible, note
 
 pytestmark = pytest.mark.kafka
 STAGE = "segmentation"
@@ -119,7 +119,7 @@ def test_a_slow_batch_keeps_its_membership_and_is_drained_on_stop(stream, runner
         return {member["member_id"] for member in group["members"]} if group["group_state"] == "Stable" else set()
 
     finish = threading.Event()
-    step = Hindered(resources, lambda _: finish.wait(90))
+    step = Hindered(resources, lambda _: finish.wait(PATIENCE))
     stream.feed(note("slow"), partition=0)
     with stream.worker(step, runner=runner) as worker:
         eventually(lambda: step.seen, "the batch has begun")
@@ -167,6 +167,6 @@ def test_feeds_may_compress_use_transactions_and_give_no_key(stream, runner, res
             end()
     with stream.worker(Hindered(resources), runner=runner):
         # A transaction's last offset is its marker, which must not stand as lag for ever.
-        stream.drain(STAGE, patience=40)
+        stream.drain(STAGE)
     assert delivered(stream) == ["committed", *codecs]
     assert {message.key for message in stream.messages(stream.names.output(STAGE))} == {b"p1"}

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,16 +12,19 @@ from kafka.admin import ConfigResource
 from typer.testing import CliRunner
 
 from chartline.cli.main import app
+from chartline.records.document import Document
 from chartline.records.errors import InputError, OutageError
+from chartline.records.mentions import Event, Span
 from chartline.records.note import note_from_mapping
-from chartline.streaming.codec import decode_note
+from chartline.streaming.codec import decode_note, encode
 from chartline.streaming.metrics import Metrics
 from chartline.streaming.publisher import NotePublisher
+from chartline.streaming.sender import Sender
 from chartline.streaming.settings import StreamSettings, load_settings
 from chartline.streaming.steps import AnnotationStep
 from chartline.streaming.topics import create_topics
 from deploy.local.workers import WorkerProcess
-from tests.streaming.support import chartline, eventually, incompressible, note
+from tests.streaming.support import PATIENCE, chartline, eventually, incompressible, note
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/streaming.md").read_text()
@@ -88,13 +92,36 @@ def test_a_note_that_kills_its_worker_becomes_a_dead_letter(stream, served_bundl
     with WorkerProcess("segmentation", stream.env | settings, "tests.streaming.faulty_worker") as worker:
         for _ in range(3):
             worker.launch()
-            assert worker.wait() == 137
+            assert worker.wait(PATIENCE) == 137
         worker.start()
         stream.drain("segmentation")
     assert [document.note.note_id for document in stream.outputs("segmentation")] == ["before", "after"]
     (letter,) = stream.letters()
     assert "3 workers died" in letter.cause
     assert json.loads(letter.value) == note("kills-segmentation")
+
+
+@pytest.mark.kafka
+def test_a_million_characters_of_lab_results_pass_the_default_cap(stream, runner, resources):
+    """The densest kind of note. Its mentions are written out, since the model would take minutes to find them."""
+    lines = [f"Hb {index % 997:03} g/L\n" for index in range(1_000_000 // 11)]
+    fields = {"text": "Hb", "category": "test", "concept": "hemoglobin", "unit": "g/L", "doc_time_rel": "overlap"}
+    dating = {"date": "2024-06-15", "date_basis": "note", "section": "results"}
+    events = tuple(
+        Event(
+            id=f"e{i}", begin=11 * i, end=11 * i + 2, head=Span(11 * i, 11 * i + 2), value=line[3:6], **fields | dating
+        )
+        for i, line in enumerate(lines)
+    )
+    document = Document(note_from_mapping(note("labs", "".join(lines))), language="en", events=events)
+    message = encode(stream.names.input("frames"), "p1", document)
+    assert len(message.value) > stream.settings.max_message_bytes
+    with closing(Sender(stream.settings)) as sender:
+        assert sender.send([message]) == [message]
+    # Decoding it holds the interpreter for longer than the other tests' short session.
+    with stream.worker(AnnotationStep("frames", resources, None), runner=runner, session_seconds=60):
+        stream.drain("frames")
+    assert [each.value == message.value for each in stream.messages(stream.names.output("frames"))] == [True]
 
 
 @pytest.mark.kafka

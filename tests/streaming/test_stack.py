@@ -1,10 +1,10 @@
 """Every worker as a process, on real Kafka, Triton and PostgreSQL. `make soak` runs this file at full size."""
 
 import json
-import os
 import signal
 import time
 from contextlib import ExitStack
+from functools import partial
 from importlib.resources import files
 
 import pytest
@@ -14,11 +14,10 @@ from chartline.stages.table import STAGE_NAMES
 from chartline.streaming.codec import decode
 from chartline.streaming.steps import TimelineChanged
 from deploy.local.workers import WorkerProcess
-from tests.streaming.support import MARKER, chartline, eventually, incompressible, note
+from tests.streaming.support import MARKER, PATIENCE, SOAK, chartline, eventually, incompressible, note, outlast
 
 pytestmark = [pytest.mark.kafka, pytest.mark.triton, pytest.mark.postgres]
 
-SOAK = os.environ.get("CHARTLINE_SOAK") == "true"
 NOTES, PATIENTS = (200, 20) if SOAK else (20, 4)
 TEXTS = [
     "Core biopsy of the left breast on {month}/12/2023 showed {marker} carcinoma. She denies fever. It was excised.",
@@ -90,7 +89,7 @@ class Stack(ExitStack):
     def stop(self) -> list[int]:
         for worker in self.workers.values():
             worker.signal(signal.SIGTERM)
-        return [worker.wait() for worker in self.workers.values()]
+        return [worker.wait(PATIENCE) for worker in self.workers.values()]
 
     def logs(self) -> str:
         return "".join(process.output() for process in self.processes)
@@ -131,15 +130,15 @@ def test_no_fault_changes_a_timeline(stream, runner, settings, kafka_server, tri
         for stage, worker in stack.workers.items():
             stack.feed_until_reaching(stage, parts.pop())
             worker.signal(signal.SIGKILL)
-            worker.wait()
+            worker.wait(PATIENCE)
             worker.launch()
         stack.wait_until_ready()
 
         replica = stack.add("ner")
-        replica.start()
+        replica.start(PATIENCE)
         stack.feed_until_reaching("ner", parts.pop())
         replica.signal(signal.SIGTERM)
-        assert replica.wait() == 0
+        assert replica.wait(PATIENCE) == 0
 
         stack.feed_until_reaching("dct", parts.pop())
         kafka_server.stop()
@@ -178,8 +177,10 @@ def test_no_fault_changes_a_timeline(stream, runner, settings, kafka_server, tri
         first, stored = stack.workers["segmentation"], stream.count(stream.names.input("timeline"))
         first.stop()
         for partition in stream.cluster.extents(stream.names.notes):
-            stream.cluster.commit(stream.names.group("segmentation"), stream.names.notes, partition, 0)
-        first.start()
+            outlast(
+                partial(stream.cluster.commit, stream.names.group("segmentation"), stream.names.notes, partition, 0)
+            )
+        first.start(PATIENCE)
         stream.drain(*STAGE_NAMES)
         assert stream.count(stream.names.input("timeline")) >= stored + len(notes)
         assert timelines(db, patients) == expected
@@ -191,6 +192,7 @@ def test_no_fault_changes_a_timeline(stream, runner, settings, kafka_server, tri
     assert "dead letter dct-" in said
     assert "chartline_messages_total" in said
     assert MARKER not in said.lower()
+    assert "[^App]" not in said, "the log of Faust, which can quote messages, is on"
     with sqlalchemy.create_engine(db, poolclass=sqlalchemy.NullPool).connect() as connection:
         stored_ids = connection.exec_driver_sql("SELECT note_id FROM patient_notes").scalars().all()
     assert sorted(stored_ids) == sorted({each["note_id"] for each in [*notes, mended]} - {notes[-1]["note_id"]})
@@ -206,7 +208,7 @@ def test_a_long_note_passes_without_its_vectors(stream, settings, tmp_path):
         stream, settings | {"CHARTLINE_MAX_MESSAGE_BYTES": str(cap), "CHARTLINE_SESSION_SECONDS": "15"}
     ) as stack:
         chartline("publish", path, env=stream.env)
-        stream.drain(*STAGE_NAMES, patience=1800 if SOAK else 120)
+        stream.drain(*STAGE_NAMES)
         assert stream.letters() == []
         assert stack.workers["ner"].metric("chartline_vectors_dropped_total") == 1
         print(

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -37,6 +37,10 @@ class RequestFailedError(Exception):
     """The server answered that it could not run one request."""
 
 
+class _TimedOutError(OutageError):
+    """The server is away, or has a long queue."""
+
+
 class TritonBackend:
     """`url` is HOST:PORT, or grpcs://HOST:PORT for TLS. It connects when it is first used."""
 
@@ -49,7 +53,12 @@ class TritonBackend:
         self._pool = ThreadPoolExecutor(_IN_FLIGHT, thread_name_prefix="chartline-triton")
 
     def run(self, graph: str, requests: Sequence[Inputs]) -> list[Floats]:
-        return list(self._pool.map(lambda inputs: self._infer(graph, inputs, self._timeout), requests))
+        answers: list[Floats] = []
+        with suppress(_TimedOutError):
+            for answer in self._pool.map(lambda inputs: self._infer(graph, inputs, self._timeout), requests):
+                answers.append(answer)
+        # On a slow server our own requests hold one another up, so after a timeout the rest go one at a time.
+        return answers + [self._infer(graph, inputs, self._timeout) for inputs in requests[len(answers) :]]
 
     def check(self, graphs: Sequence[str]) -> None:
         """Run a small request on each graph, since a broken server can call itself ready. Raises OutageError."""
@@ -113,4 +122,5 @@ class TritonBackend:
             reason = status.removeprefix("StatusCode.")
             if status in _REQUEST_AT_FAULT:
                 raise RequestFailedError(f"{server} failed to run {name} ({reason})") from None
-            raise OutageError(f"{server} does not answer ({reason})") from None
+            kind = _TimedOutError if reason == "DEADLINE_EXCEEDED" else OutageError
+            raise kind(f"{server} does not answer ({reason})") from None

@@ -27,7 +27,8 @@ from chartline.streaming.runner import Job
 _TURN_SECONDS, _TURNS_BETWEEN_SWEEPS = 0.2, 25
 _COMMIT_SECONDS, _STOP_SECONDS = 5, 15
 
-for _library in ("faust", "mode", "aiokafka"):
+# Faust names a class's log after its module, so our subclasses log under this one.
+for _library in ("faust", "mode", "aiokafka", __name__):
     # Their logs can show messages' values. What they fail at comes to us as an exception.
     logging.getLogger(_library).setLevel(logging.CRITICAL + 1)
 
