@@ -46,7 +46,8 @@ class Sender:
         Blocks. Raises OutageError, after which some of the messages may have arrived.
         """
         taken: list[Outgoing | None] = [None] * len(messages)
-        waiting, refused = dict(enumerate(messages)), {}
+        waiting = dict(enumerate(messages))
+        refused: dict[int, Outgoing] = {}
         with self._plain.use() as producer:
             while waiting:
                 futures = {index: _submit(producer, message) for index, message in waiting.items()}
