@@ -53,6 +53,7 @@ class Chartline:
         self._vocabulary = [Path(file) for file in files]
         folder = None if model is None else Path(model)
         self._load = partial(load_resources, folder, self._vocabulary, self._date_order, threads, triton)
+        self._overlap = threads != 1
         self._opening = threading.Lock()
         self._loaded: Resources | None = None
         self._opened: Store | None = None
@@ -116,7 +117,8 @@ class Chartline:
                 on_error(InputError(cause))
 
         ledger = Ledger(on_fault, _log_passing, partial(store_merge, store))
-        counts = ingest_batches(batches(ledger.notes(_items(notes, reading))), store, resources, ledger)
+        read = batches(ledger.notes(_items(notes, reading)))
+        counts = ingest_batches(read, store, resources, ledger, overlap=self._overlap)
         if ledger.faults and not on_error:
             raise InputError(f"{first_fault} ({ledger.faults} failed in all, and every good note is stored)")
         return {

@@ -78,15 +78,29 @@ def ingest(
     allow_restricted: options.AllowRestricted = False,
     threads: options.Threads = None,
     triton: options.Triton = None,
+    device: options.DeviceOption = options.Device.CPU,
+    jobs: Annotated[
+        int,
+        typer.Option(envvar="CHARTLINE_JOBS", min=1, max=256, help="Processes, which share the threads among them."),
+    ] = 1,
 ) -> None:
     """Run every stage and store the timelines. Notes that are already stored are passed over, so it resumes."""
+    started = time.monotonic()
+    from chartline.inference.local import usable_cores
     from chartline.store import open_store
 
-    started = time.monotonic()
-    resources = options.load_resources(model, vocabulary, date_order, threads, triton)
+    threads = max(1, (threads or usable_cores()) // jobs)
+    load = partial(options.load_resources, model, vocabulary, date_order, threads, triton, device)
+    resources = load()
     with open_store(db, resources.vocabulary, allow_restricted=allow_restricted) as store:
         intake = Intake(partial(store_merge, store))
-        counts = ingest_batches(intake.batches(paths, reading), store, resources, intake)
+        batches = intake.batches(paths, reading)
+        if jobs == 1:
+            counts = ingest_batches(batches, store, resources, intake, overlap=threads > 1)
+        else:
+            from chartline.wiring.jobs import JobSettings, ingest_in_jobs
+
+            counts = ingest_in_jobs(batches, JobSettings(load, db, allow_restricted), jobs, intake)
     speed = f" ({counts.words / (time.monotonic() - started):,.0f} words/s)" if counts.words else ""
     others = {
         "empty": counts.empty,

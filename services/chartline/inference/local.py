@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from chartline.inference.backend import OUTPUT, Floats, Inputs
-from chartline.inference.bundle import Bundle
+from chartline.inference.bundle import ENCODER, Bundle
 from chartline.records.errors import BundleError
 
 _CGROUP_CPU_LIMIT = Path("/sys/fs/cgroup/cpu.max")
@@ -38,6 +38,9 @@ class LocalBackend:
         if not requests:
             return []
         session = self._session(graph)
+        if len(requests) == 1 and graph != ENCODER:
+            # It is too small to hand over, or to wait behind another batch's windows.
+            return [session.run([OUTPUT], dict(requests[0]))[0]]
         return list(self._pool.map(lambda inputs: session.run([OUTPUT], dict(inputs))[0], requests))
 
     def _session(self, graph: str) -> Any:
@@ -47,11 +50,17 @@ class LocalBackend:
             return self._sessions[graph]
 
 
-def open_session(path: Path) -> Any:
+def runtime() -> Any:
+    """ONNX Runtime, with its telemetry off."""
     # It is read when the library loads.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
+    return onnxruntime
+
+
+def open_session(path: Path) -> Any:
+    onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False

@@ -12,8 +12,8 @@ from chartline.records.errors import InputError
 
 _PYTHON_MODEL = Path(__file__).with_name("triton_model.py")
 _TYPES = {"tensor(float)": "FP32", "tensor(int8)": "INT8", "tensor(int32)": "INT32", "tensor(int64)": "INT64"}
-_MOST_WINDOWS = 64
-_QUEUE_DELAY_MICROSECONDS = 2000
+# The most windows in one of the encoder's batches, and the microseconds that a request waits for others.
+_CPU_BATCHING, _GPU_BATCHING = (64, 2000), (256, 5000)
 
 
 def model_name(bundle: Bundle, graph: str) -> str:
@@ -35,7 +35,7 @@ def export_repository(bundle: Bundle, repository: Path, backend: str, gpu: bool,
                 staged, folder = Path(staging, name), repository / name
                 (staged / "1").mkdir(parents=True)
                 (staged / "config.pbtxt").write_text(_configuration(bundle, graph, backend, gpu, instances))
-                shutil.copyfile(bundle.graph_path(graph), staged / "1" / "model.onnx")
+                (staged / "1" / "model.onnx").write_bytes(_served_graph(bundle, graph, gpu))
                 if backend == "python":
                     shutil.copyfile(_PYTHON_MODEL, staged / "1" / "model.py")
                 if not _same_files(staged, folder):
@@ -47,6 +47,14 @@ def export_repository(bundle: Bundle, repository: Path, backend: str, gpu: bool,
     return folders
 
 
+def _served_graph(bundle: Bundle, graph: str, gpu: bool) -> bytes:
+    if gpu and graph == ENCODER:
+        from chartline.inference.half_precision import half_precision_encoder
+
+        return half_precision_encoder(bundle.graph_path(graph))
+    return bundle.graph_path(graph).read_bytes()
+
+
 def _same_files(staged: Path, folder: Path) -> bool:
     pairs = [(path, folder / path.relative_to(staged)) for path in staged.rglob("*") if path.is_file()]
     return all(old.is_file() and old.read_bytes() == new.read_bytes() for new, old in pairs)
@@ -55,16 +63,17 @@ def _same_files(staged: Path, folder: Path) -> bool:
 def _configuration(bundle: Bundle, graph: str, backend: str, gpu: bool, instances: int) -> str:
     # The encoder's windows are independent and padded to a few lengths. A head's rows are one note's mentions.
     session, batched = open_session(bundle.graph_path(graph)), graph == ENCODER
+    most_windows, delay = _GPU_BATCHING if gpu else _CPU_BATCHING
     lines = [
         f'name: "{model_name(bundle, graph)}"',
         f'backend: "{backend}"',
-        f"max_batch_size: {_MOST_WINDOWS if batched else 0}",
+        f"max_batch_size: {most_windows if batched else 0}",
         *_tensors("input", session.get_inputs(), batched),
         *_tensors("output", session.get_outputs(), batched),
         f"instance_group {{ count: {instances if batched else 1} kind: {'KIND_GPU' if gpu else 'KIND_CPU'} }}",
     ]
     if batched:
-        lines.append(f"dynamic_batching {{ max_queue_delay_microseconds: {_QUEUE_DELAY_MICROSECONDS} }}")
+        lines.append(f"dynamic_batching {{ max_queue_delay_microseconds: {delay} }}")
     if backend == "onnxruntime":
         lines.append('parameters { key: "intra_op_thread_count" value { string_value: "1" } }')
     return "\n".join(lines) + "\n"

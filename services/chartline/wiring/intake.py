@@ -1,8 +1,11 @@
 """Takes in what readers give. One note that fails never stops the others."""
 
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from chartline.formats.items import Alias, Fault, Item, PassedOver
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
 
 # Past this many, what is passed over is only counted.
 _MOST_NAMED = 25
+# In characters.
+_HUGE_NOTE = 250_000
 
 
 class Ledger:
@@ -100,22 +105,61 @@ class Ingested:
 
 
 def ingest_batches(
-    batches: Iterable[Sequence[Note]], store: "Store", resources: "Resources", ledger: Ledger
+    batches: Iterable[Sequence[Note]], store: "Store", resources: "Resources", ledger: Ledger, *, overlap: bool = True
 ) -> Ingested:
-    """Blocks. Each batch is one transaction, and the model never runs on a note that is stored already."""
-    counts = Ingested()
-    for batch in batches:
-        new = store.unseen(batch, resources.model.hash)
-        documents = annotate_each(new, resources, ledger)
+    """Blocks. With `overlap`, the encoder reads one batch while the rules and the store work on another."""
+    lanes, turn = 2 if overlap else 1, threading.Lock()
+    with ThreadPoolExecutor(lanes, thread_name_prefix="chartline-ingest") as pool:
+        return share_out(batches, lambda batch: pool.submit(ingest_batch, batch, store, resources, turn), lanes, ledger)
+
+
+def ingest_batch(
+    batch: Sequence[Note], store: "Store", resources: "Resources", turn: AbstractContextManager[object]
+) -> tuple[Ingested, list[str]]:
+    """Blocks. One transaction, in `turn`; the model never runs on a stored note. Also gives each failure's cause."""
+    failures: list[str] = []
+    new = store.unseen(batch, resources.model.hash)
+    documents = annotate_each(new, resources, Ledger(failures.append, failures.append))
+    with turn:
         store.save(documents)
-        counts.stored += len(documents)
-        counts.already_stored += len(batch) - len(new)
-        for document in (d for d in documents if d.note.status != "retracted"):
-            words = len(document.note.text.split())
-            counts.words += words
-            counts.empty += not words
-            counts.other_language += document.skipped is not None
-    return counts
+    counts = Ingested(stored=len(documents), already_stored=len(batch) - len(new))
+    for document in (d for d in documents if d.note.status != "retracted"):
+        words = len(document.note.text.split())
+        counts.words += words
+        counts.empty += not words
+        counts.other_language += document.skipped is not None
+    return counts, failures
+
+
+def share_out(
+    batches: Iterable[Sequence[Note]],
+    start: Callable[[Sequence[Note]], Future[tuple[Ingested, list[str]]]],
+    lanes: int,
+    ledger: Ledger,
+) -> Ingested:
+    """Blocks. Keeps up to `lanes` batches under way, but never two with the same note, whose order would matter."""
+    total = Ingested()
+    under_way: dict[Future[tuple[Ingested, list[str]]], set[object]] = {}
+
+    def finish_some() -> None:
+        for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+            del under_way[future]
+            counts, failures = future.result()
+            for name, count in asdict(counts).items():
+                setattr(total, name, getattr(total, name) + count)
+            for cause in failures:
+                ledger.fail(cause)
+
+    for batch in batches:
+        claims: set[object] = {(note.patient_id, note.source, note.note_id) for note in batch}
+        if any(len(note.text) > _HUGE_NOTE for note in batch):
+            claims.add("the memory for a huge note")
+        while len(under_way) >= lanes or any(claims & held for held in under_way.values()):
+            finish_some()
+        under_way[start(batch)] = claims
+    while under_way:
+        finish_some()
+    return total
 
 
 def store_merge(store: "Store", alias: Alias) -> None:

@@ -88,19 +88,29 @@ def load_resources(
     date_order: DateOrder = DateOrder.AUTO,
     threads: int | None = None,
     triton: str | None = None,
+    device: Device = Device.CPU,
 ) -> "Resources":
     from chartline.inference.bundle import load_bundle
-    from chartline.inference.local import LocalBackend
     from chartline.inference.model import Model
     from chartline.stages.resources import Resources
     from chartline.vocabulary import load_vocabulary
 
     bundle = load_bundle(model)
-    backend = _triton_backend(bundle, triton) if triton else LocalBackend(bundle, threads)
+    backend = _backend(bundle, threads, triton, device)
     return Resources(Model(bundle, backend), load_vocabulary(tuple(vocabulary or ())), date_order.day_first)
 
 
-def _triton_backend(bundle: "Bundle", url: str) -> "Backend":
-    from chartline.inference.triton import TritonBackend
+def _backend(bundle: "Bundle", threads: int | None, triton: str | None, device: Device) -> "Backend":
+    if triton and device is Device.CUDA:
+        raise InputError("--device cuda runs the encoder here, and --triton on a server: give one of them")
+    if triton:
+        from chartline.inference.triton import TritonBackend
 
-    return TritonBackend(bundle, url)
+        return TritonBackend(bundle, triton)
+    if device is Device.CUDA:
+        from chartline.inference.gpu import GpuBackend
+
+        return GpuBackend(bundle, threads)
+    from chartline.inference.local import LocalBackend
+
+    return LocalBackend(bundle, threads)
