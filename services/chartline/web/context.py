@@ -46,8 +46,9 @@ class Call:
 
     def __init__(self, request: Request) -> None:
         self.services: Services = request.app.state.services
-        self.backend, self.browser = self.services.backend, self.services.browser
-        self.store = self.backend.store
+        self.backend: Backend = self.services.backend
+        self.browser: Browser = self.services.browser
+        self.store: Store = self.backend.store
         self.user: User = request.scope["user"]
         self._address = request.client.host if request.client else ""
 

@@ -21,7 +21,7 @@ def listen(host: str, port: int, access: Access) -> socket.socket:
             raise InputError(
                 f"{address[0]} is not a loopback address: set CHARTLINE_TOKEN, or give --token-file or --trusted-proxy"
             )
-        bound = socket.create_server(address, family=family)  # type: ignore[arg-type]
+        bound = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
         cause = (getattr(error, "strerror", None) or "it is no host name").partition(" (")[0]
         raise ChartlineError(f"cannot listen on {host}:{port} ({cause}): change --host or --port") from None
