@@ -135,8 +135,6 @@ services:
     pull_policy: build
     command: &triton-options
       - --model-repository=/models
-      - --model-control-mode=poll
-      - --repository-poll-secs=5
       - --backend-directory=/opt/tritonserver/backends
       - --http-address=0.0.0.0
       - --http-port=8000
@@ -148,7 +146,7 @@ services:
     shm_size: 1gb
     stop_grace_period: 40s
     depends_on:
-      models: {condition: service_completed_successfully}
+      models: {condition: service_completed_successfully, restart: true}
     healthcheck:
       <<: *checked
       test: [CMD, python, -c, *get, "127.0.0.1:8000", /v2/health/ready]
@@ -209,7 +207,7 @@ services:
         reservations:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
     depends_on:
-      models-gpu: {condition: service_completed_successfully}
+      models-gpu: {condition: service_completed_successfully, restart: true}
     healthcheck:
       <<: *checked
       test: [CMD, python3, -c, *get, "127.0.0.1:8000", /v2/health/ready]

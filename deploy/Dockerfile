@@ -16,7 +16,7 @@ COPY requirements.lock ./
 FROM installer AS triton-build
 RUN python -m venv --without-pip /opt/triton \
     && grep -E '^(onnxruntime|flatbuffers|packaging|protobuf)==' requirements.lock > triton.lock \
-    && /opt/uv/bin/uv pip install --python /opt/triton --requirement triton.lock numpy==1.26.4 \
+    && /opt/uv/bin/uv pip install --python /opt/triton --compile-bytecode --requirement triton.lock numpy==1.26.4 \
     && /opt/uv/bin/uv pip install --python /opt/triton --no-deps --target /opt/triton/wheel nvidia-pytriton==0.7.0 \
     && ln -s /opt/triton/wheel/pytriton/tritonserver /opt/tritonserver \
     && cp /opt/tritonserver/python_backend_stubs/3.11/triton_python_backend_stub /opt/tritonserver/backends/python/

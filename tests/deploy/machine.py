@@ -42,6 +42,11 @@ class Process(WorkerProcess):
         return spawn(self._command, self.log, env=self._environment, cwd=self.folder)
 
 
+def _whole(text: str) -> str:
+    """Matches a port that is not part of a longer number, and a path that is not the end of a longer one."""
+    return rf"\b{text}\b" if text.isdecimal() else r"(?<!\w)" * text.startswith("/") + re.escape(text)
+
+
 class Machine(ExitStack):
     """`addresses` gives the local stand-in for each server that is not among the containers."""
 
@@ -61,8 +66,7 @@ class Machine(ExitStack):
         swaps = self._addresses | {"0.0.0.0": LOOPBACK, "://:": f"://{LOOPBACK}:", "/opt/": f"{self._root}/opt/"}
         swaps |= {path: str(folder) for path, folder in container.mounts.items()}
         swaps |= {str(port): str(self.port(container.name, port)) for port in container.ports}
-        longest_first = sorted(swaps, key=len, reverse=True)
-        pattern = "|".join(rf"\b{each}\b" if each.isdecimal() else re.escape(each) for each in longest_first)
+        pattern = "|".join(map(_whole, sorted(swaps, key=len, reverse=True)))
         done = re.sub(pattern, lambda match: swaps[match[0]], text)
         assert not re.search(r"[a-z][\w.-]*:\d{4,5}\b", done), f"{done} still names a server that is not ours"
         return done
@@ -74,8 +78,11 @@ class Machine(ExitStack):
         return process
 
     def complete(self, *containers: Container) -> None:
-        """Run jobs side by side, to their end."""
+        """Run jobs side by side, to their end. One that found a server too slow starts again, as in a cluster."""
         for job in [self.start(container) for container in containers]:
+            for _ in range(3):
+                if job.wait(300) and "does not answer" in job.output().splitlines()[-1]:
+                    job.launch()
             assert job.wait(300) == 0, job.output()
             self.processes.pop(job.name, None)
 
@@ -95,10 +102,12 @@ class Machine(ExitStack):
         except httpx.TransportError:
             return httpx.Response(599)
 
-    def stop(self, *names: str) -> dict[str, int]:
+    def stop(self, *names: str) -> list[str]:
+        """Those that did not end in good order. The viewer, once it has drained, raises the signal again."""
         for name in names:
             self.processes[name].signal(signal.SIGTERM)
-        return {name: self.processes[name].wait(120) for name in names}
+        ended = {name: self.processes[name].wait(120) for name in names}
+        return [name for name, status in ended.items() if status and (name, status) != ("viewer", -signal.SIGTERM)]
 
     def __exit__(self, *details):
         for process in self.processes.values():

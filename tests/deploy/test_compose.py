@@ -109,7 +109,7 @@ def test_the_services_run_and_are_watched(images, root, postgres_server, postgre
             check_that_a_note_reaches_its_timeline(machine, containers["viewer"])
             check_the_monitoring(machine, kafka)
             assert not healthy("ner")
-            assert machine.stop(*SERVING) == dict.fromkeys(SERVING, 0)
+            assert machine.stop(*SERVING) == []
 
 
 def check_the_monitoring(machine: Machine, kafka: Kafka) -> None:

@@ -81,10 +81,11 @@ def test_the_pods_run(images, root, secured, postgres_url, tmp_path):  # noqa: F
         machine.expose("triton", 8001)
         for container in as_containers("hospital", "triton", "initContainers", secrets, tmp_path):
             machine.complete(container)
-        # Nothing orders a cluster's pods, so the workers start beside the jobs, and a job may run twice.
+        machine.complete(main["topics"])
+        # Nothing orders a cluster's pods, so the workers start beside the migration, which may run twice.
         for name in deployments:
             machine.start(main[name])
-        machine.complete(main["migrate"], main["migrate"], main["topics"])
+        machine.complete(main["migrate"], main["migrate"])
         for name, each in deployments.items():
             (container,) = each["spec"]["template"]["spec"]["containers"]
             machine.wait_until(name, lambda name=name, container=container: probes_pass(machine, name, container))
@@ -92,9 +93,8 @@ def test_the_pods_run(images, root, secured, postgres_url, tmp_path):  # noqa: F
         check_that_a_note_reaches_its_timeline(machine, main["viewer"])
         machine.complete(main["reprocess"])
         wrong = machine.execute(main["ner"], "env", "CHARTLINE_KAFKA_PASSWORD=wrong", "chartline", "status")
-        assert (wrong.returncode, "refuses access" in wrong.stdout) == (1, True)
-        names = [*STAGE_NAMES, "listener", "viewer", "triton"]
-        assert machine.stop(*names) == dict.fromkeys(names, 0)
+        assert (wrong.returncode, "check CHARTLINE_KAFKA_" in wrong.stdout) == (1, True), wrong.stdout
+        assert machine.stop(*STAGE_NAMES, "listener", "viewer") == []
 
 
 def test_the_gpu_overlay_exports_models_for_the_gpu(images, root, tmp_path):

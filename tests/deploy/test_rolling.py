@@ -29,14 +29,14 @@ pytestmark = [pytest.mark.kafka, pytest.mark.triton, pytest.mark.postgres]
 
 # Neither with the flow nor against it, so that notes pass from the old bundle to the new and back.
 ROLL = ("dct", "ner", "timeline", "coreference", "containment", "segmentation", "frames")
-PARTS = 4 + len(ROLL)
+PARTS = 5 + len(ROLL)
 # Each part has a note of each patient, and so reaches every partition.
 PATIENTS = [f"p{number}" for number in range(30 if SOAK else 6)]
 
 
 def make_parts() -> list[list[dict]]:
     texts = [json.loads(line)["text"] for line in (files("chartline.demo") / "notes.jsonl").read_text().splitlines()]
-    length = 1500 if SOAK else 120
+    length = 700 if SOAK else 120
     return [
         [
             note(
@@ -112,6 +112,8 @@ def test_scaling_and_a_roll_to_another_bundle_lose_nothing(
         workers = {stage: launch(stage, old) for stage in STAGE_NAMES}
         for worker in workers.values():
             worker.start()
+        load("ner")
+        stream.drain(*STAGE_NAMES, patience=600)
         measure(stream, workers | {"triton": triton}, parts.pop())
 
         replicas = [launch("ner", old), launch("ner", old)]

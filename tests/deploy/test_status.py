@@ -56,12 +56,14 @@ def trace(env, patient, note_id) -> tuple[int, str]:
 @pytest.mark.kafka
 def test_each_note_is_accounted_for_wherever_it_is(stream, db, resources, tmp_path, monkeypatch):
     env, bundle = stream.env | {"CHARTLINE_DB": db}, resources.model.hash
+    # Long enough that no worker drops out of its group on a busy machine.
+    member = partial(stream.worker, session_seconds=45)
 
     def worker(stage):
         if stage == "timeline":
-            return stream.worker(TimelineStep(partial(open_store, db, resources.vocabulary)), client_id=client_id(""))
+            return member(TimelineStep(partial(open_store, db, resources.vocabulary)), client_id=client_id(""))
         step = (Fussy if stage == "dct" else AnnotationStep)(stage, resources, None)
-        return stream.worker(step, client_id=client_id(bundle))
+        return member(step, client_id=client_id(bundle))
 
     chartline("erase", "gone", "--db", db)
     stream.feed(note("a"), note("a"), note("a", version=2), note("de", GERMAN), note("b", patient_id="gone"))
@@ -110,7 +112,7 @@ def test_each_note_is_accounted_for_wherever_it_is(stream, db, resources, tmp_pa
         newest = status(env, "--notes=1")["received"]
         assert (newest["whole"], 1 <= newest["messages"] <= 3) == (False, True)
 
-        with stream.worker(AnnotationStep("ner", resources, None), client_id="chartline_0.0.1_0123456789ab"):
+        with member(AnnotationStep("ner", resources, None), client_id="chartline_0.0.1_0123456789ab"):
             eventually(lambda: status(env)["stages"][1]["workers"] == 2, "another release has joined")
             problems = " ".join(status(env)["problems"])
         assert ("different versions: 0.0.1" in problems, "different bundles" in problems) == (True, True)

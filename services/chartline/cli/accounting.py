@@ -110,7 +110,7 @@ def _letters(survey: Survey) -> list[_Letter]:
 
 
 def _in_letters(letters: Collection[_Letter], sought: Collection[RevisionKey]) -> dict[RevisionKey, str]:
-    fates = {}
+    fates: dict[RevisionKey, str] = {}
     for state in ("dismissed", "open"):
         names = {letter.names for letter in letters if letter.state == state}
         fates |= {key: _LETTER_FATES[state] for key in sought if key in names or key[:3] in names}

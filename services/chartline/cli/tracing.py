@@ -1,7 +1,8 @@
 """Looks for one note in each stage's queue, the dead letters, the database, and last the feed's topic."""
 
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 from chartline.records.errors import ChartlineError
@@ -49,8 +50,10 @@ class Trace:
         return [f"not found: it is not in the database, {elsewhere}"]
 
     def close(self) -> None:
-        for server in filter(None, (self._survey, self._census)):
-            server.close()
+        if self._survey:
+            self._survey.close()
+        if self._census:
+            self._census.close()
 
     @contextmanager
     def _noting_errors(self) -> Iterator[None]:
@@ -86,6 +89,10 @@ class Trace:
         if note := survey.note_of(letter):
             return ":" if self._matches(note) else None
         raw = letter.value or b""
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            fields = json.loads(raw, strict=False)
+            ours = str(fields["note_id"]) == self._note_id and str(fields["patient_id"]) in self._patient_ids
+            return ":" if ours else None
         both = self._note_id.encode() in raw and any(each.encode() in raw for each in self._patient_ids)
         return " may be this note, as it holds both ids:" if both else None
 
