@@ -188,5 +188,5 @@ def test_a_plain_name_overrules_the_taggers_category_unless_it_is_a_drugs():
 
 
 def test_a_size_is_neither_a_stage_nor_the_result_of_a_scan():
-    found = entries(written("2024-01-01", "{MRI|T o} {1.2x3 cm|V}. {Carcinoma|P o} {2 cm|V}. {ER|T o} {negative.|V}"))
+    found = entries(written("2024-01-01", "{MRI|T o} {1.2x3 cm|V}. {Carcinoma|P o} {2 cm|V}. {ER|T o} {NEGATIVE 0.|V}"))
     assert [entry.value for entry in found] == [None, None, "negative"]

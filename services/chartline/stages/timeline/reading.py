@@ -24,6 +24,8 @@ from chartline.stages.timeline.words import has_cue
 _SHORTEST_PASSAGE = 40
 # "IIA", "pT2N0", "3".
 _STAGE = re.compile(r"[0-9]|\b(?:[IV]{1,3}[A-Ca-c]?|[A-D])\b")
+# In a table of receptors, a score follows in the next column.
+_VERDICT = re.compile(r"((?:posi|n[eé]ga)ti\w+)[ ,0-9]*", re.IGNORECASE)
 _SIZE = re.compile(r"[0-9] ?(?:x|[cm]m\b)")
 
 
@@ -82,6 +84,7 @@ def _value(event: Event, sentence: str, kinship: Kinship) -> str | None:
     value, traits = " ".join((event.value or "").split()).strip(" :;,").rstrip("."), kinship.traits(event.concept)
     if event.category == "test":
         plausible = not (traits.described and value[:1].isdigit())
+        value = verdict[1].lower() if (verdict := _VERDICT.fullmatch(value)) else value
     elif event.category == "problem":
         a_grade = traits.cancer and f"grade {value}".lower() in sentence.lower()
         plausible = _STAGE.search(value) is not None and not (event.unit or a_grade or _SIZE.search(value))
