@@ -122,20 +122,20 @@ def inherit(cliques: Sequence[Clique], schema: Schema) -> list[Clique]:
     offered: dict[str, tuple[Value, ...]] = {}
     for name, frame_type in schema.frames.items():
         if rule := frame_type.inherit:
-            sources = (c for c in cliques if c.type == rule.source and _has_defaults(c.stated, schema))
+            sources = (c for c in cliques if c.type == rule.source and has_defaults(c.stated, schema))
             values = {value for source in sources for value in source.stated.get(rule.field, ())}
             if rule.several or len(values) == 1:
                 offered[name] = tuple(value for value in schema.fields[rule.field].values if value in values)
     filled = []
     for clique in cliques:
         rule, stated = schema.frames[clique.type].inherit, clique.stated
-        if rule and not stated.get(rule.field) and _has_defaults(stated, schema):
+        if rule and not stated.get(rule.field) and has_defaults(stated, schema):
             stated = {**stated, rule.field: offered.get(clique.type, ())}
         filled.append(Clique(clique.type, clique.members, stated, clique.object))
     return filled
 
 
-def _has_defaults(stated: Stated, schema: Schema) -> bool:
+def has_defaults(stated: Stated, schema: Schema) -> bool:
     return all(schema.fields[key].default in (None, *values) for key, values in stated.items())
 
 

@@ -15,6 +15,7 @@ from chartline.inference.bundle import Bundle
 from chartline.inference.words import WordSplitter
 from chartline.records.document import Document
 from chartline.records.mentions import Span
+from chartline.stages.frames.backing import backed_up
 from chartline.stages.frames.cliques import TooIntricateError
 from chartline.stages.frames.decoding import Clique, Labelled, classify, find_cliques, find_mentions, inherit, place
 from chartline.stages.frames.reading import Columns, Reader, Reading
@@ -75,7 +76,8 @@ class FramesModel:
             classify(members, outputs, placed, columns, self.schema) for members in find_cliques(links, placed)
         )
         scopes = [Span(int(words.begins[first]), int(words.ends[stop - 1])) for first, stop in links.scopes]
-        return Found(mentions, scopes, inherit([clique for clique in classified if clique], self.schema))
+        cliques = backed_up([c for c in classified if c], mentions, placed, document.note.text, self.schema)
+        return Found(mentions, scopes, inherit(cliques, self.schema))
 
 
 def frames_model(bundle: Bundle) -> FramesModel | None:

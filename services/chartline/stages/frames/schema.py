@@ -79,11 +79,13 @@ class MentionType(_Table):
     trigger: str | None = None
     measures: str | None = None
     repeats: bool = False
+    implies: dict[str, re.Pattern[str]] = {}
     swaps: Literal["terms", "labels"] | None = None
 
 
 class Schema(_Table):
     name: str
+    headings_end: re.Pattern[str] | None = None
     routing: Routing
     fields: dict[str, Field]
     frames: dict[str, FrameType]
@@ -105,6 +107,7 @@ class Schema(_Table):
             _known(f"frames.{name}.inherit", [frame.inherit.field] if frame.inherit else [], frame.fields)
         for name, kind in self.mentions.items():
             _known(f"mentions.{name}", [kind.trigger] if kind.trigger else [], self.frames)
+            _known(f"mentions.{name}.implies", kind.implies, self.labels)
             readable = [key for key, field in self.fields.items() if field.reader]
             _known(f"mentions.{name}", [kind.measures] if kind.measures else [], readable)
         for label, stated in self.stated.items():
