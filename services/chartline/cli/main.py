@@ -30,6 +30,7 @@ from chartline.cli import (
 )
 from chartline.cli.console import tell
 from chartline.records.errors import ChartlineError
+from chartline.wiring.settings import collect_less_often
 
 # Rich tracebacks would print local variables, and with them patients' text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -75,6 +76,7 @@ def _root(
 
 
 def main() -> None:
+    collect_less_often()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -16,6 +16,7 @@ from chartline.records.note import Note
 from chartline.stages.resources import Resources
 from chartline.store import Store, open_store
 from chartline.wiring.intake import Ingested, Ledger, ingest_batch, share_out
+from chartline.wiring.settings import collect_less_often
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,7 @@ def ingest_in_jobs(batches: Iterable[Sequence[Note]], settings: JobSettings, job
 
 
 def _start(settings: JobSettings, turn: AbstractContextManager[object]) -> None:
+    collect_less_often()
     # On Ctrl-C, the reading process waits for the batches in hand.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -1,5 +1,6 @@
 """From what a user gives, as flags or as keywords, to what readers, stages and the store take."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from datetime import date
 from enum import StrEnum
@@ -80,6 +81,11 @@ def _bound(value: str | None, option: str, end: int) -> date | None:
         return bounds(value)[end] if value else None
     except ValueError:
         raise InputError(f"{option} must be a year, month or day, such as 2024-03") from None
+
+
+def collect_less_often() -> None:
+    """For a process of our own. The stages make many small objects and few cycles, so most collections find nothing."""
+    gc.set_threshold(50_000)
 
 
 def load_resources(

@@ -68,4 +68,4 @@ def cues_of(language: str) -> Cues:
     """A pattern matches whole words only."""
     words = tomllib.loads(Path(__file__).with_name(f"cues.{language}.toml").read_text(encoding="utf-8"))
     patterns = (re.sub(r"(?:^|\n)\s*", "", words[field.name]) for field in fields(Cues))
-    return Cues(*(re.compile(rf"(?:(?<!\w)|(?!\w))(?:{pattern})(?:(?!\w)|(?<!\w))") for pattern in patterns))
+    return Cues(*(re.compile(rf"(?!\B\w)(?:{pattern})(?:(?!\w)|(?<!\w))") for pattern in patterns))

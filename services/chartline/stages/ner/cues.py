@@ -33,6 +33,15 @@ class _Place:
     sentence: str
     # The text just before the sentence, where a heading or a subject may stand.
     lead: str
+    # The answers of `has`, which the events of one sentence share.
+    found: dict[tuple[int, str], bool]
+
+    def has(self, cue: re.Pattern[str], text: str) -> bool:
+        # Hashing a pattern would read all its code.
+        key = (id(cue), text)
+        if key not in self.found:
+            self.found[key] = cue.search(text) is not None
+        return self.found[key]
 
 
 def attribute_evidence(document: Document) -> Iterator[list[Evidence]]:
@@ -52,13 +61,14 @@ def _places(document: Document) -> Iterator[_Place]:
     for index, events in groupby(document.events, lambda event: sentence_index(document, event.begin)):
         sentence = document.sentences[index]
         lead, before, position = text[max(0, sentence.begin - _REACH) : sentence.begin], "", sentence.begin
+        found: dict[tuple[int, str], bool] = {}
         for event in events:
             before = (before + text[position : event.begin])[-_REACH:]
             stop = min(sentence.end, event.end + _REACH)
             around = text[max(sentence.begin, event.begin - _REACH) : stop]
             parts = (text[event.begin : event.end], before, text[event.end : stop], around)
             own, left, right, whole = (" ".join(part.split()) for part in parts)
-            yield _Place(event, own, left, right, whole, lead)
+            yield _Place(event, own, left, right, whole, lead, found)
             before, position = before + _EVENT, event.end
 
 
@@ -81,10 +91,10 @@ def _negation(place: _Place, cues: Cues) -> float:
     problem = place.event.category == "problem"
     if problem and cues.self_denying.match(place.own):
         return _STRONG
-    if not cues.negative_word.search(place.sentence):
+    if not place.has(cues.negative_word, place.sentence):
         # A heading such as "Denies:" can negate the lines under it.
         heading = place.lead.rpartition(":")[0].rpartition("\n")[2]
-        return 0.0 if cues.negative_word.search(heading) or _NEGATIVE_SIGN.search(place.sentence) else -_STRONG
+        return 0.0 if cues.negative_word.search(heading) or place.has(_NEGATIVE_SIGN, place.sentence) else -_STRONG
     if cues.hedge_after.match(place.after) or cues.affirmation_after.match(place.after):
         return -_STRONG
     if _governs(cues.false_negation, place, cues):
@@ -133,13 +143,13 @@ def _other_experiencer(place: _Place, cues: Cues) -> float:
         return _STRONG
     if owner and cues.relative.search(place.after[: owner.end() + _LONGEST_WORD]):
         return _STRONG
-    if since_relative is None and cues.patient.search(place.before) and not cues.relative.search(place.sentence):
+    if since_relative is None and cues.patient.search(place.before) and not place.has(cues.relative, place.sentence):
         return -_STRONG
     if place.event.section == "family-history":
-        return _STRONG if place.event.category == "problem" and not cues.patient.search(place.sentence) else _FAIR
+        return _STRONG if place.event.category == "problem" and not place.has(cues.patient, place.sentence) else _FAIR
     if since_relative is not None:
         return 0.0 if cues.back_to_patient.search(since_relative) else _FAIR / 2
-    return 0.0 if cues.relative.search(place.sentence) or cues.relative.search(place.lead) else -_STRONG
+    return 0.0 if place.has(cues.relative, place.sentence) or place.has(cues.relative, place.lead) else -_STRONG
 
 
 def _side(place: _Place, cues: Cues) -> Iterator[Evidence]:
@@ -152,8 +162,8 @@ def _side(place: _Place, cues: Cues) -> Iterator[Evidence]:
         yield "laterality", named[0] if len(named) == 1 else "bilateral", 2 * _STRONG
         return
     for side, (cue, maybe) in sides.items():
-        if not (cue.search(place.sentence) or maybe.search(place.sentence)):
+        if not (place.has(cue, place.sentence) or place.has(maybe, place.sentence)):
             # A wrong side is worse than none. One that is named just before, as in a heading, may still hold.
-            yield "laterality", side, 0.0 if cue.search(place.lead) else -2 * _STRONG
+            yield "laterality", side, 0.0 if place.has(cue, place.lead) else -2 * _STRONG
         elif place.event.category != "occurrence" and cue.search(_SITE_END.split(place.after, maxsplit=1)[0]):
             yield "laterality", side, _FAIR

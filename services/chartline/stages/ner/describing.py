@@ -19,5 +19,7 @@ def with_sections_and_concepts(document: Document, vocabulary: Vocabulary) -> Do
         section = section_at(document, event.begin)
         around += " allergies" if section == "allergies" else ""
         concept = vocabulary.match(event.text, document.language or "en", event.category, around)
-        events.append(replace(event, section=section, concept=concept.key if concept else None))
+        key = concept.key if concept else None
+        described = (event.section, event.concept) == (section, key)
+        events.append(event if described else replace(event, section=section, concept=key))
     return replace(document, events=tuple(events))
