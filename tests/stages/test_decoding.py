@@ -57,6 +57,8 @@ def dated(markup, resources, probability=0.9):
         ("{Gout|P bo with:d} over the {past 2 years|dur ? #d}", ("2022", "stated", "before-overlap")),
         ("A {3-day|dur ? #d} history of {gout|P bo with:d}", ("2024-06-12", "stated", "before-overlap")),
         ("Continue {heparin|R bo with:d} for {5 days|dur ? #d}", (None, None, "before-overlap")),
+        ("{Heparin|R bo with:d} daily for {6 weeks|dur ? #d}", (None, None, "before-overlap")),
+        ("Has been on {heparin|R bo with:d} for {5 days|dur ? #d}", ("2024-06-10", "stated", "before-overlap")),
         ("{Migraines|P bo with:d} lasting {2 days|dur ? #d}", (None, None, "before-overlap")),
         ("On {3/4/2024|date ?} he had had {gout|P bo with:d} for {5 days|dur ? #d}", (None, None, "before-overlap")),
         ("{Radiation|R b to:t} ended in {August 2010|date ? #t}", ("2010-08", "end", "before")),

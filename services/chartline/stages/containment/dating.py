@@ -80,7 +80,7 @@ def _starts(event: Event, links: Sequence[Link], times: Mapping[str, Time], docu
             yield _Anchor(value, time.id, link.probability, onset=kind == "begins-on")
         elif time.time_class == "duration" and kind in ("overlap", "begins-on", "contains"):
             began = shift(document.note.day, time.value, -1)
-            if began and event.doc_time_rel == "before-overlap" and runs_up_to_note(time, document):
+            if began and event.doc_time_rel == "before-overlap" and runs_up_to_note(time, event, document):
                 yield _Anchor(began, time.id, link.probability, onset=True)
 
 
@@ -117,7 +117,7 @@ def _best(anchors: Sequence[_Anchor]) -> _Anchor | None:
     """The surest anchor, or a more precise one that agrees with it. Of a list of sure dates, the first."""
     if not anchors:
         return None
-    surest = min(anchors, key=lambda anchor: (-min(anchor.probability, 0.95), bounds(anchor.value)))
+    surest = min(anchors, key=lambda anchor: (-min(anchor.probability, _SURE), bounds(anchor.value)))
     return min((surest, *(a for a in anchors if compatible(a.value, surest.value))), key=lambda a: span_days(a.value))
 
 

@@ -33,4 +33,4 @@ def _has_lasted(event: Event, document: Document) -> bool:
     stop = bisect_right(document.times, event.end + _BESIDE // 2, key=lambda time: time.begin)
     sentence = sentence_at(document, event.begin)
     beside = (time for time in document.times[first:stop] if sentence.begin <= time.begin < sentence.end)
-    return any(time.time_class == "duration" and runs_up_to_note(time, document) for time in beside)
+    return any(time.time_class == "duration" and runs_up_to_note(time, event, document) for time in beside)

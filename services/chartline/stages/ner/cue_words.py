@@ -61,6 +61,8 @@ class Cues:
     # Before or after a test or treatment, says that it is yet to come.
     plan: re.Pattern[str]
     plan_after: re.Pattern[str]
+    # Says that a treatment has been going on, where "for 6 weeks" alone is a prescription.
+    in_use: re.Pattern[str]
 
 
 @cache

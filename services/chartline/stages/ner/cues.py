@@ -14,12 +14,14 @@ from chartline.stages.note_context import sentence_index
 # The log-odds for or against one value of one attribute.
 Evidence = tuple[str, str, float]
 
-_STRONG, _FAIR = 5.0, 2.5
+_CERTAIN, _STRONG, _FAIR = 10.0, 5.0, 2.5
 _REACH, _LONGEST_WORD = 300, 14
 # Stands for another event in the text before this one.
 _EVENT = "§"
 _SEPARATORS = re.compile(r"[\s,/()'§:-]+|\b(?:and|et)\b")
 _NEGATIVE_SIGN = re.compile(r"[øØ∅☐]|\(-\)|\[ \]|-ve\b|(?:^|[,:;] ?)-\w|\w ?-(?:[,.;]|$)")
+# "Non-small cell carcinoma", "diabète non insulinodépendant".
+_NAME_WITH_NON = re.compile(r"\bnon-?\w+[ -]\w|\w non (?:a |\w+ant\b)")
 _SITE_END = re.compile(r"[,;:(]|\b(?:and|et|with|avec|without|sans)\b|(?<=^.{50})")
 
 
@@ -91,7 +93,8 @@ def _negation(place: _Place, cues: Cues) -> float:
     problem = place.event.category == "problem"
     if problem and cues.self_denying.match(place.own):
         return _STRONG
-    if not place.has(cues.negative_word, place.sentence):
+    sentence = place.sentence.replace(place.own, _EVENT) if _NAME_WITH_NON.search(place.own) else place.sentence
+    if not place.has(cues.negative_word, sentence):
         # A heading such as "Denies:" can negate the lines under it.
         heading = place.lead.rpartition(":")[0].rpartition("\n")[2]
         return 0.0 if cues.negative_word.search(heading) or place.has(_NEGATIVE_SIGN, place.sentence) else -_STRONG
@@ -117,10 +120,11 @@ def _negation_before(place: _Place, cues: Cues) -> float:
     if not _only_filler(between, cues) or (place.after.startswith(":") and _EVENT in before):
         return 0.0
     if _EVENT not in between:
-        return 0.0 if "," in between else _STRONG if place.event.category == "problem" else _FAIR
+        return 0.0 if "," in between else _CERTAIN if place.event.category == "problem" else _FAIR
     clause = cues.turn.split(place.after, maxsplit=1)[0]
-    listed = cues.alternative.search(between + clause) or cues.list_negation.search(before)
-    return _FAIR if listed and place.event.category == "problem" else 0.0
+    if place.event.category != "problem":
+        return 0.0
+    return _STRONG if cues.list_negation.search(before) else _FAIR if cues.alternative.search(between + clause) else 0.0
 
 
 def _modality(place: _Place, cues: Cues) -> Iterator[Evidence]:
@@ -159,11 +163,11 @@ def _side(place: _Place, cues: Cues) -> Iterator[Evidence]:
         "bilateral": (cues.bilateral, cues.maybe_bilateral),
     }
     if named := [side for side, (cue, _) in sides.items() if cue.search(place.own)]:
-        yield "laterality", named[0] if len(named) == 1 else "bilateral", 2 * _STRONG
+        yield "laterality", named[0] if len(named) == 1 else "bilateral", _CERTAIN
         return
     for side, (cue, maybe) in sides.items():
         if not (place.has(cue, place.sentence) or place.has(maybe, place.sentence)):
             # A wrong side is worse than none. One that is named just before, as in a heading, may still hold.
-            yield "laterality", side, 0.0 if place.has(cue, place.lead) else -2 * _STRONG
+            yield "laterality", side, 0.0 if place.has(cue, place.lead) else -_CERTAIN
         elif place.event.category != "occurrence" and cue.search(_SITE_END.split(place.after, maxsplit=1)[0]):
             yield "laterality", side, _FAIR
