@@ -32,6 +32,7 @@ FRENCH = [
     "Consulter en cas de {saignement|P a hypo}.",
     "Son frère a un {diabète|P bo other}.",
     "{Mélanome|P b other} chez sa tante. Elle-même a un {psoriasis|P bo}.",
+    "Cela n'exclut pas une {rechute|P o hedged}.",
     "{Entorse de la cheville droite|P o right}, {apyrétique|P o neg}",
 ]
 FLAGGED = {"polarity": "pos", "modality": "actual", "experiencer": "patient", "laterality": None}

@@ -10,7 +10,7 @@ from chartline.stages.durations import runs_up_to_note
 from chartline.stages.ner.cue_words import cues_of
 from chartline.stages.note_context import sentence_at
 
-_FAIR = 2.5
+_STRONG, _FAIR = 5.0, 2.5
 _REACH, _BESIDE = 200, 24
 
 
@@ -25,7 +25,7 @@ def relation_evidence(event: Event, document: Document) -> Iterator[tuple[str, f
             yield "after", _FAIR
     lasting = event.category in ("problem", "treatment") and event.polarity == "pos"
     if lasting and not cues.past.search(before) and (cues.since.match(after) or _has_lasted(event, document)):
-        yield "before-overlap", _FAIR
+        yield "before-overlap", _STRONG if event.category == "problem" else _FAIR
 
 
 def _has_lasted(event: Event, document: Document) -> bool:

@@ -101,7 +101,7 @@ def _negation(place: _Place, cues: Cues) -> float:
     if cues.hedge_after.match(place.after) or cues.affirmation_after.match(place.after):
         return -_STRONG
     if _governs(cues.false_negation, place, cues):
-        return -_STRONG
+        return -_CERTAIN
     if cues.negation_after.match(place.after.lstrip(": ")) and _after_last(cues.negation, place.before) is None:
         return _FAIR
     if cues.denial_after.match(place.after):
