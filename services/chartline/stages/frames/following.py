@@ -56,7 +56,7 @@ def _is_current(frame: Frame, frame_type: str) -> bool:
 
 
 def _observed(report: Report, frame: Frame, **values: Any) -> Observation:
-    note = {"patient_id": report.patient_id, "source": report.source, "note_id": report.note_id}
+    note: dict[str, Any] = {"patient_id": report.patient_id, "source": report.source, "note_id": report.note_id}
     trigger = frame.trigger
     return Observation(date=report.day, begin=trigger.begin, end=trigger.end, text=trigger.text, **note, **values)
 

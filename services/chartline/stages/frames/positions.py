@@ -67,11 +67,12 @@ def pair_positions(placed: Placed) -> Ints:
 
 
 def _distances(placed: Placed, gaps: Ints, words: Ints) -> list[Ints]:
-    buckets = [np.sign(gaps) * _WORD_STEPS.searchsorted(np.abs(gaps), "right") + _WORDS // 2]
+    buckets: list[Ints] = [np.sign(gaps) * _WORD_STEPS.searchsorted(np.abs(gaps), "right") + _WORDS // 2]
     for units, size in ((placed.sentences, _SENTENCES), (placed.lines, _LINES)):
         buckets.append((units[words] - units[placed.firsts, None] + size // 2).clip(0, size - 1))
     return buckets
 
 
 def _columns(buckets: list[Ints], sizes: tuple[int, ...]) -> Ints:
-    return np.stack(buckets, axis=-1) + np.array([0, *accumulate(sizes[:-1])])
+    columns: Ints = np.stack(buckets, axis=-1) + np.array([0, *accumulate(sizes[:-1])])
+    return columns

@@ -47,7 +47,7 @@ def untrained(
     generator = Generator(schema, grammars, Random(recipe.seed))
     generated = [generator.report() for _ in range(_GENERATED_FOR_PIECES if generator.languages else 0)]
     terms = [term for labels in terms_of(schema).values() for spelt in labels.values() for term in spelt]
-    cut = Recipe(encoder=recipe.encoder, layers=recipe.layers, most_pieces=recipe.most_pieces, window=recipe.window)
+    cut = Recipe.model_validate(recipe.model_dump(include={"encoder", "layers", "most_pieces", "window"}))
     torch.manual_seed(recipe.seed)
     start = from_pretrained(cut, [*(report.text for report in [*reports, *generated]), *terms])
     encoder = {key: value for key, value in start.encoder.items() if key != "config"}

@@ -46,7 +46,7 @@ def word_scores(network: FramesNetwork, rows: Sequence[Sequence[Sample]]) -> Ten
     windows, word_pieces, word_features = (torch.cat([own[name] for own in inputs]) for name in inputs[0])
     words = network.embed(_encoded(network, windows), word_pieces, word_features)
     lengths = [sum(len(sample.reading.words) for sample in row) for row in rows]
-    states = network.contextualise(pad_sequence(list(words.split(lengths)), batch_first=True))
+    states = network.contextualise(pad_sequence(list(torch.split(words, lengths)), batch_first=True))
     return network.project(torch.cat([row[:length] for row, length in zip(states, lengths, strict=True)]))
 
 
@@ -54,7 +54,7 @@ def _encoded(network: FramesNetwork, windows: Tensor) -> Tensor:
     """Short windows are encoded apart, without most of their padding."""
     states = torch.zeros(*windows.shape, network.narrow.in_features)
     lengths = ((windows >= 0).sum(dim=1) / BUCKET).ceil().long() * BUCKET
-    for length in lengths.unique().tolist():
+    for length in sorted(set(lengths.tolist())):
         states[lengths == length, :length] = network.encode(windows[lengths == length, :length]).float()
     return states
 
@@ -68,7 +68,7 @@ class Losses:
         """Each loss, for a hundred words."""
         samples, scores = list(chain(*rows)), word_scores(self._network, rows)
         losses = defaultdict(list, mentions=[self._mentions(scores, samples)])
-        for sample, outputs in zip(samples, scores.split([len(s.reading.words) for s in samples]), strict=True):
+        for sample, outputs in zip(samples, torch.split(scores, [len(s.reading.words) for s in samples]), strict=True):
             if len(sample.placed.firsts):
                 for task, loss in chain(self._labels(outputs, sample), self._relations(outputs, sample)):
                     losses[task].append(loss)
@@ -85,7 +85,7 @@ class Losses:
             offset += len(sample.reading.words)
         ordered = np.array(sorted(starts))
         closing = torch.from_numpy(unfinished(len(scores), ordered))
-        emissions = scores[:, self._columns.tags].unflatten(1, (-1, TAGS)) + closing
+        emissions = scores[:, self._columns.tags].reshape(len(scores), -1, TAGS) + closing
         allowed = torch.from_numpy(tags[..., None] == np.arange(TAGS))
         return self._network.crf.loss(emissions, allowed, np.diff(ordered, append=len(scores)).tolist()).sum()
 
