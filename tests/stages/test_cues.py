@@ -22,6 +22,7 @@ ENGLISH = [
     "No growth of {Candida|P o neg}. No growth of the {tumor|P bo}.",
     "{Ulcer|P o right} of the right heel, and {cough|P o}",
     "{Nonischemic cardiomyopathy|P bo}. ROS -ve for {melena|P o neg}.",
+    "{Influenza|P o neg} negative.",
     "{Left knee pain|P o left} and {bilateral edema|P o bilat}",
 ]
 FRENCH = [

@@ -65,6 +65,7 @@ def dated(markup, resources, probability=0.9):
         ("{Edema|P o}", ("2024-06-15", "note", "overlap")),
         ("{Surgery|R a in:t} in {March|date ? #t}", ("2025-03", "stated", "after")),
         ("{Surgery|R b in:t} in {July|date ? #t}", ("2023-07", "stated", "before")),
+        ("{Surgery|R a neg in:t} on {May 3|date ? #t} was cancelled", ("2024-05-03", "stated", "before")),
         ("{Biopsy|T o in:t} on {1/2/2020|date ? #t}", ("2020-01-02", "stated", "before")),
         # What happened during a stay may be days after it began.
         ("{Admitted|O b in:t #a} on {3/4/2021|date ? #t}. Had a {fall|P b in:a}.", (None, None, "before")),

@@ -18,7 +18,7 @@ def segmented(text, **fields):
         "PLAN:,|1.  Rest. ,|2.  Fluids.,|DIET: regular",
         "Seen by Dr. J. Roe at St. Mary's for S. aureus infection, e.g. cellulitis. |She is well.",
         "Vitamin D. |She takes 0.5 mg q.d. for it.",
-        "The patient was transferred to the intensive care unit on the night of\r\nMarch 3 and intubated.\r\n|She woke.",
+        "The patient was moved to the intensive care unit on the night of\r\nMarch 3 and intubated.\r\n|She woke.",
         "He has had no recurrence of the abdominal pain since he last saw his\ngastroenterologist. |Weight is stable.",
         "Fever: no\n|Cough: yes\n|Smoker: never",
         "no wheeze\n|rash on both arms",

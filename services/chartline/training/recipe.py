@@ -94,14 +94,14 @@ class Recipe(_Strict):
     encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     layers: PositiveInt | None = None
     most_pieces: PositiveInt = 45_000
-    window: int = Field(192, ge=64, le=512)
+    window: int = Field(default=192, ge=64, le=512)
 
     tasks: tuple[str, ...] = tuple(sorted(ALL_LAYERS))
     coreference: tuple[CoreferenceVariant, ...] | None = None
     pieces_per_step: PositiveInt = 600
-    seed: int = Field(1, ge=0, lt=2**31)
+    seed: int = Field(default=1, ge=0, lt=2**31)
     # The share of the user's patients, or of E3C's training documents, that is held out for development.
-    development: float = Field(0.2, ge=0, lt=1)
+    development: float = Field(default=0.2, ge=0, lt=1)
     checks: Checks | None = None
     search: Search | None = None
     # The licence of the weights, which the manifest carries.

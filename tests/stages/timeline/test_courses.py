@@ -215,3 +215,12 @@ def test_chemotherapy_that_was_over_before_a_new_plan_is_an_earlier_course():
         written("2010-05-08", "On {chemotherapy|R bo}."),
     )
     assert [(entry.earliest, entry.latest) for entry in found] == [(None, "2010-01-16"), ("2010-03-25", "2010-05-08")]
+
+
+def test_a_vague_finding_does_not_date_the_cancer_that_its_note_ties_it_to():
+    recalled = (
+        "A {mammogram|T b in:t #m} on {1/31/10|date 2010-01-31 #t} showed a {malignancy|P bo in:m =c}. "
+        "It was an {invasive lobular carcinoma|P bo =c}."
+    )
+    notes = written("2011-02-03", "{Invasive lobular carcinoma|P o}."), written("2011-03-01", recalled)
+    assert [(entry.date, len(entry.mentions)) for entry in entries(*notes, about="cancer")] == [("2011-02-03", 3)]

@@ -29,7 +29,8 @@ def settled_times(document: Document, links: Sequence[Link], resources: Resource
             dated[time_id].append(replace(events[event_id], doc_time_rel="after"))
     times, origins = [], dict[str, str]()
     for time in document.times:
-        relations = {event.doc_time_rel for event in dated[time.id]}
+        # A cancelled plan may have been for a day that has passed.
+        relations = {e.doc_time_rel for e in dated[time.id] if (e.polarity, e.doc_time_rel) != ("neg", "after")}
         if time.anchor == "note" and relations == {"after"}:
             time = resolve(time, context, "future")
         elif time.anchor == "note" and relations and relations <= {"before", "before-overlap"}:

@@ -21,8 +21,9 @@ def relation_evidence(event: Event, document: Document) -> Iterator[tuple[str, f
     after = " ".join(fold(text[event.end : min(sentence.end, event.end + _REACH)]).split())
     if event.category in ("test", "treatment"):
         leads = any(len(before[cue.end() :].split()) <= 1 for cue in cues.plan.finditer(before + " "))
-        if cues.plan_after.match(after) or (leads and not cues.past.search(before)):
-            yield "after", _FAIR
+        # "Surgery scheduled for May was cancelled" is told afterwards.
+        if (leads or cues.plan_after.match(after)) and not cues.past.search(f"{before} {after}"):
+            yield "after", _STRONG
     lasting = event.category in ("problem", "treatment") and event.polarity == "pos"
     if lasting and not cues.past.search(before) and (cues.since.match(after) or _has_lasted(event, document)):
         yield "before-overlap", _STRONG if event.category == "problem" else _FAIR

@@ -105,7 +105,7 @@ def _negation(place: _Place, cues: Cues) -> float:
     if cues.negation_after.match(place.after.lstrip(": ")) and _after_last(cues.negation, place.before) is None:
         return _FAIR
     if cues.denial_after.match(place.after):
-        return _STRONG if problem else 0.0
+        return _CERTAIN if problem else 0.0
     return _negation_before(place, cues) if place.event.category != "occurrence" else 0.0
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from chartline.records.document import Document
-from chartline.stages.timeline.claim import Claim
+from chartline.stages.timeline.claim import FINDING, Claim
 from chartline.stages.timeline.kinship import Kinship
 from chartline.stages.timeline.words import has_cue, is_list
 
@@ -38,6 +38,9 @@ def _chained(chain: Mapping[str, Claim], kinship: Kinship) -> dict[str, Claim]:
             likeness=likeness,
             referring=(claim.key, claim.likeness.concept) != (lead.key, likeness.concept),
         )
+        if claim.referring and claim.role == FINDING and kinship.traits(likeness.concept).cancer:
+            # A scan that showed "a malignancy" did not diagnose the carcinoma that it proved to be.
+            members[name] = claim = claim._replace(date=None, basis=None, role=None, relative=False, slack=0)
         done = claim.tense == "before" or (claim.tense == "overlap" and kinship.traits(likeness.concept).rare)
         if dated and done and claim.basis in (None, "note"):
             members[name] = claim._replace(

@@ -1,4 +1,4 @@
-"""Reads the project's own corpus: `.notes` files hold inline mark-up, `.offsets` files the labels of mtsamples notes."""
+"""Reads the project's corpus: `.notes` files hold inline mark-up, `.offsets` files the labels of mtsamples notes."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping

@@ -16,7 +16,7 @@ Part = Literal["train", "dev", "test"]
 
 @dataclass(frozen=True)
 class Corpora:
-    """`own` is a folder like `corpus/`. `public` holds `maccrobat/` and `mtsamples/notes.jsonl`, if they are at hand."""
+    """`own` is a folder like `corpus/`. `public` holds `maccrobat/` and `mtsamples/notes.jsonl`, if at hand."""
 
     own: Path
     public: Path | None = None
