@@ -52,7 +52,8 @@ def test_revisions_are_ranked_as_the_contract_says():
         note("", version=2, updated_at="2024-01-01T08:00:00Z"),
         note("", version=2, updated_at="2024-01-01T08:00:00Z", status="retracted"),
     ]
-    assert sorted(ascending[::-1], key=lambda revision: revision.precedence) == ascending
+    descending = ascending[::-1]
+    assert sorted(descending, key=lambda revision: revision.precedence) == ascending
 
 
 def test_a_note_does_not_print_its_text():

@@ -3,7 +3,7 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -29,9 +29,9 @@ class Category(StrEnum):
     OCCURRENCE = "occurrence"
 
 
-def _option(name: str, help: str, **more: object) -> object:
+def _option(name: str, help: str, **more: Any) -> object:
     variable = f"CHARTLINE_{name.upper().replace('-', '_')}"
-    return typer.Option(f"--{name}", envvar=variable, help=help, **more)  # type: ignore[call-overload]
+    return typer.Option(f"--{name}", envvar=variable, help=help, **more)
 
 
 def timeline(

@@ -9,7 +9,9 @@ from chartline.records.frame import frame_from_json, frame_to_json
 from chartline.records.mentions import Event, Person, Relation, Section, Span, Time
 from chartline.records.note import Note
 
-_FIELDS = {kind: tuple(f.name for f in fields(kind)) for kind in (Span, Section, Event, Time, Person, Relation)}
+_FIELDS: dict[type, tuple[str, ...]] = {
+    kind: tuple(f.name for f in fields(kind)) for kind in (Span, Section, Event, Time, Person, Relation)
+}
 
 
 def annotations_to_json(document: Document) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def annotations_from_json(note: Note, data: Mapping[str, Any]) -> Document:
         bundle=data["bundle"],
         sections=tuple(Section(**_known(Section, item)) for item in data["sections"]),
         sentences=tuple(Span(**_known(Span, item)) for item in data["sentences"]),
-        events=tuple(Event(**_known(Event, item) | {"head": Span(**item["head"])}) for item in data["events"]),
+        events=tuple(Event(**_known(Event, item | {"head": Span(**item["head"])})) for item in data["events"]),
         times=tuple(Time(time_class=item["class"], **_known(Time, item)) for item in data["times"]),
         people=tuple(Person(**_known(Person, item)) for item in data["people"]),
         relations=tuple(Relation(**_known(Relation, item)) for item in data["relations"]),

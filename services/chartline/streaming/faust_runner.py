@@ -195,7 +195,7 @@ def _app(job: Job, folder: str) -> Any:
         def _new_consumer_thread(self) -> Any:
             return ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
-    class Boot(faust.App.BootStrategy):  # type: ignore[misc, name-defined]
+    class Boot(faust.App.BootStrategy):  # type: ignore[misc, valid-type]
         enable_kafka_producer = False
 
     class App(faust.App):

@@ -64,7 +64,8 @@ class Augmenter:
     def _term_swaps(self, example: Example) -> list[tuple[int, int, str]]:
         document, swaps = example.document, []
         chained = {mention_id for chain in document.chains for mention_id in chain}
-        language, others = document.language or "en", [*document.times, *document.people, *example.results.values()]
+        language = document.language or "en"
+        others: list[Time | Person | Span] = [*document.times, *document.people, *example.results.values()]
         for event in document.events:
             plain = event.category != "occurrence" and event.laterality is None and event.degree == "n/a"
             if not plain or event.id in chained or not self._happens(self._rates.swap_terms):

@@ -29,9 +29,9 @@ class Crf(nn.Module):
         whose tags are all allowed costs nothing, which is how a corpus without that layer is masked.
         """
         both = torch.stack([scores, scores.masked_fill(~allowed, FORBIDDEN)], dim=1).double()
-        packed = nn.utils.rnn.pack_sequence(list(both.split(lengths)), enforce_sorted=False)
+        packed = nn.utils.rnn.pack_sequence(list(torch.split(both, lengths)), enforce_sorted=False)
         transitions = (self.transitions + self.forbidden).double()
-        weights, steps = transitions.exp(), packed.data.split(packed.batch_sizes.tolist())
+        weights, steps = transitions.exp(), torch.split(packed.data, packed.batch_sizes.tolist())
         forward, finished = steps[0] + transitions[:, 0], []
         for step in steps[1:]:
             if len(step) < len(forward):

@@ -38,7 +38,7 @@ class WindowEncoder:
     def _encoded(self, windows: Sequence[Window]) -> list[Tensor]:
         """Windows of like length run together, so that little of the work is padding."""
         waiting = sorted(range(len(windows)), key=lambda index: -len(windows[index].rows))
-        encoded = {}
+        encoded: dict[int, Tensor] = {}
         while waiting:
             # The kernels for bfloat16 are compiled for each shape, so shapes are kept few.
             longest = -(-len(windows[waiting[0]].rows) // 8) * 8

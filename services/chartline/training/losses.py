@@ -32,7 +32,7 @@ def task_losses(
     outputs = network.outputs
     pieces = iter(encode([window for _, windows in samples for window in windows]))
     words = [_mean_by_word(torch.cat(list(islice(pieces, len(windows)))), t) for t, windows in samples]
-    tag_scores = torch.cat(words)[:, outputs.tags].unflatten(1, (len(outputs.layers), outputs.tag_count))
+    tag_scores = torch.cat(words)[:, outputs.tags].reshape(-1, len(outputs.layers), outputs.tag_count)
     allowed = torch.from_numpy(np.concatenate([targets.allowed_tags for targets, _ in samples]))
     lengths = [length for targets, _ in samples for length in targets.layout.sentence_lengths.tolist()]
     losses: dict[str, Tensor] = defaultdict(lambda: torch.zeros(()))

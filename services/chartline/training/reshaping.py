@@ -46,10 +46,10 @@ def silence(network: Network, tasks: Collection[str]) -> None:
             _prefer_first(network.encoder.output, tags, _NO_MENTION)
     for name in outputs.attribute_columns.keys() & tasks:
         _prefer_first(network.encoder.output, outputs.attribute_columns[name], _DEFAULT_VALUE)
-    for task, weight in (("containment", _NO_LINK), ("coreference", _NO_ANTECEDENT)):
-        head = network.get_submodule(task)
+    heads = (("containment", network.containment, _NO_LINK), ("coreference", network.coreference, _NO_ANTECEDENT))
+    for task, head, weight in heads:
         for first in (0, head.classes) if task in tasks else ():
-            _prefer_first(head.get_submodule("layers.2"), slice(first, first + head.classes), weight)
+            _prefer_first(head.layers[-1], slice(first, first + head.classes), weight)
 
 
 def _prefer_first(layer: nn.Module, rows: slice, log_odds: float) -> None:

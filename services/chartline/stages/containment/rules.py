@@ -73,7 +73,7 @@ def _results_after(
     document: Document, index: int, dates: dict[int, list[Time]], events: dict[int, list[Event]]
 ) -> Iterator[Event]:
     """An unbroken run of tests after a date, as in "On 3 May, Hb 9, WBC 4. Sodium 138." It ends with its line."""
-    run, position = [], dates[index][0].end
+    run, position = list[Event](), dates[index][0].end
     while index == sentence_index(document, position - 1) or (index not in dates and events[index]):
         later = [event for event in events[index] if event.begin >= position and event.category != "occurrence"]
         if (

@@ -190,7 +190,7 @@ def _with_dates(
 ) -> tuple[Event, ...]:
     """The guidelines' rule for dates. It is kept apart from the product's, which is scored against it."""
     given = {time.id: calendar_date(time.value) for time in times} | {e.id: e.date for e in events.values()}
-    containers, starts, ends = defaultdict(list), defaultdict(list), defaultdict(list)
+    containers, starts, ends = (defaultdict[str, list[str]](list) for _ in range(3))
     for relation in relations:
         if relation.type == "contains":
             containers[relation.target].append(relation.source)

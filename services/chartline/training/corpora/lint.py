@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -48,7 +48,8 @@ def _value_faults(document: Document) -> Iterator[str]:
 
 
 def _span_faults(document: Document) -> Iterator[str]:
-    for layer in (document.events, document.times):
+    layers: tuple[Sequence[Mention], ...] = (document.events, document.times)
+    for layer in layers:
         for first, second in pairwise(layer):
             if second.begin < first.end:
                 yield f"{first.text!r} overlaps {second.text!r}"
