@@ -102,4 +102,4 @@ spec:
       containers:
         - name: main
           args: [worker, timeline]
-          resources: {requests: {cpu: 250m, memory: 256Mi}, limits: {memory: 2Gi}}
+          resources: {requests: {cpu: 300m, memory: 256Mi}, limits: {memory: 2Gi}}

@@ -117,7 +117,7 @@ class Census:
                 return (storable(patient_id),)
 
     def revisions(self, patient_ids: Collection[str], note_id: str) -> list[Revision]:
-        """Those of every source, in the order of their arrival."""
+        """Those of every source, each from its first version to its last."""
         entries = select(func.count(distinct(_mentions.entry_id))).where(_mentions.revision_id == _notes.id)
         found = (_annotations.pipeline, _annotations.skipped, entries.scalar_subquery().label("entries"))
         query = select(tables.notes, *found).select_from(tables.notes.join(tables.annotations))
@@ -132,7 +132,7 @@ class Census:
                     left_out=_why_left_out(connection, row, patient_ids),
                     entries=row.entries,
                 )
-                for row in connection.execute(query.order_by(_notes.received_at, _notes.id)).all()
+                for row in connection.execute(query.order_by(_notes.source, _notes.version, _notes.received_at)).all()
             ]
 
 
