@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
 
-.PHONY: demo test lint lock servers stack soak
+.PHONY: bench bench-parts demo test lint lock servers stack soak
 
 demo: .venv/runtime
 	$(BIN)/chartline demo
@@ -13,6 +13,16 @@ test: lint
 # The fault tests and the upgrade under load at full size, and a note of a million characters.
 soak: .venv/everything
 	CI=true CHARTLINE_SOAK=true $(BIN)/pytest --timeout=7200 --durations=5 tests/streaming/test_stack.py tests/deploy/test_rolling.py
+
+# BENCH takes the options of `python -m benchmarks.speed --help`.
+bench: .venv/everything
+	$(BIN)/python -m benchmarks.speed $(BENCH)
+
+# The store, the viewer, merging and the vocabulary, each alone.
+bench-parts: .venv/everything
+	@failed=0; for part in adding_a_note reading_a_patient viewer merging vocabulary; do \
+		echo "== $$part"; $(BIN)/python -m benchmarks.$$part || failed=1; \
+	done; exit $$failed
 
 servers stack: .venv/runtime
 	@exec $(BIN)/python -m deploy.local $@

@@ -1,0 +1,83 @@
+"""Prints Chartline's speed and memory against their targets, as a table in Markdown. It runs on Linux."""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.speed import growth, throughput
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.measuring import Row, hardware
+from chartline.inference.bundle import load_bundle
+from chartline.inference.local import usable_cores
+from deploy.local.process import ServerError
+
+ROWS = (*throughput.ENGLISH, "edsnlp", "scaling", "profile", "accuracy", "jobs", "kafka")
+
+
+def _kafka(bench: Bench) -> Iterator[Row]:
+    # Linux counts this process's memory in each child's peak, so it stays small until the last rows.
+    from benchmarks.speed.stream import kafka
+
+    return kafka(bench)
+
+
+def _parts(rows: list[str]) -> Iterator[Callable[[Bench], Iterator[Row]]]:
+    if english := [name for name in throughput.ENGLISH if name in rows]:
+        yield partial(throughput.in_english, names=english)
+    others = {
+        "edsnlp": throughput.in_french,
+        "scaling": growth.scaling,
+        "profile": growth.profile,
+        "accuracy": growth.accuracy,
+        "jobs": throughput.jobs,
+        "kafka": _kafka,
+    }
+    yield from (part for name, part in others.items() if name in rows)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("give a whole number above 0")
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="holds mtsamples[-fr]")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--notes", type=_positive, default=500, help="the sample, evenly spaced; 2257 is all")
+    parser.add_argument("--rounds", type=_positive, default=3, help="turns of each side; the median counts")
+    parser.add_argument("--threads", type=_positive, default=usable_cores(), help="on each side")
+    parser.add_argument("--triton", action="store_true", help="the workers use a local Triton")
+    parser.add_argument("--picture", type=Path, help="an SVG file for the profile")
+    arguments = vars(parser.parse_args())
+    rows = arguments.pop("rows")
+    if not (arguments["corpora"] / "mtsamples/notes.jsonl").is_file():
+        sys.exit(f"error: {arguments['corpora']} has no mtsamples/notes.jsonl: give --corpora")
+    # The user's own database or servers must not be reached.
+    for name in [name for name in os.environ if name.startswith("CHARTLINE_") and name != "CHARTLINE_MODEL"]:
+        del os.environ[name]
+    model = Path(os.environ["CHARTLINE_MODEL"]) if os.environ.get("CHARTLINE_MODEL") else None
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(folder=Path(folder), model=model, **arguments)
+        print(f"{hardware()}; ONNX Runtime {version('onnxruntime')}; bundle {load_bundle(model).hash}")
+        print(f"{bench.main}; threads: {bench.threads}; rounds: {bench.rounds}\n")
+        print("| What | Measured | Target | Met | Load |\n| --- | --- | --- | --- | --- |", flush=True)
+        for part in _parts(rows):
+            before, found = os.getloadavg()[0], list(part(bench))
+            load = f"{before:.1f} to {os.getloadavg()[0]:.1f}"
+            for row in found:
+                met = {True: "yes", False: "no", None: ""}[row.met]
+                print(f"| {row.what} | {row.measured} | {row.target} | {met} | {load} |", flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ServerError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,81 @@
+"""`ingest` against other systems and its own encoder. The sides take turns, so that a slow spell falls on all."""
+
+import os
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.speed import samples
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.measuring import Cost, Row, reported, typical
+from benchmarks.speed.samples import Sample
+from deploy.local.process import cached
+
+ENGLISH = ("bert", "encoder", "medspacy")
+
+# Each rival's name, the least ratio, and the most notes that it is given.
+_RIVALS = {
+    "bert": ("one fp32 pass of BERT-base NER", 5.0, 8),
+    "encoder": ("its own bare encoder", 0.7, sys.maxsize),
+    "medspacy": ("medspaCy", None, 100),
+    "edsnlp": ("EDS-NLP, in French", None, sys.maxsize),
+}
+_PACKAGES = {"medspacy": "medspacy==1.3.1", "edsnlp": "edsnlp"}
+
+
+def in_english(bench: Bench, names: list[str]) -> Iterator[Row]:
+    return _compare(bench, bench.main, {name: bench.sample(name, _RIVALS[name][2]) for name in names})
+
+
+def in_french(bench: Bench) -> Iterator[Row]:
+    sample = bench.write("french", samples.spread(samples.french(bench.corpora), bench.notes))
+    return _compare(bench, sample, {"edsnlp": sample})
+
+
+def jobs(bench: Bench) -> Iterator[Row]:
+    count = max(2, bench.threads)
+    runs = [[bench.ingest(bench.main, "--jobs", each) for each in (1, count)] for _ in range(bench.rounds)]
+    one, many = map(typical, zip(*runs, strict=True))
+    yield Row(f"`ingest --jobs {count}` against one job", _ratio(many, one))
+
+
+def _compare(bench: Bench, sample: Sample, rivals: dict[str, Sample]) -> Iterator[Row]:
+    own, theirs, versions = [], defaultdict(list), {}
+    for _ in range(bench.rounds):
+        own.append(bench.ingest(sample))
+        for name, given in rivals.items():
+            report = bench.inside(name, given) if name == "encoder" else _rival(bench, name, given)
+            theirs[name].append(Cost(given.words, report["cpu"], report["wall"]))
+            versions[name] = f" ({report['version']})" if "version" in report else ""
+    ingest = typical(own)
+    speed = f"{ingest.per_cpu:,.0f} words a CPU second; {ingest.per_wall:,.0f} a second"
+    yield Row(f"`ingest`, {sample}", speed)
+    yield Row("Its peak memory", f"{ingest.peak_megabytes:.0f} MB", "under 1 GB", ingest.peak_megabytes < 1000)
+    for name, given in rivals.items():
+        (title, least, _), rival = _RIVALS[name], typical(theirs[name])
+        target = f"at least {least:g}" if least else "the aim is above 1"
+        met = ingest.per_cpu / rival.per_cpu >= (least or 1)
+        yield Row(f"Against {title}{versions[name]}, on {given.notes} notes", _ratio(ingest, rival), target, met)
+
+
+def _ratio(own: Cost, other: Cost) -> str:
+    return (
+        f"{own.per_cpu / other.per_cpu:.2f} times its {other.per_cpu:,.0f} words a CPU second; "
+        f"{own.per_wall / other.per_wall:.2f} times by the clock"
+    )
+
+
+def _rival(bench: Bench, name: str, sample: Sample) -> dict:
+    python = _environment(_PACKAGES[name]) if name in _PACKAGES else sys.executable
+    return reported((python, "-P", Path(__file__).with_name("rivals.py"), name, sample.path), bench.threads)
+
+
+def _environment(package: str) -> Path:
+    def install(home: Path) -> None:
+        uv, environment = Path(sys.executable).with_name("uv"), {"UV_SYSTEM_CERTS": "1"} | os.environ
+        subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, home / "venv"], check=True)
+        subprocess.run([uv, "pip", "install", "-q", "--python", home / "venv", package], check=True, env=environment)
+
+    return cached(package.replace("==", "-"), install) / "venv/bin/python"
