@@ -64,7 +64,9 @@ class Triton(Server):
             "log-info": "false",
         }
         command = [server / "bin/tritonserver", *(f"--{name}={value}" for name, value in options.items())]
-        return spawn(command, self.log, env=os.environ | paths | {"OPENBLAS_NUM_THREADS": "1"}, cwd=self.folder)
+        # Bytecode written into the polled repository would look like a new model.
+        settings = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPYCACHEPREFIX": str(home / "bytecode")}
+        return spawn(command, self.log, env=os.environ | paths | settings, cwd=self.folder)
 
 
 def _install(home: Path) -> None:
