@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.speed import growth, throughput
 from benchmarks.speed.bench import Bench
-from benchmarks.speed.measuring import Row, hardware
+from benchmarks.speed.measuring import CommandError, Row, hardware
 from chartline.inference.bundle import load_bundle
 from chartline.inference.local import usable_cores
 from deploy.local.process import ServerError
@@ -79,5 +79,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except ServerError as error:
+    except (CommandError, ServerError) as error:
         sys.exit(f"error: {error}")

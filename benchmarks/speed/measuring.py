@@ -5,7 +5,6 @@ import os
 import platform
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -13,6 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+
+
+class CommandError(Exception):
+    """A command that was to be measured has failed."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def thread_settings(threads: int) -> dict[str, str]:
 
 
 def run(command: Sequence[object], threads: int, words: int = 0) -> tuple[Cost, str]:
-    """The cost of a command and its children, and its output. A failure ends the benchmark."""
+    """The cost of a command and its children, and its output. Raises CommandError."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started, environment = time.perf_counter(), os.environ | thread_settings(threads)
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, env=environment)
@@ -61,7 +64,7 @@ def run(command: Sequence[object], threads: int, words: int = 0) -> tuple[Cost, 
         output.seek(0)
         errors.seek(0)
         if process.returncode:
-            sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-2000:]}")
+            raise CommandError(f"{' '.join(map(str, command))} failed:\n{errors.read()[-2000:]}")
         return Cost(words, usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * 1024 / 1e6), output.read()
 
 

@@ -1,7 +1,5 @@
 """`ingest` against other systems and its own encoder. The sides take turns, so that a slow spell falls on all."""
 
-import os
-import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.speed import samples
 from benchmarks.speed.bench import Bench
-from benchmarks.speed.measuring import Cost, Row, reported, typical
+from benchmarks.speed.measuring import CommandError, Cost, Row, reported, run, typical
 from benchmarks.speed.samples import Sample
 from deploy.local.process import cached
 
@@ -22,7 +20,7 @@ _RIVALS = {
     "medspacy": ("medspaCy", None, 100),
     "edsnlp": ("EDS-NLP, in French", None, sys.maxsize),
 }
-_PACKAGES = {"medspacy": "medspacy==1.3.1", "edsnlp": "edsnlp"}
+_PACKAGES = {"medspacy": ("medspacy==1.3.1", "numpy<2"), "edsnlp": ("edsnlp",)}
 
 
 def in_english(bench: Bench, names: list[str]) -> Iterator[Row]:
@@ -46,7 +44,11 @@ def _compare(bench: Bench, sample: Sample, rivals: dict[str, Sample]) -> Iterato
     for _ in range(bench.rounds):
         own.append(bench.ingest(sample))
         for name, given in rivals.items():
-            report = bench.inside(name, given) if name == "encoder" else _rival(bench, name, given)
+            try:
+                report = bench.inside(name, given) if name == "encoder" else _rival(bench, name, given)
+            except CommandError as error:
+                print(error, file=sys.stderr)
+                continue
             theirs[name].append(Cost(given.words, report["cpu"], report["wall"]))
             versions[name] = f" ({report['version']})" if "version" in report else ""
     ingest = typical(own)
@@ -54,7 +56,11 @@ def _compare(bench: Bench, sample: Sample, rivals: dict[str, Sample]) -> Iterato
     yield Row(f"`ingest`, {sample}", speed)
     yield Row("Its peak memory", f"{ingest.peak_megabytes:.0f} MB", "under 1 GB", ingest.peak_megabytes < 1000)
     for name, given in rivals.items():
-        (title, least, _), rival = _RIVALS[name], typical(theirs[name])
+        title, least, _ = _RIVALS[name]
+        if not theirs[name]:
+            yield Row(f"Against {title}", "unmeasured: it could not be installed or run", met=False)
+            continue
+        rival = typical(theirs[name])
         target = f"at least {least:g}" if least else "the aim is above 1"
         met = ingest.per_cpu / rival.per_cpu >= (least or 1)
         yield Row(f"Against {title}{versions[name]}, on {given.notes} notes", _ratio(ingest, rival), target, met)
@@ -68,14 +74,14 @@ def _ratio(own: Cost, other: Cost) -> str:
 
 
 def _rival(bench: Bench, name: str, sample: Sample) -> dict:
-    python = _environment(_PACKAGES[name]) if name in _PACKAGES else sys.executable
+    python = _environment(name) if name in _PACKAGES else sys.executable
     return reported((python, "-P", Path(__file__).with_name("rivals.py"), name, sample.path), bench.threads)
 
 
-def _environment(package: str) -> Path:
+def _environment(name: str) -> Path:
     def install(home: Path) -> None:
-        uv, environment = Path(sys.executable).with_name("uv"), {"UV_SYSTEM_CERTS": "1"} | os.environ
-        subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, home / "venv"], check=True)
-        subprocess.run([uv, "pip", "install", "-q", "--python", home / "venv", package], check=True, env=environment)
+        uv = (Path(sys.executable).with_name("uv"), "--system-certs")
+        run([*uv, "venv", "--python", sys.executable, home / "venv"], 1)
+        run([*uv, "pip", "install", "--python", home / "venv", *_PACKAGES[name]], 1)
 
-    return cached(package.replace("==", "-"), install) / "venv/bin/python"
+    return cached(name, install) / "venv/bin/python"
