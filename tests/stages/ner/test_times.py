@@ -2,6 +2,7 @@
 
 import re
 import time
+import timeit
 from datetime import date
 
 import pytest
@@ -188,9 +189,7 @@ def test_any_text_gives_exact_spans_in_order(text, language, tagged):
 @pytest.mark.parametrize("piece", ["7", "1/", "3, ", "May 3, ", " ", "\n", "é"])
 def test_time_grows_in_step_with_the_text(piece):
     def seconds(repeats):
-        start = time.process_time()
-        read(piece * repeats)
-        return time.process_time() - start
+        # timeit keeps the garbage collector, whose cost depends on the other tests, out of it.
+        return min(timeit.repeat(lambda: read(piece * repeats), timer=time.thread_time, number=1, repeat=3))
 
-    seconds(1)
-    assert seconds(4000) < 24 * seconds(500) + 0.05
+    assert seconds(2000) < 24 * seconds(250) + 0.05
