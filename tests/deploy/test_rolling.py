@@ -72,11 +72,11 @@ def requested_memory() -> dict[str, int]:
 
 
 @pytest.fixture
-def triton(triton_server, next_bundle):
+def triton(triton_server, next_bundle, tmp_path):
     triton_server.start()
     yield triton_server
     for folder in triton_server.repository.glob(f"*_{next_bundle.hash}"):
-        shutil.rmtree(folder)
+        shutil.move(folder, tmp_path)
 
 
 def test_scaling_and_a_roll_to_another_bundle_lose_nothing(

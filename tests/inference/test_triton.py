@@ -1,3 +1,4 @@
+import os
 import shutil
 from dataclasses import replace
 from importlib.resources import files
@@ -15,7 +16,7 @@ from chartline.inference.bundle import write_manifest
 from chartline.inference.local import LocalBackend
 from chartline.inference.model import Model
 from chartline.inference.triton import TritonBackend
-from chartline.inference.triton_repository import model_name
+from chartline.inference.triton_repository import export_repository, model_name
 from chartline.records.document import Document
 from chartline.records.errors import InputError, OutageError
 from chartline.stages.table import annotate_notes, run_stage
@@ -71,7 +72,8 @@ def test_a_missing_bundle_is_an_outage_until_it_is_exported(triton_server, serve
     eventually(served, "the server has loaded the second bundle")
     TritonBackend(served_bundle, triton_server.address).check(served_bundle.graphs)
     for model in exported.splitlines():
-        shutil.rmtree(model)
+        # Moved in one step, so that the server never polls half a model.
+        shutil.move(model, tmp_path)
 
 
 @pytest.mark.triton
@@ -122,3 +124,19 @@ def test_the_repository_for_nvidias_image_parses_as_tritons_configuration(served
 def test_an_address_that_is_not_for_grpc_is_refused(served_bundle, url):
     with pytest.raises(InputError, match="gRPC address"):
         TritonBackend(served_bundle, url)
+
+
+@pytest.mark.parametrize("parent_writable", [True, False])
+def test_exporting_shows_a_polling_server_nothing_but_models(served_bundle, tmp_path, monkeypatch, parent_writable):
+    repository, seen, write = tmp_path / "models", set(), Path.write_bytes
+
+    def watched(path, content):
+        seen.update(folder.name for folder in repository.iterdir())
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", watched)
+    monkeypatch.setattr(os, "access", lambda *_: parent_writable)
+    folders = export_repository(served_bundle, repository, "python", gpu=False)
+    assert seen <= {folder.name for folder in folders}
+    assert all((folder / "config.pbtxt").exists() for folder in folders)
+    assert list(tmp_path.iterdir()) == [repository]

@@ -1,8 +1,9 @@
 """Writes a bundle into a Triton model repository."""
 
+import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,27 +25,43 @@ def model_name(bundle: Bundle, graph: str) -> str:
 def export_repository(bundle: Bundle, repository: Path, backend: str, gpu: bool, instances: int = 1) -> list[Path]:
     """Add the bundle's models, for the back end `onnxruntime` or `python`, beside any others. Safe to repeat.
 
-    Each model appears whole, so a running server may poll the repository. Raises InputError if it is not writable.
+    A running server may poll the repository. Raises InputError if it is not writable.
     """
-    folders = []
+    folders = [repository / model_name(bundle, graph) for graph in bundle.graphs]
     try:
         repository.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=repository, prefix=".") as staging:
-            for graph in bundle.graphs:
-                name = model_name(bundle, graph)
-                staged, folder = Path(staging, name), repository / name
-                (staged / "1").mkdir(parents=True)
-                (staged / "config.pbtxt").write_text(_configuration(bundle, graph, backend, gpu, instances))
-                (staged / "1" / "model.onnx").write_bytes(_served_graph(bundle, graph, gpu))
-                if backend == "python":
-                    shutil.copyfile(_PYTHON_MODEL, staged / "1" / "model.py")
-                if not _same_files(staged, folder):
-                    shutil.rmtree(folder, ignore_errors=True)
-                    staged.rename(folder)
-                folders.append(folder)
+        for graph, folder in zip(bundle.graphs, folders, strict=True):
+            files = {
+                "1/model.onnx": _served_graph(bundle, graph, gpu),
+                **({"1/model.py": _PYTHON_MODEL.read_bytes()} if backend == "python" else {}),
+                "config.pbtxt": _configuration(bundle, graph, backend, gpu, instances).encode(),
+            }
+            if not all((folder / name).is_file() and (folder / name).read_bytes() == files[name] for name in files):
+                _put_model(folder, files)
     except OSError as error:
         raise InputError(f"the repository {repository} cannot be written: {error.strerror}") from None
     return folders
+
+
+def _put_model(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Whole, from beside the repository, if that can be done. Otherwise in place, where a later poll finds it whole.
+
+    It is never staged inside: Triton takes any folder there for a model, and stays unready once one has failed.
+    """
+    repository = folder.parent.resolve()
+    if not os.access(repository.parent, os.W_OK) or repository.parent.stat().st_dev != repository.stat().st_dev:
+        _write(folder, files)
+        return
+    with tempfile.TemporaryDirectory(dir=repository.parent, prefix=".chartline-") as staging:
+        _write(Path(staging, "new"), files)
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.move(Path(staging, "new"), folder)
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
 
 
 def _served_graph(bundle: Bundle, graph: str, gpu: bool) -> bytes:
@@ -53,11 +70,6 @@ def _served_graph(bundle: Bundle, graph: str, gpu: bool) -> bytes:
 
         return half_precision_encoder(bundle.graph_path(graph))
     return bundle.graph_path(graph).read_bytes()
-
-
-def _same_files(staged: Path, folder: Path) -> bool:
-    pairs = [(path, folder / path.relative_to(staged)) for path in staged.rglob("*") if path.is_file()]
-    return all(old.is_file() and old.read_bytes() == new.read_bytes() for new, old in pairs)
 
 
 def _configuration(bundle: Bundle, graph: str, backend: str, gpu: bool, instances: int) -> str:
