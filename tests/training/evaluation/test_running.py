@@ -50,10 +50,10 @@ def test_each_note_is_encoded_once_and_scored_on_its_own_layers(resources):
     assert ("gold", "events", "model") not in rows
 
 
-def test_tuning_encodes_once_and_does_not_depend_on_the_settings_before(resources):
+def test_tuning_encodes_twice_and_does_not_depend_on_the_settings_before(resources):
     examples, resources = [labelled(markup) for markup in NOTES], counting(resources)
     tuned = tuned_decoding(examples, resources)
-    assert resources.model.backend.encodings == len(examples)
+    assert resources.model.backend.encodings == 2 * len(examples)
     assert tuned["link_threshold"] in LINK_THRESHOLDS
     assert tuned["antecedent_threshold"] in ANTECEDENT_THRESHOLDS
     resources.model.decoding = before = {"confidence": [9.0, 9.0], "link_threshold": 2, "antecedent_threshold": 99}
