@@ -104,13 +104,13 @@ async def _serve(host: str, port: int, receive: Callable[[bytes], "Verdict"]) ->
             tell(f"passed over: message {control_id}: {verdict.cause}")
 
     listener, stopped, loop = Listener(receive, report), asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopped.set))
     try:
         port = await listener.start(host, port)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
         raise InputError(f"cannot listen on {host}:{port}: {cause.lower()}") from None
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopped.set))
     tell(f"Listening for MLLP on {host}:{port}")
     await stopped.wait()
     await listener.stop()
