@@ -12,6 +12,7 @@ from chartline.stages.containment.dating import with_dates
 from chartline.stages.containment.graph import Link, consistent
 from chartline.stages.ner.gold import as_if_found
 from chartline.stages.ner.results import with_results
+from chartline.stages.ner.spans import as_tagged
 from chartline.stages.ner.viterbi import best_tags, tagged_spans
 from tests.support import labelled
 
@@ -32,6 +33,17 @@ def test_viterbi_finds_the_best_legal_path_of_each_sentence_and_layer():
 
 def test_tagged_spans():
     assert list(tagged_spans(np.array([1, 2, 1, 0, 3, 4]))) == [(0, 2, 0), (2, 3, 0), (4, 6, 1)]
+
+
+def test_times_can_keep_the_taggers_spans(resources):
+    document = as_if_found(
+        labelled("Seen {3 days ago|date ?}, at dusk, {today|date ?}.").document, resources.vocabulary
+    )
+    times = as_tagged(document.times, [(5, 11, "date"), (20, 24, "time")], document.note.text)
+    assert [(time.id, time.text, time.value) for time in times] == [
+        ("t1", "3 days", "2024-06-12"),
+        ("t2", "dusk", None),
+    ]
 
 
 def test_the_least_sure_link_of_a_cycle_is_dropped():

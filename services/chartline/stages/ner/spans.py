@@ -1,11 +1,14 @@
 """Turns the tagger's scores into spans of text."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from chartline.inference.backend import Floats
 from chartline.inference.model import Model
 from chartline.records.document import Document
-from chartline.records.mentions import Event, Span
+from chartline.records.mentions import Event, Span, Time
 from chartline.stages.head_inputs import softmax
 from chartline.stages.ner.encoding import Encoded
 from chartline.stages.ner.viterbi import best_tags, tagged_spans
@@ -27,6 +30,17 @@ def tagged_layers(encoded: Encoded, model: Model) -> dict[str, list[Tagged]]:
         ]
         for index, (layer, labels) in enumerate(model.outputs.layers.items())
     }
+
+
+def as_tagged(times: Sequence[Time], tagged: Sequence[Tagged], text: str) -> tuple[Time, ...]:
+    """The tagger's spans with the grammar's values, for a corpus that cuts time expressions its own way."""
+    cut = []
+    for number, (begin, end, time_class) in enumerate(tagged, 1):
+        place: dict[str, Any] = {"id": f"t{number}", "begin": begin, "end": end, "text": text[begin:end]}
+        first = bisect_right(times, begin, key=lambda time: time.end)
+        read = first < len(times) and times[first].begin < end
+        cut.append(replace(times[first], **place) if read else Time(time_class=time_class, **place))
+    return tuple(cut)
 
 
 def event_spans(

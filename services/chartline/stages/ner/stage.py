@@ -10,7 +10,7 @@ from chartline.stages.ner.attributes import with_attributes
 from chartline.stages.ner.describing import with_sections_and_concepts
 from chartline.stages.ner.encoding import Encoded, encode, with_vectors
 from chartline.stages.ner.results import with_results
-from chartline.stages.ner.spans import event_spans, tagged_layers
+from chartline.stages.ner.spans import as_tagged, event_spans, tagged_layers
 from chartline.stages.ner.times import find_times
 from chartline.stages.note_context import note_time_context
 from chartline.stages.resources import Resources
@@ -24,6 +24,8 @@ def find_mentions(documents: Sequence[Document], resources: Resources) -> list[D
 def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -> Document:
     text, layers = document.note.text, tagged_layers(encoded, resources.model)
     times = find_times(text, note_time_context(document, resources.day_first), layers["times"])
+    if resources.model.decoding.get("time_spans") == "tagger":
+        times = as_tagged(times, layers["times"], text)
     # A word that both layers tag is a pronoun.
     named = {(begin, end): label for begin, end, label in (*layers["people"], *layers["pronouns"])}
     people = tuple(

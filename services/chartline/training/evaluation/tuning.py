@@ -24,6 +24,8 @@ LINK_THRESHOLDS = (0.5, 0.55, 0.45, 0.6, 0.4, 0.65, 0.35, 0.7, 0.3, 0.8, 0.2)
 ANTECEDENT_THRESHOLDS = (0.0, 0.5, -0.5, 1.0, -1.0, 1.5, -1.5, -2.0)
 # A missed event costs more than a spurious one, so the largest bias that loses at most this much F1 is taken.
 EVENT_BIASES, _AFFORDABLE_LOSS = (0.0, 0.25, 0.5, 0.75, 1.0), 0.003
+# The grammar finds dates that the tagger misses, so the tagger's spans must be clearly better to replace its own.
+_CLEAR_GAIN = 0.02
 # A wrong date costs more than a missing one: each point of right dates below this share costs two of containment.
 RIGHT_DATES_WANTED, _WRONG_DATE_COST = 0.9, 2.0
 # And each point of dates given below this share costs one.
@@ -40,8 +42,7 @@ def tuned_decoding(dev_examples: Sequence[Example], resources: Resources) -> dic
     """
     decoding = dict(resources.model.decoding)
     resources = encoding_once(resources)
-    if tagged := [example for example in dev_examples if "events" in example.layers]:
-        decoding["event_bias"] = _event_bias(tagged, resources)
+    decoding |= _span_settings(dev_examples, resources)
     resources = _with_decoding(resources, **decoding | {"confidence": _UNCALIBRATED})
     useful = [example for example in dev_examples if example.layers & {"polarity", "containment", "coreference"}]
     documents = [Document(example.document.note) for example in useful]
@@ -73,15 +74,23 @@ def _tallies(notes: Sequence[Comparison], scorer: measures.Scorer, measure: str)
     return [item for note in notes for item in scorer(note) if isinstance(item, Tally) and item.measure == measure]
 
 
-def _event_bias(examples: Sequence[Example], resources: Resources) -> float:
-    notes: dict[float, list[Comparison]] = {bias: [] for bias in EVENT_BIASES}
+def _span_settings(examples: Sequence[Example], resources: Resources) -> dict[str, Any]:
+    trials = [*(("event_bias", bias) for bias in EVENT_BIASES), ("time_spans", "grammar"), ("time_spans", "tagger")]
+    notes: dict[tuple[str, object], list[Comparison]] = {trial: [] for trial in trials}
     for example in examples:
         segmented = run_stage("segmentation", [Document(example.document.note)], resources)
-        for bias, compared in notes.items():
-            (found,) = run_stage("ner", segmented, _with_decoding(resources, event_bias=bias))
-            compared.append(Comparison(example, found))
-    scores = {bias: pooled(_tallies(compared, measures.events, "events")) for bias, compared in notes.items()}
-    return max(bias for bias, score in scores.items() if score >= max(scores.values()) - _AFFORDABLE_LOSS)
+        for (setting, value), compared in notes.items():
+            if ("events" if setting == "event_bias" else "times") in example.layers:
+                (found,) = run_stage("ner", segmented, _with_decoding(resources, **{setting: value}))
+                compared.append(Comparison(example, found))
+    chosen: dict[str, Any] = {}
+    if notes[trials[0]]:
+        scores = {b: pooled(_tallies(notes["event_bias", b], measures.events, "events")) for b in EVENT_BIASES}
+        chosen["event_bias"] = max(b for b, score in scores.items() if score >= max(scores.values()) - _AFFORDABLE_LOSS)
+    if notes[trials[-1]]:
+        grammar, tagger = (pooled(_tallies(notes[trial], measures.times, "times.exact")) for trial in trials[-2:])
+        chosen["time_spans"] = "tagger" if tagger > grammar + _CLEAR_GAIN else "grammar"
+    return chosen
 
 
 def _link_merit(found: Found, resources: Resources) -> float:
