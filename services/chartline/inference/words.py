@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,8 +16,9 @@ GLUED, SPACE, LINE_BREAK, BLANK_LINE = 1, 2, 3, 4
 SPACINGS = 5
 CASINGS = 5
 
-_WORD = re.compile(r"(\s*+)(?:[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*+|\d++|\S)")
+_WORD = re.compile(r"\s*+(?:[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*+|\d++|\S)")
 _MOST_PIECES, _MOST_CHARACTERS, _LONGEST_ACRONYM = 8, 32, 5
+_CACHED_WORDS = 1 << 15
 _STANDARD_SIGNS = str.maketrans({"’": "'", "œ": "oe", "Œ": "OE"})
 
 
@@ -35,6 +37,10 @@ class Words:
         """The first word that a span of characters touches, and the one after its last."""
         return int(self.ends.searchsorted(begin, "right")), int(self.begins.searchsorted(end, "left"))
 
+    def ranges(self, begins: Sequence[int], ends: Sequence[int]) -> Ints:
+        """What `covering` gives, for many spans at once."""
+        return np.stack([self.ends.searchsorted(begins, "right"), self.begins.searchsorted(ends, "left")], axis=1)
+
 
 class WordSplitter:
     """Case and line breaks, which the pieces lose, are kept as features of each word."""
@@ -42,26 +48,29 @@ class WordSplitter:
     def __init__(self, tokenizer: Tokenizer, unknown_id: int) -> None:
         self._tokenizer = tokenizer
         self._unknown = (unknown_id,)
-        self._read = lru_cache(maxsize=100_000)(self._read_word)
+        self._read = lru_cache(maxsize=_CACHED_WORDS)(self._read_word)
 
     def split(self, text: str) -> Words:
-        rows, pieces = [], []
-        for match in _WORD.finditer(text.rstrip()):
-            space, begin, end = match.group(1), match.end(1), match.end()
-            spacing = SPACE if space == " " else _spacing(space) if begin else BLANK_LINE
-            ids, casing = self._read(text[begin : min(end, begin + _MOST_CHARACTERS)], spacing != GLUED)
-            rows.append((begin, end, spacing, casing))
-            pieces.append(ids)
-        begins, ends, spacings, casings = np.array(rows, dtype=np.int64).reshape(-1, 4).T.copy()
-        return Words(begins, ends, spacings, casings, pieces)
+        # Each word with the white space before it, so that together they are the whole text.
+        written = _WORD.findall(text.rstrip())
+        ends = np.fromiter(map(len, written), dtype=np.int64).cumsum()
+        if written and not text[0].isspace():
+            written[0] = f"\n\n{written[0]}"
+        pieces, *columns = zip(*map(self._read, written), strict=True) if written else [()] * 4
+        lengths, spacings, casings = np.array(columns, dtype=np.int64)
+        return Words(ends - lengths, ends, spacings, casings, list(pieces))
 
-    def _read_word(self, word: str, spaced: bool) -> tuple[tuple[int, ...], int]:
-        word = unicodedata.normalize("NFKC", word).translate(_STANDARD_SIGNS)
+    def _read_word(self, written: str) -> tuple[tuple[int, ...], int, int, int]:
+        """Its pieces, length, spacing and casing."""
+        bare = written.lstrip()
+        spacing = _spacing(written[: -len(bare)])
+        word = unicodedata.normalize("NFKC", bare[:_MOST_CHARACTERS]).translate(_STANDARD_SIGNS)
+        spaced = spacing != GLUED
         ids = self._ids(word.lower(), spaced)
         if word.isupper() and len(word) <= _LONGEST_ACRONYM:
             ids = min(ids, self._ids(word, spaced), key=len)
         casing = 0 if word.islower() else 1 if word.istitle() else 2 if word.isalpha() else 3 if word.isdigit() else 4
-        return ids[:_MOST_PIECES] or self._unknown, casing
+        return ids[:_MOST_PIECES] or self._unknown, len(bare), spacing, casing
 
     def _ids(self, word: str, spaced: bool) -> tuple[int, ...]:
         return tuple(self._tokenizer.encode(f" {word}" if spaced else word, add_special_tokens=False).ids)

@@ -26,7 +26,7 @@ def annotations_to_json(document: Document) -> dict[str, Any]:
         "bundle": document.bundle,
         "sections": [_plain(section) for section in document.sections],
         "sentences": [_plain(sentence) for sentence in document.sentences],
-        "events": [_plain(event) | {"head": _plain(event.head)} for event in document.events],
+        "events": [vars(event) | {"head": _plain(event.head)} for event in document.events],
         "times": [{"class" if k == "time_class" else k: v for k, v in _plain(t).items()} for t in document.times],
         "people": [_plain(person) for person in document.people],
         "relations": [_plain(relation) for relation in document.relations],
@@ -55,7 +55,7 @@ def annotations_from_json(note: Note, data: Mapping[str, Any]) -> Document:
     )
 
 
-def _plain(record: Span | Section | Event | Time | Person | Relation) -> dict[str, Any]:
+def _plain(record: Span | Section | Time | Person | Relation) -> dict[str, Any]:
     return {name: getattr(record, name) for name in _FIELDS[type(record)]}
 
 

@@ -1,6 +1,7 @@
 """A note with all that the stages have found in it so far: the one record that every stage takes and gives."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from chartline.records.frame import Frame
 from chartline.records.mentions import Event, Mention, Person, Relation, Section, Span, Time
@@ -45,7 +46,7 @@ class Document:
     @property
     def mentions(self) -> list[Mention]:
         """Events, times and people in reading order."""
-        return sorted((*self.events, *self.times, *self.people), key=lambda m: (m.begin, m.end, m.id))
+        return sorted((*self.events, *self.times, *self.people), key=attrgetter("begin", "end", "id"))
 
     def __repr__(self) -> str:
         return f"Document({self.note!r}, {len(self.events)} events)"

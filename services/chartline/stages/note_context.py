@@ -1,10 +1,13 @@
 """What several stages look up about a mention's surroundings."""
 
 from bisect import bisect_right
+from operator import attrgetter
 
 from chartline.records.document import Document
 from chartline.records.mentions import Span
 from chartline.stages.ner.times import TimeContext, time_context
+
+_BEGIN = attrgetter("begin")
 
 
 def note_time_context(document: Document, day_first: bool | None) -> TimeContext:
@@ -13,7 +16,7 @@ def note_time_context(document: Document, day_first: bool | None) -> TimeContext
 
 
 def sentence_index(document: Document, offset: int) -> int:
-    return max(0, bisect_right(document.sentences, offset, key=lambda sentence: sentence.begin) - 1)
+    return max(0, bisect_right(document.sentences, offset, key=_BEGIN) - 1)
 
 
 def sentence_at(document: Document, offset: int) -> Span:
@@ -21,5 +24,5 @@ def sentence_at(document: Document, offset: int) -> Span:
 
 
 def section_at(document: Document, offset: int) -> str | None:
-    index = bisect_right(document.sections, offset, key=lambda section: section.begin) - 1
+    index = bisect_right(document.sections, offset, key=_BEGIN) - 1
     return document.sections[index].name if index >= 0 and offset < document.sections[index].end else None

@@ -15,6 +15,7 @@ from chartline.vocabulary.wording import WORD, Wording, fold, split, wording
 
 _INNER_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑.](?=[^\W\d])")
 _LONGEST_PHRASE = 300
+_CACHED_PHRASES = 1 << 15
 
 
 class _Word(NamedTuple):
@@ -29,6 +30,13 @@ class _Fit(NamedTuple):
     rank: tuple[int, ...]
     spread: int
     name: Name
+
+
+class _Undecided(NamedTuple):
+    """The fits of a phrase whose context has a say."""
+
+    fits: list[_Fit]
+    is_list: bool
 
 
 def _spellings(text: str) -> list[list[str]]:
@@ -51,15 +59,19 @@ class Matcher:
         self._by_rarest_term: dict[str, list[frozenset[str]]] = defaultdict(list)
         for bag in self._by_bag:
             self._by_rarest_term[min(bag, key=lambda term: (frequency[term], term))].append(bag)
-        self._fits = lru_cache(maxsize=1 << 15)(self._find_fits)
+        self._fits = lru_cache(_CACHED_PHRASES)(self._find_fits)
 
     def match(self, phrase: str, language: str, category: str | None, context: str) -> Concept | None:
         if len(phrase) > _LONGEST_PHRASE:
             return None
-        fits, is_list = self._fits(phrase, language, category)
-        if any(fit.name.cues for fit in fits):
-            words = " " + " ".join(split(f"{context} {phrase}"))
-            fits = [fit for fit in fits if not fit.name.cues or any(f" {cue}" in words for cue in fit.name.cues)]
+        found = self._fits(phrase, language, category)
+        if not isinstance(found, _Undecided):
+            return found
+        words = " " + " ".join(split(f"{context} {phrase}"))
+        fits = [fit for fit in found.fits if not fit.name.cues or any(f" {cue}" in words for cue in fit.name.cues)]
+        return self._best(fits, found.is_list)
+
+    def _best(self, fits: list[_Fit], is_list: bool) -> Concept | None:
         firm = {fit.name.key for fit in fits if not self._concepts[fit.name.key].gives_way}
         fits = [fit for fit in fits if fit.name.key in firm or firm <= self._ancestors(fit.name.key)]
         for rank in sorted({fit.rank for fit in fits}, reverse=True):
@@ -77,7 +89,7 @@ class Matcher:
         keys = {fit.name.key for fit in fits}
         return {key for key in keys if not any(key != other and key in self._ancestors(other) for other in keys)}
 
-    def _find_fits(self, phrase: str, language: str, category: str | None) -> tuple[list[_Fit], bool]:
+    def _find_fits(self, phrase: str, language: str, category: str | None) -> Concept | _Undecided | None:
         lists, fits = wording(language), []
         spellings = _spellings(phrase)
         for words in spellings:
@@ -87,7 +99,8 @@ class Matcher:
                 fits.append(_Fit(rank, 0, name))
             if lists.spoilers.isdisjoint(whole):
                 fits += self._partial_fits(_read(words, lists), phrase, language, category)
-        return fits, not lists.conjunctions.isdisjoint(spellings[0])
+        is_list = not lists.conjunctions.isdisjoint(spellings[0])
+        return _Undecided(fits, is_list) if any(fit.name.cues for fit in fits) else self._best(fits, is_list)
 
     def _usable(self, bag: frozenset[str], language: str, category: str | None) -> Iterator[Name]:
         for name in self._by_bag.get(bag, ()):

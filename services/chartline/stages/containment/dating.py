@@ -125,16 +125,16 @@ def _dated(event: Event, start: _Anchor | None, end: _Anchor | None, document: D
     today = document.note.day
     if start and end and bounds(end.value)[1] < bounds(start.value)[0]:
         start, end = (start, None) if start.probability >= end.probability else (None, end)
-    event = replace(event, end_date=end.value if end else None)
+    event = event.revised(end_date=end.value if end else None)
     if start:
         relation = event.doc_time_rel or ""
         if not agrees_with_relation(start.value, relation, today):
             ongoing = start.onset and relation == "overlap" and end is None
             relation = "after" if bounds(start.value)[0] > today else "before-overlap" if ongoing else "before"
-        return replace(event, doc_time_rel=relation, date=start.value, date_basis="stated", date_source=start.time_id)
+        return event.revised(doc_time_rel=relation, date=start.value, date_basis="stated", date_source=start.time_id)
     if end and (bounds(end.value)[0] <= today or event.doc_time_rel == "after"):
         relation = "before" if bounds(end.value)[1] < today else event.doc_time_rel or ""
-        return replace(event, doc_time_rel=relation, date=end.value, date_basis="end", date_source=end.time_id)
+        return event.revised(doc_time_rel=relation, date=end.value, date_basis="end", date_source=end.time_id)
     if event.doc_time_rel == "overlap":
-        return replace(event, date=today.isoformat(), date_basis="note")
+        return event.revised(date=today.isoformat(), date_basis="note")
     return event

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from chartline.records.dates import calendar_date
 from chartline.records.document import Document
@@ -26,7 +25,7 @@ def settled_times(document: Document, links: Sequence[Link], resources: Resource
             dated[time_id].append(events[event_id])
         elif link.relation.type == "ends-on" and event_id in events and events[event_id].doc_time_rel != "before":
             # What is not over yet ends later.
-            dated[time_id].append(replace(events[event_id], doc_time_rel="after"))
+            dated[time_id].append(events[event_id].revised(doc_time_rel="after"))
     times, origins = [], dict[str, str]()
     for time in document.times:
         # A cancelled plan may have been for a day that has passed.

@@ -25,4 +25,4 @@ def _related(document: Document, resources: Resources) -> Document:
         for relation, weight in relation_evidence(event, document):
             scores[row, DOC_TIME_RELS.index(relation)] += weight
     chosen = zip(document.events, scores.argmax(axis=1).tolist(), strict=True)
-    return replace(document, events=tuple(replace(event, doc_time_rel=DOC_TIME_RELS[best]) for event, best in chosen))
+    return replace(document, events=tuple(event.revised(doc_time_rel=DOC_TIME_RELS[best]) for event, best in chosen))

@@ -16,7 +16,7 @@ _JOINING = re.compile(r"[\W\d]+|\b(?:and|or|to|et|ou|a|au|aux|la|le|l)\b")
 
 def with_allergens(document: Document) -> Document:
     events = (
-        replace(event, category="problem") if event.category == "treatment" and _is_allergen(event, document) else event
+        event.revised(category="problem") if event.category == "treatment" and _is_allergen(event, document) else event
         for event in document.events
     )
     return replace(document, events=tuple(events))

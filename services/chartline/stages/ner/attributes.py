@@ -10,7 +10,7 @@ import numpy as np
 from chartline.records.document import Document
 from chartline.stages.head_inputs import softmax
 from chartline.stages.ner.cues import attribute_evidence
-from chartline.stages.ner.encoding import Encoded
+from chartline.stages.ner.encoding import Encoded, means
 from chartline.stages.resources import Resources
 
 # An event is right only if these are, so its confidence answers for them too.
@@ -21,13 +21,16 @@ def with_attributes(document: Document, encoded: Encoded, resources: Resources) 
     if not document.events:
         return document
     outputs = resources.model.outputs
-    ranges = encoded.layout.ranges(document.events).tolist()
-    scores = np.stack(
-        [encoded.scores[first:stop, : outputs.head].sum(axis=0) / (stop - first) for first, stop in ranges]
-    )
+    scores = means(encoded.scores[:, : outputs.head], encoded.layout.ranges(document.events))
+    columns = {
+        (name, value): outputs.attribute_columns[name].start + index
+        for name, values in outputs.attributes.items()
+        for index, value in enumerate(values)
+    }
     for row, evidence in enumerate(attribute_evidence(document) if resources.rules else ()):
         for name, value, weight in evidence:
-            scores[row, outputs.attribute_columns[name].start + outputs.attributes[name].index(value)] += weight
+            if weight:
+                scores[row, columns[name, value]] += weight
     chosen: list[dict[str, Any]] = [{} for _ in document.events]
     certainty = np.array([event.confidence for event in document.events])
     for name, values in outputs.attributes.items():
@@ -37,7 +40,7 @@ def with_attributes(document: Document, encoded: Encoded, resources: Resources) 
         if name in ASSERTION_ATTRIBUTES:
             certainty *= probabilities.max(axis=1)
     events = (
-        replace(event, **attributes, confidence=calibrated(raw, resources.model.decoding["confidence"]))
+        event.revised(**attributes, confidence=calibrated(raw, resources.model.decoding["confidence"]))
         for event, attributes, raw in zip(document.events, chosen, certainty.tolist(), strict=True)
     )
     return replace(document, events=tuple(events))

@@ -21,5 +21,5 @@ def with_sections_and_concepts(document: Document, vocabulary: Vocabulary) -> Do
         concept = vocabulary.match(event.text, document.language or "en", event.category, around)
         key = concept.key if concept else None
         described = (event.section, event.concept) == (section, key)
-        events.append(event if described else replace(event, section=section, concept=key))
+        events.append(event if described else event.revised(section=section, concept=key))
     return replace(document, events=tuple(events))

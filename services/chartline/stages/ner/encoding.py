@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from chartline.inference.backend import Floats
+from chartline.inference.backend import Floats, Ints
 from chartline.inference.model import Model
 from chartline.inference.windows import piece_starts
 from chartline.records.document import Document, Vectors
@@ -30,8 +30,7 @@ def encode(documents: Sequence[Document], model: Model) -> list[Encoded]:
         scores = np.zeros((0, model.outputs.vector.stop), dtype=np.float32)
         if own:
             starts = piece_starts(layout.words)
-            scores = np.add.reduceat(np.concatenate(list(islice(outputs, len(own)))), starts[:-1])
-            scores /= np.diff(starts)[:, None].astype(np.float32)
+            scores = means(np.concatenate(list(islice(outputs, len(own)))), np.stack([starts[:-1], starts[1:]], axis=1))
         encoded.append(Encoded(layout, scores))
     return encoded
 
@@ -40,11 +39,25 @@ def with_vectors(document: Document, encoded: Encoded, model: Model) -> Document
     """Each mention's vector is the mean of its words; that of the gap before it is their maximum."""
     words, width = encoded.scores[:, model.outputs.vector], model.outputs.vector_width
     ranges = encoded.layout.ranges(document.mentions)
-    mentions, gaps = np.zeros((2, len(ranges), width), dtype=np.float32)
-    for row, (first, stop) in enumerate(ranges.tolist()):
-        mentions[row] = words[first:stop].sum(axis=0) / max(1, stop - first)
-    for row, (first, stop) in enumerate(gap_ranges(ranges).tolist()):
-        if first < stop:
-            gaps[row] = words[first:stop].max(axis=0)
+    mentions, gaps = means(words, ranges), _pooled(np.maximum, words, gap_ranges(ranges))
     packed = (np.rint(rows * VECTOR_SCALE).astype(np.int8).tobytes() for rows in (mentions, gaps))
     return replace(document, bundle=model.hash, vectors=Vectors(width, *packed))
+
+
+def means(rows: Floats, ranges: Ints) -> Floats:
+    """The mean of each range of rows. That of an empty range is 0."""
+    total = _pooled(np.add, rows, ranges)
+    total /= np.maximum(1, np.diff(ranges)).astype(np.float32)
+    return total
+
+
+def _pooled(join: np.ufunc, rows: Floats, ranges: Ints) -> Floats:
+    """Ranges are many and short, so each step takes one more row of them all."""
+    pooled = np.zeros((len(ranges), rows.shape[1]), dtype=np.float32)
+    first, lengths = ranges[:, 0], ranges[:, 1] - ranges[:, 0]
+    going = np.flatnonzero(lengths > 0)
+    pooled[going] = rows[first[going]]
+    for step in range(1, lengths.max(initial=0)):
+        going = going[lengths[going] > step]
+        pooled[going] = join(pooled[going], rows[first[going] + step])
+    return pooled

@@ -29,7 +29,7 @@ class Layout:
 
     def ranges(self, mentions: Sequence[Mention]) -> Ints:
         """Each mention's first word, and the word after its last."""
-        return np.array([self.words.covering(m.begin, m.end) for m in mentions], dtype=np.int64).reshape(-1, 2)
+        return self.words.ranges([m.begin for m in mentions], [m.end for m in mentions])
 
 
 def lay_out(document: Document, splitter: WordSplitter) -> Layout:

@@ -32,7 +32,7 @@ def with_results(document: Document, tagged: Sequence[tuple[int, int, str]]) -> 
         owner = _owner(document, events, begin, end)
         if owner is not None:
             value, unit = split_result(document.note.text[begin:end])
-            events[owner] = replace(events[owner], value=value, unit=unit)
+            events[owner] = events[owner].revised(value=value, unit=unit)
     return replace(document, events=tuple(events))
 
 

@@ -1,6 +1,6 @@
 """Turns the tagger's scores into spans of text."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -51,12 +51,13 @@ def event_spans(
     categories = outputs.layers["events"]
     tag_probabilities = softmax(_tag_scores(encoded, resources.model)[:, list(outputs.layers).index("events")])
     events: list[Event] = []
+    begins, ends, head_scores = words.begins.tolist(), words.ends.tolist(), encoded.scores[:, outputs.head].tolist()
     for begin, end, category in tagged:
-        first, stop = words.covering(begin, end)
-        candidates = [word for word in range(first, stop) if text[words.begins[word]].isalpha()]
+        inside = range(bisect_right(ends, begin), bisect_left(begins, end))
+        candidates = [word for word in inside if text[begins[word]].isalpha()]
         if not candidates:
             continue
-        head = max(candidates, key=lambda word: encoded.scores[word, outputs.head])
+        head = max(candidates, key=head_scores.__getitem__)
         tag = 1 + 2 * categories.index(category)
         events.append(
             Event(
@@ -64,9 +65,9 @@ def event_spans(
                 begin=begin,
                 end=end,
                 text=text[begin:end],
-                head=Span(int(words.begins[head]), int(words.ends[head])),
+                head=Span(begins[head], ends[head]),
                 category=category,
-                confidence=float(tag_probabilities[head, tag : tag + 2].sum()),
+                confidence=float(tag_probabilities[head, tag] + tag_probabilities[head, tag + 1]),
             )
         )
     return tuple(events)

@@ -1,6 +1,7 @@
 """Decodes the CRFs of all tag layers and all sentences of a note together."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,25 +17,24 @@ def best_tags(scores: Floats, transitions: Floats, starts: Ints, lengths: Ints) 
     starts, lengths = starts[order], lengths[order]
     # With the longest first, the sentences that reach a given word are always a prefix.
     reaching = np.searchsorted(-lengths, -np.arange(lengths[0]), "left").tolist()
-    arriving = np.ascontiguousarray(transitions.transpose(0, 2, 1))
-    best = scores[starts] + transitions[:, 0]
-    came_from = np.zeros(scores.shape, dtype=np.int16)
-    for step, count in enumerate(reaching[1:], 1):
-        words = starts[:count] + step
-        paths = best[:count, :, None, :] + arriving
-        came_from[words] = previous = paths.argmax(axis=3)
-        best[:count] = np.take_along_axis(paths, previous[..., None], 3)[..., 0] + scores[words]
-    current, layers = best.argmax(axis=2), np.arange(scores.shape[1])
-    for step, count in reversed(list(enumerate(reaching))):
-        words = starts[:count] + step
-        tags[words] = current[:count]
-        current[:count] = came_from[words[:, None], layers, current[:count]]
+    # Words are laid out step by step, and tags come first, so that each operation runs along whole rows.
+    words = np.concatenate([starts[:count] + step for step, count in enumerate(reaching)])
+    best = np.split(np.ascontiguousarray(scores[words].transpose(2, 1, 0)), np.cumsum(reaching[:-1]), axis=2)
+    onward = transitions.transpose(1, 2, 0)
+    best[0] += onward[0, :, :, None]
+    for before, here in pairwise(best):
+        here += (before[:, None, :, : here.shape[2]] + onward[..., None]).max(axis=0)
+    chosen, layers = [best[-1].argmax(axis=0)], np.arange(scores.shape[1])[:, None]
+    for here in reversed(best[:-1]):
+        here[:, :, : chosen[-1].shape[1]] += onward[:, chosen[-1], layers]
+        chosen.append(here.argmax(axis=0))
+    tags[words] = np.concatenate(chosen[::-1], axis=1).T
     return tags
 
 
 def tagged_spans(tags: Ints) -> Iterator[tuple[int, int, int]]:
     """The first word, the word after the last, and the label's index, for each span of one layer."""
-    not_inside = np.append(np.flatnonzero((tags == 0) | (tags % 2 == 1)), len(tags))
-    for first, stop in zip(not_inside[:-1].tolist(), not_inside[1:].tolist(), strict=True):
-        if tags[first]:
-            yield first, stop, int(tags[first]) // 2
+    edges = np.append(np.flatnonzero((tags == 0) | (tags % 2 == 1)), len(tags))
+    opening = np.flatnonzero(tags[edges[:-1]])
+    firsts = edges[opening]
+    return zip(firsts.tolist(), edges[opening + 1].tolist(), (tags[firsts] // 2).tolist(), strict=True)

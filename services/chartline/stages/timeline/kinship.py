@@ -14,7 +14,7 @@ LISTS: dict[str, list[str]] = _DATA
 
 # Keeps a key within what a PostgreSQL index row holds.
 _LONGEST_KEY = 200
-_CACHED = 1 << 16
+_CACHED = 1 << 14
 
 
 class Traits(NamedTuple):
@@ -37,6 +37,8 @@ class Kinship:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.traits = lru_cache(_CACHED)(self._traits)
+        self.key = lru_cache(_CACHED)(self._key)
+        self.likeness = lru_cache(_CACHED)(self._likeness)
         self.fit = lru_cache(_CACHED)(self._fit)
         self.detail = lru_cache(_CACHED)(self._detail)
         self.combined = lru_cache(_CACHED)(self._combined)
@@ -44,7 +46,7 @@ class Kinship:
     def concept(self, key: str | None) -> Concept | None:
         return self.vocabulary.get(key)
 
-    def key(self, concept: str | None, text: str, category: str) -> str:
+    def _key(self, concept: str | None, text: str, category: str) -> str:
         if concept is None:
             # "Penicillin" under allergies is not the drug.
             return f"{'problem' if category == 'problem' else 'other'}:{normalise(text)}"[:_LONGEST_KEY]
@@ -54,7 +56,7 @@ class Kinship:
         families = [family for family in LISTS["families"] if family in ancestors]
         return max(families, key=lambda family: len(self.vocabulary.ancestors(family)), default=concept)[:_LONGEST_KEY]
 
-    def likeness(self, concept: str | None, text: str, category: str, side: str | None, value: str | None) -> Likeness:
+    def _likeness(self, concept: str | None, text: str, category: str, side: str | None, value: str | None) -> Likeness:
         result = plain_result(value) if value is not None and category == "test" else None
         if concept is None:
             return Likeness(None, side, "", result)

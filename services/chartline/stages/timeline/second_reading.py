@@ -1,6 +1,7 @@
 """Mends a tagger's slips of category, side and tense, where a note's layout or plain words leave no doubt."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from chartline.records.document import Document
 from chartline.records.mentions import Event
@@ -36,24 +37,26 @@ def _sided(event: Event, document: Document, kinship: Kinship) -> Event:
     ]
     denied = has_cue(_OTHER_SIDE[event.laterality], words) and not has_cue(event.laterality, words)
     unpaired = kinship.traits(event.concept).once and not has_cue(event.laterality, event.text)
-    return replace(event, laterality=None) if denied or unpaired else event
+    return event.revised(laterality=None) if denied or unpaired else event
 
 
 def _categorised(event: Event, document: Document, kinship: Kinship) -> Event:
     """A biopsy is one event, whether a note's tagger took it for a test or for a treatment."""
-    concept = kinship.concept(event.concept or _in_another_category(event, document.language or "en", kinship))
-    return replace(event, concept=concept.key, category=concept.category) if concept else event
+    key = event.concept or _in_another_category(event.text, event.category, document.language or "en", kinship)
+    concept = kinship.concept(key)
+    return event.revised(concept=concept.key, category=concept.category) if concept else event
 
 
-def _in_another_category(event: Event, language: str, kinship: Kinship) -> str | None:
+@lru_cache(1 << 13)
+def _in_another_category(text: str, category: str, language: str, kinship: Kinship) -> str | None:
     vocabulary = kinship.vocabulary
-    concept = vocabulary.match(event.text, language)
-    if concept is None or vocabulary.words_beyond(concept.key, event.text, language):
+    concept = vocabulary.match(text, language)
+    if concept is None or vocabulary.words_beyond(concept.key, text, language):
         return None
     # A drug's name also stands for an allergy to it, for its abuse and for its level in the blood.
-    if kinship.is_a(concept.key, "medication") and event.category != "occurrence":
+    if kinship.is_a(concept.key, "medication") and category != "occurrence":
         return None
-    return concept.key if any(found is concept for _, _, found in vocabulary.find(event.text, language)) else None
+    return concept.key if any(found is concept for _, _, found in vocabulary.find(text, language)) else None
 
 
 def _recalled(event: Event, document: Document, kinship: Kinship) -> Event:
@@ -65,7 +68,7 @@ def _recalled(event: Event, document: Document, kinship: Kinship) -> Event:
     leading = text[max(sentence.begin, event.begin - _LOOK_BACK) : event.begin].rstrip(" ,'")
     if not has_cue("recalled", leading) or has_cue("today", text[event.end : min(sentence.end, event.end + 40)]):
         return event
-    return replace(event, doc_time_rel="before", date=None, date_basis=None)
+    return event.revised(doc_time_rel="before", date=None, date_basis=None)
 
 
 def _is_pathology_report(document: Document) -> bool:
@@ -95,9 +98,9 @@ def _under_specimens(document: Document, kinship: Kinship) -> list[Event]:
             event = _named_by_line(event, line, document, kinship)
         traits = kinship.traits(event.concept)
         if side and (traits.cancer or traits.rare):
-            event = replace(event, laterality=side)
+            event = event.revised(laterality=side)
         if event.date is None and event.doc_time_rel != "after" and (traits.cancer or traits.rare) and not recalls:
-            event = replace(event, doc_time_rel="overlap", date=document.note.day.isoformat(), date_basis="note")
+            event = event.revised(doc_time_rel="overlap", date=document.note.day.isoformat(), date_basis="note")
         events.append(event)
     return events
 
@@ -107,4 +110,4 @@ def _named_by_line(event: Event, line: str, document: Document, kinship: Kinship
     if event.concept is not None or not line.rstrip(" :.").endswith(event.text):
         return event
     concept = kinship.vocabulary.match(line, document.language or "en")
-    return replace(event, concept=concept.key) if concept and kinship.traits(concept.key).rare else event
+    return event.revised(concept=concept.key) if concept and kinship.traits(concept.key).rare else event

@@ -23,6 +23,7 @@ _WORDS, _SITES = data_file("words.toml"), data_file("sites.toml")
 _CUES = {name: _any_word(words.values()) for name, words in _WORDS["cues"].items()}
 _RESULTS = {name: re.compile(pattern) for name, pattern in _WORDS["results"].items()}
 _SITE_WORDS = {path: _any_word(words for _, words in site.values()) for path, site in _SITES.items()}
+_ANY_SITE = _any_word(words for site in _SITES.values() for _, words in site.values())
 
 
 def has_cue(name: str, text: str) -> bool:
@@ -40,6 +41,8 @@ def without_cue(name: str, text: str) -> str:
 @lru_cache(maxsize=16384)
 def sites_in(phrase: str) -> str:
     folded = fold(phrase)
+    if not _ANY_SITE.search(folded):
+        return ""
     return narrowest({path for path, pattern in _SITE_WORDS.items() if pattern.search(folded)})
 
 

@@ -159,6 +159,8 @@ def _setting(setting: str, place: int) -> tuple[str, object]:
 
 def _merge(path: tuple[_Reading, ...], rule: _Rule) -> Features:
     """The expression's own features win over its context's. What lost to the right is kept as `later_NAME`."""
+    if len(path) == 1:
+        return path[0][2] | rule.features
     merged: Features = {}
     for _, _, features in path[rule.first :]:
         for name, value in features.items():

@@ -23,7 +23,7 @@ def fold(text: str) -> str:
 
 def tokenise(text: str) -> list[tuple[int, int]]:
     """The span of each token. A blank line is a token, so that no pattern runs across it."""
-    return [match.span() for match in _TOKEN.finditer(text)]
+    return list(map(re.Match.span, _TOKEN.finditer(text)))
 
 
 def is_wrap(text: str, spans: list[tuple[int, int]], index: int, lead_words: frozenset[str]) -> bool:
