@@ -18,6 +18,8 @@ ENGLISH = [
     "Probable {migraine|P o hedged}; {afebrile|P o neg}.",
     "Her sister has {lupus|P bo other}. Her husband reports {snoring|P o}.",
     "{Lymphoma|P b other} in her uncle. The patient herself has {eczema|P bo}.",
+    "A mother of two with {colitis|P bo}. Her aunt, a mother of two, has {gout|P bo other}.",
+    "The {effusion|P o neg} is no longer seen.",
     "FAMILY HISTORY:\n{Glaucoma|P bo other}",
     "No growth of {Candida|P o neg}. No growth of the {tumor|P bo}.",
     "{Ulcer|P o right} of the right heel, and {cough|P o}",
@@ -33,6 +35,7 @@ FRENCH = [
     "Consulter en cas de {saignement|P a hypo}.",
     "Son frère a un {diabète|P bo other}.",
     "{Mélanome|P b other} chez sa tante. Elle-même a un {psoriasis|P bo}.",
+    "Mère de 3 enfants, suivie pour un {asthme|P bo}.",
     "Cela n'exclut pas une {rechute|P o hedged}.",
     "{Entorse de la cheville droite|P o right}, {apyrétique|P o neg}",
 ]

@@ -10,6 +10,7 @@ from chartline.inference.backend import Floats
 from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event, Time
+from chartline.stages.containment.vetoes import paired_in_order
 from chartline.stages.head_inputs import MentionTable, Pairs
 from chartline.stages.note_context import sentence_index
 
@@ -29,6 +30,7 @@ _BLANK_LINE = re.compile(r"\n\s*\n")
 
 
 def link_evidence(document: Document) -> Iterator[Evidence]:
+    yield from ((date, event, "contains", 2 * _STRONG) for date, event in paired_in_order(document))
     dates, events = defaultdict(list), defaultdict(list)
     for time in document.times:
         if time.time_class in ("date", "time") and not (time.value or "").endswith("_REF"):

@@ -12,8 +12,12 @@ from chartline.stages.containment.candidates import LINK_CLASSES, link_candidate
 from chartline.stages.containment.dating import with_dates
 from chartline.stages.containment.graph import Link, consistent
 from chartline.stages.containment.rules import link_evidence, parting_evidence
+from chartline.stages.containment.vetoes import vetoes
 from chartline.stages.head_inputs import MentionTable, Pairs, mention_table, score_pairs, softmax
 from chartline.stages.resources import Resources
+
+_VETO = 20.0
+_DATING_CLASSES = [at for at, (kind, _) in enumerate(LINK_CLASSES) if kind in ("contains", "begins-on", "ends-on")]
 
 
 def link_times(documents: Sequence[Document], resources: Resources) -> list[Document]:
@@ -49,11 +53,17 @@ def _add_evidence(scores: Floats, document: Document, table: MentionTable, pairs
     rows = {mention.id: row for row, mention in enumerate(table.mentions)}
     scores[:, 0] += parting_evidence(document, table, pairs)
     keys = pairs.rows @ [1, len(rows)]
-    for time_id, event_id, kind, weight in link_evidence(document):
-        time, event = rows[time_id], rows[event_id]
-        key = min(time, event) + len(rows) * max(time, event)
-        index = int(keys.searchsorted(key))
-        if index < len(keys) and keys[index] == key:
+
+    def index_of(*ids: str) -> int | None:
+        first, second = sorted(rows[name] for name in ids)
+        index = int(keys.searchsorted(key := first + len(rows) * second))
+        return index if index < len(keys) and keys[index] == key else None
+
+    for time, event, kind, weight in link_evidence(document):
+        if (index := index_of(time, event)) is not None:
             # The rule is sure that there is a link, less so of its type.
             scores[index, 0] -= weight
-            scores[index, LINK_CLASSES.index((kind, (time < event) == (kind == "contains")))] += weight / 4
+            scores[index, LINK_CLASSES.index((kind, (rows[time] < rows[event]) == (kind == "contains")))] += weight / 4
+    for pair in vetoes(document):
+        if (index := index_of(*pair)) is not None:
+            scores[index, _DATING_CLASSES] -= _VETO

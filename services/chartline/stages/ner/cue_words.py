@@ -35,6 +35,8 @@ class Cues:
     # Makes the test or treatment after it only a possibility.
     possibility: re.Pattern[str]
     relative: re.Pattern[str]
+    # Has the word for a relative, but describes the patient.
+    false_relative: re.Pattern[str]
     # Says that the relative just named only tells of the event, or that the patient is the subject again.
     back_to_patient: re.Pattern[str]
     # Names the patient, so that a relative in the sentence before is not meant.

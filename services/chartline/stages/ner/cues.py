@@ -141,6 +141,8 @@ def _modality(place: _Place, cues: Cues) -> Iterator[Evidence]:
 
 def _other_experiencer(place: _Place, cues: Cues) -> float:
     since_relative = _after_last(cues.relative, place.before)
+    if since_relative is not None and not cues.relative.search(cues.false_relative.sub("", place.sentence)):
+        return 0.0 if place.event.section == "family-history" else -_FAIR
     subject = cues.affected.match((since_relative or "").lstrip())
     owner = cues.in_relative.match(place.after)
     if subject and _only_filler(subject.string[subject.end() :], cues) and place.event.category == "problem":

@@ -20,6 +20,8 @@ _STOP = re.compile(
     r"(?<![.!?…])(?P<stop>[.!?…]++)[)\]\"'»”]{0,3}+(?P<gap>(?: {0,2},)?[ \t\u00a0]*+)(?=(?P<next>\S{1,20}))"
 )
 _LAST_WORD = re.compile(r"[^\s(\[,;:/-]*$")
+# In "d'E. coli" the word before the stop is an initial.
+_ELISION = re.compile(r"^(?i:[dl]|qu)['’]")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}|q\.?[0-9]+h?")
 _ITEM_NUMBER = re.compile(r"(?:^|[\r\n,:]|\.\s)[ \t]*#?[0-9]{1,2}$")
 _COMMA_BEFORE_ITEM = re.compile(r",(?=[0-9]{1,2}\. {1,2}[A-Z]|[A-Z][A-Z /]{2,40}:)")
@@ -87,7 +89,7 @@ def _stop_cuts(text: str) -> Iterator[int]:
 
 def _last_word(text: str, end: int) -> str:
     match = _LAST_WORD.search(text[max(0, end - 20) : end])
-    return match.group() if match else ""
+    return _ELISION.sub("", match.group()) if match else ""
 
 
 def _is_stop(word: str, following: str) -> bool:
