@@ -20,6 +20,9 @@ ENGLISH = [
     "{Lymphoma|P b other} in her uncle. The patient herself has {eczema|P bo}.",
     "A mother of two with {colitis|P bo}. Her aunt, a mother of two, has {gout|P bo other}.",
     "The {effusion|P o neg} is no longer seen.",
+    "☐ {Asthma|P bo neg} ☒ {Gout|P bo} [ ] {Stroke|P b neg}",
+    "Denies the following:\n- {fever|P o neg}\n- {chills|P o neg}\nReports:\n- {cough|P o}",
+    "No change in:\n- {edema|P bo}",
     "FAMILY HISTORY:\n{Glaucoma|P bo other}",
     "No growth of {Candida|P o neg}. No growth of the {tumor|P bo}.",
     "{Ulcer|P o right} of the right heel, and {cough|P o}",
@@ -36,6 +39,7 @@ FRENCH = [
     "Son frère a un {diabète|P bo other}.",
     "{Mélanome|P b other} chez sa tante. Elle-même a un {psoriasis|P bo}.",
     "Mère de 3 enfants, suivie pour un {asthme|P bo}.",
+    "Absence de :\r\n- {fracture|P o neg}\r\n- {luxation|P o neg}\r\n\r\n- {hématome|P o}",
     "Cela n'exclut pas une {rechute|P o hedged}.",
     "{Entorse de la cheville droite|P o right}, {apyrétique|P o neg}",
 ]

@@ -28,6 +28,7 @@ def segmented(text, **fields):
         "Vu par M. Dupont et le Pr. Roux le 04.03.2019, cf. courrier. |Il va bien.",
         "Elle ne présente ni fièvre, ni frissons, ni\nsueurs nocturnes. |RAS par ailleurs.",
         "Absence d'H. pylori. |Pas d’E. coli.",
+        "Pas de sd. méningé ni d'insuff. rénale. |Toux.",
         "ECBU : E.coli sensible. |pas de fièvre.",
         "PT DENIES CHEST PAIN OR\nSHORTNESS OF BREATH. |NO EDEMA.",
     ],

@@ -19,7 +19,9 @@ CASINGS = 5
 _WORD = re.compile(r"\s*+(?:[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*+|\d++|\S)")
 _MOST_PIECES, _MOST_CHARACTERS, _LONGEST_ACRONYM = 8, 32, 5
 _CACHED_WORDS = 1 << 15
-_STANDARD_SIGNS = str.maketrans({"’": "'", "œ": "oe", "Œ": "OE"})
+# Encoders know few symbols, and would read a ticked box and an empty one as the same unknown piece.
+_SPELLINGS = {"'": "’", "oe": "œ", "OE": "Œ", "[ ]": "☐□▢◻", "[x]": "☒☑✓✔⊠", "(-)": "⊖", "(+)": "⊕", "•": "●○▪◦"}
+_STANDARD_SIGNS = {ord(sign): spelling for spelling, signs in _SPELLINGS.items() for sign in signs}
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,10 @@ _SEPARATORS = re.compile(r"[\s,/()'§:-]+|\b(?:and|et)\b")
 _NEGATIVE_SIGN = re.compile(r"[øØ∅☐]|\(-\)|\[ \]|-ve\b|(?:^|[,:;] ?)-\w|\w ?-(?:[,.;]|$)")
 # "Non-small cell carcinoma", "diabète non insulinodépendant".
 _NAME_WITH_NON = re.compile(r"\bnon-?\w+[ -]\w|\w non (?:a |\w+ant\b)")
+# A form whose boxes come before their items, up to the box of this one.
+_BOX_FIRST = re.compile(r"(?=[^§]*[\[☐□☒☑]).*(?:(?P<empty>[☐□]|\[ ?\])|[☒☑]|\[x\])")
+_BULLET = re.compile(r"[-–•*·▪●] ?[^\W\d]")
+_LISTING = re.compile(r"(?m)^(?P<heading>[^\n:]*):[ \r]*\n(?:[ \t]*[-–•*·▪●][^\n]*\n)*[ \t]*\Z")
 _SITE_END = re.compile(r"[,;:(]|\b(?:and|et|with|avec|without|sans)\b|(?<=^.{50})")
 
 
@@ -93,6 +97,10 @@ def _negation(place: _Place, cues: Cues) -> float:
     problem = place.event.category == "problem"
     if problem and cues.self_denying.match(place.own):
         return _STRONG
+    if box := _BOX_FIRST.fullmatch(place.before):
+        return _CERTAIN if box["empty"] else -_STRONG
+    if problem and _is_listed_as_denied(place, cues):
+        return _CERTAIN
     sentence = place.sentence.replace(place.own, _EVENT) if _NAME_WITH_NON.search(place.own) else place.sentence
     if not place.has(cues.negative_word, sentence):
         # A heading such as "Denies:" can negate the lines under it.
@@ -107,6 +115,15 @@ def _negation(place: _Place, cues: Cues) -> float:
     if cues.denial_after.match(place.after):
         return _CERTAIN if problem else 0.0
     return _negation_before(place, cues) if place.event.category != "occurrence" else 0.0
+
+
+def _is_listed_as_denied(place: _Place, cues: Cues) -> bool:
+    """An item of a list whose heading ends on a denial: "Denies the following:", "Absence de :"."""
+    if not _BULLET.match(place.sentence) or not (listing := _LISTING.search(place.lead)):
+        return False
+    heading = _after_last(cues.negation, cues.false_negation.sub(";", listing["heading"]))
+    rest = cues.turn.search(place.before) or cues.affirmation_after.match(place.after)
+    return heading is not None and _only_filler(heading, cues) and not rest
 
 
 def _negation_before(place: _Place, cues: Cues) -> float:
