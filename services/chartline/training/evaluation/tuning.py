@@ -23,7 +23,7 @@ from chartline.training.evaluation.tally import Tally, pooled
 LINK_THRESHOLDS = (0.5, 0.55, 0.45, 0.6, 0.4, 0.65, 0.35, 0.7, 0.3, 0.8, 0.2)
 ANTECEDENT_THRESHOLDS = (0.0, 0.5, -0.5, 1.0, -1.0, 1.5, -1.5, -2.0)
 # A missed event costs more than a spurious one, so the largest bias that loses at most this much F1 is taken.
-EVENT_BIASES, _AFFORDABLE_LOSS = (0.0, 0.25, 0.5, 0.75, 1.0), 0.003
+EVENT_BIASES, _AFFORDABLE_LOSS = (-3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0), 0.003
 # The grammar finds dates that the tagger misses, so the tagger's spans must be clearly better to replace its own.
 _CLEAR_GAIN = 0.02
 # A wrong date costs more than a missing one: each point of right dates below this share costs two of containment.
