@@ -13,7 +13,7 @@ ABBREVIATIONS = _words(
     cp cpr gél inj amp mg mcg ml cc oz lb lbs neg pos sp spp staph strep vit resp temp max dept hosp jr sr inc sat ext
     ant post sup inf lat med bilat abd gen jan feb mar apr jun jul aug sep sept oct nov dec janv fév févr fev avr juil
     juill déc mon tue tues wed thu thurs fri lun mer jeu ven sam dim sd synd syndr fam atcd antécéd anteced insuff bact
-    hép hep tr vasc cardio pulm resp neuro abdo dig chir anapath susp sympt adp adk evid abn abnl signif sig"""
+    hép hep tr vasc cardio pulm scinti écho neuro abdo dig chir anapath susp sympt adp adk evid abn abnl signif sig"""
 )
 # Nothing ends on these, so a line that does goes on in the next.
 CONNECTORS = _words(

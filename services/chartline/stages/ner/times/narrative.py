@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import zip_longest
 from typing import Literal
 
 from chartline.records.dates import bounds, calendar_date, span_days
@@ -18,6 +19,7 @@ AnchorKind = Literal["surgery", "admission", "previous"]
 # How many characters back a date still belongs to the same story, and how far `resolve` reads again.
 _STORY_REACH, _REREAD = 700, 100
 _HEADING = re.compile(r"\b[A-ZÉ]{4,} ?:|\n\s?\n[^\n:.]{1,40}(?::|\n)")
+_FIRST_DAY_OF_CYCLE = re.compile(r"\bC[0-9]+ ?[JD]1\b|\bJ1 ?C[0-9]")
 # With no other sign, a date this close ahead is a plan rather than last year's.
 _SOON = timedelta(days=45)
 _JUST_GONE, _FRESH = timedelta(days=21), timedelta(days=60)
@@ -40,9 +42,11 @@ def find_times(text: str, context: TimeContext, tagged: Tagged = ()) -> tuple[Ti
     context = replace(context, text=text)
     told: dict[str, _Told] = {}
     times = []
-    for number, expression in enumerate(recognise(context, tagged, 0, len(text)), 1):
+    expressions = recognise(context, tagged, 0, len(text))
+    for number, (expression, following) in enumerate(zip_longest(expressions, expressions[1:]), 1):
         begin, end, time_class, _ = expression
-        value, anchor = _default_value(expression, context, told)
+        counted = _counted_from_next(expression, following, context, told)
+        value, anchor = (counted, "context") if counted else _default_value(expression, context, told)
         times.append(
             Time(
                 id=f"t{number}",
@@ -75,7 +79,8 @@ def resolve(time: Time, context: TimeContext, direction: Direction | None = None
         return time
     if (value := calendar_date(time.value)) and "season" not in features:
         first, last = bounds(value)
-        if first <= context.note_day if direction == "past" else last >= context.note_day:
+        fits = first <= context.note_day if direction == "past" else last >= context.note_day
+        if fits or (abs(first - context.note_day) <= _FRESH and _is_moved(time.begin, context)):
             return time
     return replace(time, value=_with_clock(values.nearest_value(features, context, direction), features) or time.value)
 
@@ -126,6 +131,26 @@ def _default_value(expression: Expression, context: TimeContext, told: dict[str,
     return None, "absolute"
 
 
+def _counted_from_next(
+    expression: Expression, following: Expression | None, context: TimeContext, told: dict[str, _Told]
+) -> str | None:
+    """In "two days after the biopsy of 3 May", the date to count from comes second."""
+    features = expression.features
+    if following is None or following.time_class != "date" or following.begin - expression.end > _REREAD:
+        return None
+    if "sign" not in features or features.get("origin") not in ("surgery", "admission", "unknown"):
+        return None
+    if not context.cue("event_then_date").fullmatch(fold(context.text[expression.end : following.begin])):
+        return None
+    start = calendar_date(_default_value(following, context, told)[0])
+    return values.offset_value(features, start) if start else None
+
+
+def _is_moved(offset: int, context: TimeContext) -> bool:
+    """Whether the sentence puts off an appointment, so that its tense says nothing of either date."""
+    return bool(context.cue("moved").search(context.sentence_before(offset) + context.sentence_after(offset)))
+
+
 def _clock_value(expression: Expression, context: TimeContext, previous: _Told | None) -> tuple[str | None, str]:
     """A clock time is on the day that its sentence or the story before it has reached; else on the note's."""
     if previous is not None:
@@ -140,9 +165,13 @@ def _clock_value(expression: Expression, context: TimeContext, previous: _Told |
 
 def _with_day_count(expression: Expression, context: TimeContext) -> Features:
     """A bare "day 1" is the first day of a stay or course, but the day after an operation."""
-    if expression.features.get("origin") == "stay" and _anchor_kind(expression, context) == "surgery":
-        return {name: value for name, value in expression.features.items() if name != "from_one"}
-    return expression.features
+    features = expression.features
+    if features.get("origin") != "stay":
+        return features
+    if _anchor_kind(expression, context) == "surgery":
+        return {name: value for name, value in features.items() if name != "from_one"}
+    in_a_cycle = _FIRST_DAY_OF_CYCLE.search(context.text, max(0, expression.begin - _STORY_REACH), expression.begin)
+    return features | {"from_one": True} if in_a_cycle and features.get("sign") == 1 else features
 
 
 def _counted_value(features: Features, anchor: str) -> str | None:
@@ -173,7 +202,8 @@ def _age_value(expression: Expression, context: TimeContext) -> str | None:
 
 def _start(expression: Expression, context: TimeContext, told: dict[str, _Told]) -> str | None:
     kind = _anchor_kind(expression, context)
-    start = told.get(kind)
+    # "Day 5" counts from the same day as the "day 3" before it.
+    start = told.get("stated" if (kind, expression.features["origin"]) == ("previous", "stay") else kind)
     # An operation or admission that is far back in both the text and the calendar is another episode.
     recent = start and timedelta() <= context.note_day - bounds(start.value)[0] <= _SOON
     if not (recent and kind != "previous"):
@@ -196,11 +226,14 @@ def _remember(
     if value is None:
         # The story has moved on to a day that is not known.
         told.pop("previous", None)
+        told.pop("stated", None)
         return
     latest = _Told(value, expression.begin, expression.end, "hour" in features)
     before, after = context.sentence_before(expression.begin), context.sentence_after(expression.end)
     if not context.cue("header").search(before):
         told["previous"] = told["known"] = latest
+        if features.get("origin") != "stay":
+            told["stated"] = latest
     if anchor == "context":
         return
     # Only the words that no other date stands closer to.
@@ -230,8 +263,11 @@ def _recurring_value(expression: Expression, context: TimeContext, previous: _To
         value = _story_value(features, context, previous, same_sentence)
         if value and (same_sentence or not fresh):
             return value
+    nearest, first, _ = min(options, key=lambda option: max(option[1] - today, today - option[2]))
     if "this" in features and (direction is None or "season" in features):
-        return min(options, key=lambda option: max(option[1] - today, today - option[2]))[0]
+        return nearest
+    if month is not None and abs(first - today) <= _FRESH and _is_moved(expression.begin, context):
+        return nearest
     if direction == "future" and month is not None and not context.cue("will").search(before):
         # A plan for a day that has just gone by is being looked back on, not put off for a year.
         for value, _, last in options:
