@@ -30,6 +30,7 @@ Surgery is scheduled for {7/2|2024-07-02}. She was seen on {7/2|2023-07-02}.
 Diagnosed in {March 2021|2021-03}, operated on in {April|2021-04}. Chemotherapy ended in {September|2021-09}.
 {Two weeks prior|2024-05-06} to admission on {5/20/2024|2024-05-20} he fell.
 {Two years after|2012} a {*2010|2010} nephrectomy, it came back.
+Stent in {March 2015|2015-03}, bypass in {October of that year|2015-10}.
 Mastoidectomy in {2021|2021}. {That same year|2021}, a stent.
 The scan planned for {6/6|2024-06-06} was postponed to {*6/18|2024-06-18}.
 Chemotherapy began on {3/1/2024|2024-03-01}. Fever on {day 3|2024-03-03}, and a rash on {day 5|2024-03-05}.
@@ -86,6 +87,7 @@ Tumorectomie {il y a 3 ans|2021}, chute {il y a une quinzaine de jours|2024-05-3
 {La semaine dernière|2024-W23}, {le mois prochain|2024-07}, {l'été dernier|2023-SU}.
 Depuis {48h|PT48H}, pendant {dix-sept jours|P17D}, depuis {plusieurs mois|PXM}, depuis {2 ans et demi|P2.5Y}.
 Paracétamol {3 fois par jour|PT8H}, {toutes les 6 heures|PT6H}, {matin et soir|PT12H}, {tous les jours|P1D}.
+Opérée en {mars 2015|2015-03}, irradiée en {octobre de la même année|2015-10}. Evendol {*4/15|-}.
 C1J1 le {03/06/2024|2024-06-03}. Neutropénie à {J8|2024-06-10}. Vomissements à {J4|2024-06-06}.
 Fièvre {48 h après|2024-05-05} la biopsie du {3 mai|2024-05-03}.
 L'intervention prévue le {3 juin|2024-06-03} a été reportée au {24 juin|2024-06-24}.
