@@ -7,6 +7,10 @@ from benchmarks.speed import samples
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import Row, typical
 from benchmarks.speed.picture import bars
+from benchmarks.speed.samples import Sample
+from chartline.formats.reading import ReadOptions, read_notes
+from chartline.stages.frames.routing import is_report
+from chartline.stages.frames.schema import BREAST_SCHEMA, read_schema
 
 _MOST_TIMES = 12
 # Memory is flat if ten times the notes take no more than this many times as much.
@@ -40,8 +44,19 @@ def scaling(bench: Bench) -> Iterator[Row]:
         yield Row(
             f"Ten times the {what}", f"{times:.1f} times the time", f"at most {_MOST_TIMES}", times <= _MOST_TIMES
         )
-    memory = f"{some.peak_megabytes:.0f} MB for {few.notes} notes, {many.peak_megabytes:.0f} MB for {bench.main.notes}"
-    yield Row("Memory", memory, f"flat: at most {_FLAT} times", many.peak_megabytes <= _FLAT * some.peak_megabytes)
+    hardest = bench.ingest(bench.write("hardest", _with_the_hardest(few, bench.main)))
+    for what, small in (("Memory", some), ("Memory, with the most demanding notes in both samples", hardest)):
+        low, high = small.peak_megabytes, many.peak_megabytes
+        memory = f"{low:.0f} MB for {few.notes} notes, {high:.0f} MB for {bench.main.notes}"
+        yield Row(what, memory, f"flat: at most {_FLAT} times", high <= _FLAT * low)
+
+
+def _with_the_hardest(few: Sample, many: Sample) -> list[str]:
+    """The longest note and the longest breast imaging report set the peak, and a small sample seldom has them."""
+    routing = read_schema(BREAST_SCHEMA).routing
+    notes = sorted(read_notes([many.path], ReadOptions()), key=lambda note: -len(note.text))
+    hardest = [notes[0], *[note for note in notes if is_report(note, routing)][:1]]
+    return [note.text for note in (*hardest, *read_notes([few.path], ReadOptions()))][: few.notes]
 
 
 def accuracy(bench: Bench) -> Iterator[Row]:

@@ -64,6 +64,8 @@ def open_session(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False
+    # An arena never gives memory back. The encoder's needs are fixed, but the other graphs' grow with the longest note.
+    options.enable_cpu_mem_arena = path.stem == ENCODER
     options.log_severity_level = 3
     try:
         return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
