@@ -16,6 +16,7 @@ _NUMBER_AFTER = re.compile(r"[./:][0-9]")
 _DASHED = re.compile(r"[0-9]+-[0-9]+(?:-[0-9]+)?")
 _DASH_OUTSIDE = re.compile(r"[0-9]-\Z|\A-[0-9]")
 _BARE_NUMBER = re.compile(r"[0-9]{5}|\A[0-9]*[/.,]?[0-9]+\Z|\A[\W_]*\Z")
+_BARE_YEAR = re.compile(r"(?:19|20)[0-9]{2}(?![ \t]*:)")
 _LONGEST_UNREAD = 80
 
 
@@ -106,12 +107,20 @@ def _is_measure(context: TimeContext, end: int) -> bool:
     return bool(context.cue("measure").match(fold(context.text[end : end + 30])))
 
 
+def _is_level(match: Match, context: TimeContext) -> bool:
+    """In "BNP 2015" the number is no year, though it is in "BNP in 2015" and "BNP 2015: 340"."""
+    bare = _BARE_YEAR.match(context.text, match.begin)
+    return bool(bare and bare.end() == match.end and context.cue("level").search(context.sentence_before(match.begin)))
+
+
 def _is_ruled_out(match: Match, context: TimeContext, tagged_classes: set[str | None]) -> bool:
     features = match.features
     if not is_possible(features, context):
         return True
     whole_date = "year" in features and "first" in features
     if context.text[match.reach - 1].isdigit() and not whole_date and _is_measure(context, match.reach):
+        return True
+    if _is_level(match, context):
         return True
     if "unless" not in features:
         return False
