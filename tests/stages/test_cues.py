@@ -21,6 +21,8 @@ ENGLISH = [
     "A mother of two with {colitis|P bo}. Her aunt, a mother of two, has {gout|P bo other}.",
     "The {effusion|P o neg} is no longer seen.",
     "☐ {Asthma|P bo neg} ☒ {Gout|P bo} [ ] {Stroke|P b neg}",
+    "ROS: (-) {fever|P o neg} (+) {cough|P o} (-) {chills|P o neg}",
+    "+{cough|P o}, -{chills|P o neg}. Ø {edema|P o neg}.\n-{asthma|P bo}, +{smoker|P bo}",
     "Denies the following:\n- {fever|P o neg}\n- {chills|P o neg}\nReports:\n- {cough|P o}",
     "No change in:\n- {edema|P bo}",
     "FAMILY HISTORY:\n{Glaucoma|P bo other}",
@@ -31,6 +33,7 @@ ENGLISH = [
     "{Left knee pain|P o left} and {bilateral edema|P o bilat}",
 ]
 FRENCH = [
+    "{Toux|P o}, Ø {fièvre|P o neg}, Ø de {dyspnée|P o neg}.",
     "Pas de {toux|P o neg} ni de {dyspnée|P o neg} mais une {asthénie|P o}.",
     "Pas de modification de la {masse|P bo}.",
     "On ne peut pas éliminer une {fracture|P o hedged}.",

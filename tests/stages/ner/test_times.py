@@ -36,6 +36,7 @@ The scan planned for {6/6|2024-06-06} was postponed to {*6/18|2024-06-18}.
 Chemotherapy began on {3/1/2024|2024-03-01}. Fever on {day 3|2024-03-03}, and a rash on {day 5|2024-03-05}.
 Lasix at {*2000|-}. {*May|-}-Thurner syndrome.
 BNP {*2015|-}, CK peaked at {*1998|-}, AFP of {*1999|-}. BNP in {2015|2015} was 340. BNP {*2016|2016}: 410.
+Stage IIA (AJCC {*2017|-}). By the {*2019|-} ESC guidelines. In {2019|2019} she met the criteria.
 Diabetic since {2019|2019}, she had a stroke in {March|2024-03}.
 In {2019|2019} she had surgery in {March|2019-03}.
 {Today|2024-06-15}, {yesterday|2024-06-14}, {the day before yesterday|2024-06-13}, {tomorrow morning|2024-06-16TMO}.
@@ -75,6 +76,8 @@ On {*2/30/2024|-}, call 555-12-10-2020x or see 1.2.3.2020.
 
 FRENCH = """
 NT-proBNP à {*2010|-}, ferritine {*1987|-}. Ferritine en {2019|2019} normale.
+12 rue du {*8 mai 1945|-}, Lyon. Avenue du {*11 Novembre|-}.
+Selon les recommandations HAS {*2017|-}. Gliome de grade II (OMS {*2016|-}) opéré en {2020|2020}.
 Scanner le {03/04/2023|2023-04-03}, IRM du {2022-02-09|2022-02-09}, {04.03.2019|2019-03-04} : mastectomie.
 Opérée le {07/01/24|2024-01-07}. Appendicectomie le {07/01/58|1958-01-07}.
 Vue le {1er février 2020|2020-02-01}, le {mardi 3 AOUT 2021|2021-08-03}, en {déc. 2019|2019-12}, en {2018|2018}.

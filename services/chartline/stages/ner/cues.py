@@ -24,6 +24,12 @@ _NEGATIVE_SIGN = re.compile(r"[øØ∅☐]|\(-\)|\[ \]|-ve\b|(?:^|[,:;] ?)-\w|\w
 _NAME_WITH_NON = re.compile(r"\bnon-?\w+[ -]\w|\w non (?:a |\w+ant\b)")
 # A form whose boxes come before their items, up to the box of this one.
 _BOX_FIRST = re.compile(r"(?=[^§]*[\[☐□☒☑]).*(?:(?P<empty>[☐□]|\[ ?\])|[☒☑]|\[x\])")
+# After another event, as in "Fever: ø Cough: yes", the sign answers that one.
+_EMPTY_SET = re.compile(r"(?:^|[,;] ?|^[^§]*[ :])[ø∅](?: de| d')?$")
+# A list whose signs come before their items, up to the minus of this one.
+_MINUS_FIRST = re.compile(r"(?=[^§]*\([+-]\)).*\(-\)")
+# A bare dash is a minus only inside a list in which another item has a plus.
+_DASH_IN_LIST, _PLUS_FIRST = re.compile(r"[,;] ?-$"), re.compile(r"(?:^|[ ,;:])\+[a-z]")
 _BULLET = re.compile(r"[-–•*·▪●] ?[^\W\d]")
 _LISTING = re.compile(r"(?m)^(?P<heading>[^\n:]*):[ \r]*\n(?:[ \t]*[-–•*·▪●][^\n]*\n)*[ \t]*\Z")
 _SITE_END = re.compile(r"[,;:(]|\b(?:and|et|with|avec|without|sans)\b|(?<=^.{50})")
@@ -99,7 +105,7 @@ def _negation(place: _Place, cues: Cues) -> float:
         return _STRONG
     if box := _BOX_FIRST.fullmatch(place.before):
         return _CERTAIN if box["empty"] else -_STRONG
-    if problem and _is_listed_as_denied(place, cues):
+    if problem and (_is_signed_as_absent(place) or _is_listed_as_denied(place, cues)):
         return _CERTAIN
     sentence = place.sentence.replace(place.own, _EVENT) if _NAME_WITH_NON.search(place.own) else place.sentence
     if not place.has(cues.negative_word, sentence):
@@ -115,6 +121,15 @@ def _negation(place: _Place, cues: Cues) -> float:
     if cues.denial_after.match(place.after):
         return _CERTAIN if problem else 0.0
     return _negation_before(place, cues) if place.event.category != "occurrence" else 0.0
+
+
+def _is_signed_as_absent(place: _Place) -> bool:
+    """Such as "ø edema", "(-) fever" and "+cough, -chills"."""
+    # The tagger may take the sign into the event's span.
+    before = place.before + place.own[0] if place.own.startswith(("ø ", "∅")) else place.before
+    if _EMPTY_SET.search(before) or _MINUS_FIRST.fullmatch(before):
+        return True
+    return bool(_DASH_IN_LIST.search(before)) and place.has(_PLUS_FIRST, place.sentence)
 
 
 def _is_listed_as_denied(place: _Place, cues: Cues) -> bool:

@@ -107,10 +107,13 @@ def _is_measure(context: TimeContext, end: int) -> bool:
     return bool(context.cue("measure").match(fold(context.text[end : end + 30])))
 
 
-def _is_level(match: Match, context: TimeContext) -> bool:
-    """In "BNP 2015" the number is no year, though it is in "BNP in 2015" and "BNP 2015: 340"."""
+def _is_false_year(match: Match, context: TimeContext) -> bool:
+    """Neither "BNP 2015" nor "AJCC 2017" has a date, though "BNP in 2015" and "BNP 2015: 340" have."""
     bare = _BARE_YEAR.match(context.text, match.begin)
-    return bool(bare and bare.end() == match.end and context.cue("level").search(context.sentence_before(match.begin)))
+    if not bare or bare.end() != match.end:
+        return False
+    before, after = context.sentence_before(match.begin), context.sentence_after(match.end)
+    return bool(context.cue("no_year_before").search(before) or context.cue("no_year_after").match(after))
 
 
 def _is_ruled_out(match: Match, context: TimeContext, tagged_classes: set[str | None]) -> bool:
@@ -120,7 +123,7 @@ def _is_ruled_out(match: Match, context: TimeContext, tagged_classes: set[str | 
     whole_date = "year" in features and "first" in features
     if context.text[match.reach - 1].isdigit() and not whole_date and _is_measure(context, match.reach):
         return True
-    if _is_level(match, context):
+    if _is_false_year(match, context):
         return True
     if "unless" not in features:
         return False
