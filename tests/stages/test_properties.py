@@ -87,6 +87,15 @@ def test_a_long_note_is_read_to_its_end(resources):
     assert (document.events[-1].text, document.events[-1].date) == ("Appendectomy", "2019-05-06")
 
 
+def test_scoring_pairs_in_parts_changes_no_link_or_chain(resources, monkeypatch):
+    text = "She has a nodule. CT on 3/4/2021 showed the nodule, and a biopsy on 5/6/2021 confirmed it.\n" * 4
+    (whole,) = annotate_notes([note(text)], resources)
+    monkeypatch.setattr("chartline.stages.head_inputs._MOST_PAIRS", 7)
+    (parted,) = annotate_notes([note(text)], resources)
+    assert whole.relations and whole.chains
+    assert annotations_to_json(parted) == annotations_to_json(whole)
+
+
 def test_an_empty_note_is_valid_and_has_no_events(resources):
     (document,) = annotate_notes([note("")], resources)
     assert (document.skipped, document.events) == (None, ())

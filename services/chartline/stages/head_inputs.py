@@ -23,6 +23,8 @@ MENTION_FEATURES = (len(KINDS), len(SECTION_NAMES), _POSITIONS, 3, 7)
 _DISTANCE_EDGES = np.array([1, 2, 3, 4, 5, 8, 16, 32, 64])
 # A long note goes to a head in blocks of mentions, each with some context, so that memory stays bounded.
 _BLOCK, _CONTEXT = 512, 32
+# A block may have ten thousand pairs, and a head holds several wide rows for each that it is given at once.
+_MOST_PAIRS = 2048
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,8 +99,9 @@ def score_pairs(model: Model, head: str, document: Document, table: MentionTable
         if len(rows := pairs.rows[chosen]):
             kept = np.union1d(np.arange(around.start, around.stop), rows)
             inputs = {"vectors": vectors[kept], "features": table.features[kept]}
-            renumbered = np.searchsorted(kept, rows).astype(np.int32)
-            requests.append(inputs | {"pairs": renumbered, "pair_features": pairs.features[chosen].astype(np.int32)})
+            renumbered, features = np.searchsorted(kept, rows).astype(np.int32), pairs.features[chosen].astype(np.int32)
+            parts = (slice(start, start + _MOST_PAIRS) for start in range(0, len(rows), _MOST_PAIRS))
+            requests += [inputs | {"pairs": renumbered[part], "pair_features": features[part]} for part in parts]
     return np.concatenate(model.backend.run(head, requests))
 
 
