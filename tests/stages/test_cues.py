@@ -30,6 +30,8 @@ ENGLISH = [
     "{Ulcer|P o right} of the right heel, and {cough|P o}",
     "{Nonischemic cardiomyopathy|P bo}. ROS -ve for {melena|P o neg}.",
     "{Influenza|P o neg} negative.",
+    "The exam is inconsistent with {meningitis|P o neg}. Nothing argues against {gout|P o}.",
+    "This argues against an {abscess|P o neg}. He is inconsistent with {insulin|R bo}.",
     "{Left knee pain|P o left} and {bilateral edema|P o bilat}",
 ]
 FRENCH = [
@@ -43,6 +45,8 @@ FRENCH = [
     "{Mélanome|P b other} chez sa tante. Elle-même a un {psoriasis|P bo}.",
     "Mère de 3 enfants, suivie pour un {asthme|P bo}.",
     "Absence de :\r\n- {fracture|P o neg}\r\n- {luxation|P o neg}\r\n\r\n- {hématome|P o}",
+    "Le scanner {infirme|O o} le diagnostic d'{occlusion|P o neg}. Tout plaide contre un {abcès|P o neg}.",
+    "Rien ne plaide contre une {goutte|P o}.",
     "Cela n'exclut pas une {rechute|P o hedged}.",
     "{Entorse de la cheville droite|P o right}, {apyrétique|P o neg}",
 ]

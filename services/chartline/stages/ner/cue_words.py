@@ -13,6 +13,8 @@ class Cues:
     negation: re.Pattern[str]
     # Negates a whole list, even one that is joined by commas alone.
     list_negation: re.Pattern[str]
+    # Negates the problem that it stands before, and never a test or treatment.
+    refutation: re.Pattern[str]
     # Looks like a negation, but what follows it is there.
     false_negation: re.Pattern[str]
     # Negates the event that it follows.

@@ -103,6 +103,9 @@ def _negation(place: _Place, cues: Cues) -> float:
     problem = place.event.category == "problem"
     if problem and cues.self_denying.match(place.own):
         return _STRONG
+    if problem and _is_refuted(place, cues):
+        # The network takes these verbs for ones that report a finding, and is very sure of it.
+        return _CERTAIN + _STRONG
     if box := _BOX_FIRST.fullmatch(place.before):
         return _CERTAIN if box["empty"] else -_STRONG
     if problem and (_is_signed_as_absent(place) or _is_listed_as_denied(place, cues)):
@@ -121,6 +124,18 @@ def _negation(place: _Place, cues: Cues) -> float:
     if cues.denial_after.match(place.after):
         return _CERTAIN if problem else 0.0
     return _negation_before(place, cues) if place.event.category != "occurrence" else 0.0
+
+
+def _is_refuted(place: _Place, cues: Cues) -> bool:
+    """Such as "argues against an abscess", but not "nothing argues against" one."""
+    if not place.has(cues.refutation, place.sentence):
+        return False
+    # The verb may itself be an event, which `place.before` hides.
+    before = place.sentence.partition(place.own)[0]
+    between = _after_last(cues.refutation, before)
+    if between is None or "," in between or not _only_filler(between, cues):
+        return False
+    return not cues.negative_word.search(cues.refutation.sub("", before))
 
 
 def _is_signed_as_absent(place: _Place) -> bool:
