@@ -37,6 +37,16 @@ Chemotherapy began on {3/1/2024|2024-03-01}. Fever on {day 3|2024-03-03}, and a 
 Lasix at {*2000|-}. {*May|-}-Thurner syndrome.
 BNP {*2015|-}, CK peaked at {*1998|-}, AFP of {*1999|-}. BNP in {2015|2015} was 340. BNP {*2016|2016}: 410.
 Stage IIA (AJCC {*2017|-}). By the {*2019|-} ESC guidelines. In {2019|2019} she met the criteria.
+Coronavirus disease {*2019|-}. The {*2019|-} novel coronavirus. {*2019|-}-nCoV.
+H1N1 {*2009|-} PCR. Coronavirus in {2021|2021}.
+Seen by {*April|-} Jones. {*June|-} Park, NP. Spoke with {*April|-}. Return by {August|2024-08}.
+HIV {*1/2|-} and BRCA {*1/2|-} negative, CK {*5/6|-} stain. HIV test on {1/2|2024-01-02}. The SWOG {*2013|-} trial.
+Gleason 7 in {*5/12|-} biopsies. {*3/4|-} blood cultures grew. On {3/4|2024-03-04} blood cultures were drawn.
+H/H {*10/30|-}. BUN/Cr: {*12/1|-}. Lotrel {*5/10|-}. Amlodipine/benazepril {*5/20|-} {daily|P1D}.
+Lotrel was stopped on {5/10|2024-05-10}.
+Cefepime, day {*5/14|-}. Fraction {*5/25|-}. PHQ-9 {*12/27|-}. Oxygen {*24/7|-}. In the week of {*4/12|2024-04-12}.
+A {3/7|P3D} history of fever. Review {in 6/12|2024-12}. Surgery in {6/12|2012-06}.
+{*2/3|-} recall. Named {*2/6|-} objects. Hip flexion {*4/5|-}. Hip fusion {*4/94|1994-04}.
 Diabetic since {2019|2019}, she had a stroke in {March|2024-03}.
 In {2019|2019} she had surgery in {March|2019-03}.
 {Today|2024-06-15}, {yesterday|2024-06-14}, {the day before yesterday|2024-06-13}, {tomorrow morning|2024-06-16TMO}.
@@ -76,6 +86,9 @@ On {*2/30/2024|-}, call 555-12-10-2020x or see 1.2.3.2020.
 
 FRENCH = """
 NT-proBNP à {*2010|-}, ferritine {*1987|-}. Ferritine en {2019|2019} normale.
+Maladie à coronavirus {*2019|-}. Infection à coronavirus en {2020|2020}.
+VIH {*1/2|-} négatif. Cytokératine {*5/6|-} exprimée. Essai PRODIGE {*2019|-}.
+Séance {*5/12|-}. Kinésithérapie {*5/7|-} jours. Oxygène 24/24 et {*7/7|-}. Séance du {5/6|2024-06-05}.
 12 rue du {*8 mai 1945|-}, Lyon. Avenue du {*11 Novembre|-}.
 Selon les recommandations HAS {*2017|-}. Gliome de grade II (OMS {*2016|-}) opéré en {2020|2020}.
 Scanner le {03/04/2023|2023-04-03}, IRM du {2022-02-09|2022-02-09}, {04.03.2019|2019-03-04} : mastectomie.
