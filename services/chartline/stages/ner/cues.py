@@ -93,9 +93,9 @@ def _only_filler(between: str, cues: Cues) -> bool:
     return not _SEPARATORS.sub("", cues.alternative.sub("", cues.filler.sub("", between)))
 
 
-def _governs(cue: re.Pattern[str], place: _Place, cues: Cues) -> bool:
-    """Whether the cue stands right before the event."""
-    between = _after_last(cue, place.before)
+def _governs(cue: re.Pattern[str], before: str, cues: Cues) -> bool:
+    """Whether the cue stands right before the event that follows `before`."""
+    between = _after_last(cue, before)
     return between is not None and _EVENT not in between and "," not in between and _only_filler(between, cues)
 
 
@@ -117,7 +117,7 @@ def _negation(place: _Place, cues: Cues) -> float:
         return 0.0 if cues.negative_word.search(heading) or place.has(_NEGATIVE_SIGN, place.sentence) else -_STRONG
     if cues.hedge_after.match(place.after) or cues.affirmation_after.match(place.after):
         return -_STRONG
-    if _governs(cues.false_negation, place, cues):
+    if _governs(cues.false_negation, place.before, cues):
         return -_CERTAIN
     if cues.negation_after.match(place.after.lstrip(": ")) and _after_last(cues.negation, place.before) is None:
         return _FAIR
@@ -132,10 +132,7 @@ def _is_refuted(place: _Place, cues: Cues) -> bool:
         return False
     # The verb may itself be an event, which `place.before` hides.
     before = place.sentence.partition(place.own)[0]
-    between = _after_last(cues.refutation, before)
-    if between is None or "," in between or not _only_filler(between, cues):
-        return False
-    return not cues.negative_word.search(cues.refutation.sub("", before))
+    return _governs(cues.refutation, before, cues) and not cues.negative_word.search(cues.refutation.sub("", before))
 
 
 def _is_signed_as_absent(place: _Place) -> bool:
@@ -177,12 +174,12 @@ def _negation_before(place: _Place, cues: Cues) -> float:
 def _modality(place: _Place, cues: Cues) -> Iterator[Evidence]:
     problem = place.event.category == "problem"
     denied = _after_last(cues.negation, cues.false_negation.sub(";", place.before)) is not None
-    if problem and not denied and (_governs(cues.hedge, place, cues) or cues.hedge_after.match(place.after)):
+    if problem and not denied and (_governs(cues.hedge, place.before, cues) or cues.hedge_after.match(place.after)):
         yield "modality", "hedged", _STRONG
     conditional = _after_last(cues.condition, place.before)
     if problem and conditional is not None and not cues.turn.search(conditional):
-        yield "modality", "hypothetical", _STRONG if _governs(cues.condition, place, cues) else _FAIR
-    if _governs(cues.possibility, place, cues):
+        yield "modality", "hypothetical", _STRONG if _governs(cues.condition, place.before, cues) else _FAIR
+    if _governs(cues.possibility, place.before, cues):
         yield "modality", "hypothetical", _FAIR
 
 
