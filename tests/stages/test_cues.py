@@ -31,6 +31,8 @@ ENGLISH = [
     "{Nonischemic cardiomyopathy|P bo}. ROS -ve for {melena|P o neg}.",
     "{Influenza|P o neg} negative.",
     "The exam is inconsistent with {meningitis|P o neg}. Nothing argues against {gout|P o}.",
+    "The film is inconsistent with {fracture|P o neg}, but the CT shows a {fracture|P o}.",
+    "He came with {sepsis|P b}, and today's findings argue against {sepsis|P o neg}.",
     "This argues against an {abscess|P o neg}. He is inconsistent with {insulin|R bo}.",
     "{Left knee pain|P o left} and {bilateral edema|P o bilat}",
 ]

@@ -131,7 +131,7 @@ def _is_refuted(place: _Place, cues: Cues) -> bool:
     if not place.has(cues.refutation, place.sentence):
         return False
     # The verb may itself be an event, which `place.before` hides.
-    before = place.sentence.partition(place.own)[0]
+    before = place.sentence.removesuffix(place.after).rstrip().removesuffix(place.own)
     return _governs(cues.refutation, before, cues) and not cues.negative_word.search(cues.refutation.sub("", before))
 
 
