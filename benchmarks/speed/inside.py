@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from chartline.app.settings import load_resources
 from chartline.formats.reading import ReadOptions, read_notes
 from chartline.inference.backend import OUTPUT
 from chartline.inference.gpu import GpuBackend
@@ -23,7 +24,6 @@ from chartline.stages.ner.layout import lay_out
 from chartline.stages.segmentation.stage import segment
 from chartline.stages.table import ANNOTATION_STAGES, TIMELINE, annotate_notes, run_stage
 from chartline.store import open_store
-from chartline.wiring.settings import load_resources
 
 
 def encoder(notes, resources) -> dict:

@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from chartline.app.intake import Ledger, annotate_each, ingest_batches, store_merge
+from chartline.app.settings import DEFAULT_DB, DateOrder, load_resources, period, read_options
 from chartline.formats.items import Fault, Item, ReadOptions, guarded
 from chartline.formats.mappings import read_mapping
 from chartline.formats.reading import read_notes
@@ -16,8 +18,6 @@ from chartline.records.annotated import annotations_to_json
 from chartline.records.entry import Filters, timeline_to_json
 from chartline.records.errors import InputError
 from chartline.stages.batches import batches
-from chartline.wiring.intake import Ledger, annotate_each, ingest_batches, store_merge
-from chartline.wiring.settings import DEFAULT_DB, DateOrder, load_resources, period, read_options
 
 if TYPE_CHECKING:
     from chartline.stages.resources import Resources

@@ -7,11 +7,11 @@ from threading import Event
 
 import pytest
 
+from chartline.app.intake import Ingested, Ledger, share_out
+from chartline.app.jobs import JobSettings, ingest_in_jobs
+from chartline.app.settings import load_resources
 from chartline.records.errors import ChartlineError, OutageError
 from chartline.stages import batches
-from chartline.wiring.intake import Ingested, Ledger, share_out
-from chartline.wiring.jobs import JobSettings, ingest_in_jobs
-from chartline.wiring.settings import load_resources
 from deploy.local.process import LOOPBACK, free_port
 from tests.cli.running import BIOPSY, PNEUMONIA, json_lines, record, run
 from tests.support import note

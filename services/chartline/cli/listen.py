@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from chartline.app.intake import store_merge
 from chartline.cli import options
 from chartline.cli.console import counted, tell
 from chartline.cli.reading import merge_beside_kafka, reads_notes
 from chartline.formats.items import Alias, ReadOptions
 from chartline.records.errors import InputError
 from chartline.records.note import Note
-from chartline.wiring.intake import store_merge
 
 if TYPE_CHECKING:
     from chartline.formats.hl7v2.acknowledgement import Keeper, Verdict

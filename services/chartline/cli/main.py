@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from chartline.app.settings import collect_less_often
 from chartline.cli import (
     convert,
     database,
@@ -30,7 +31,6 @@ from chartline.cli import (
 )
 from chartline.cli.console import tell
 from chartline.records.errors import ChartlineError
-from chartline.wiring.settings import collect_less_often
 
 # Rich tracebacks would print local variables, and with them patients' text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from chartline.app.intake import annotate_each, ingest_batches, store_merge
 from chartline.cli import options
 from chartline.cli.console import counted, tell
 from chartline.cli.reading import Intake, reads_notes
@@ -17,7 +18,6 @@ from chartline.formats.items import ReadOptions
 from chartline.records.annotated import annotations_to_json
 from chartline.records.document import Document
 from chartline.records.errors import InputError
-from chartline.wiring.intake import annotate_each, ingest_batches, store_merge
 
 
 class AnnotationFormat(StrEnum):
@@ -98,7 +98,7 @@ def ingest(
         if jobs == 1:
             counts = ingest_batches(batches, store, resources, intake, overlap=threads > 1)
         else:
-            from chartline.wiring.jobs import JobSettings, ingest_in_jobs
+            from chartline.app.jobs import JobSettings, ingest_in_jobs
 
             counts = ingest_in_jobs(batches, JobSettings(load, db, allow_restricted), jobs, intake)
     speed = f" ({counts.words / (time.monotonic() - started):,.0f} words/s)" if counts.words else ""

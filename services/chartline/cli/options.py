@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from chartline.wiring.settings import DEFAULT_DB as DEFAULT_DB
-from chartline.wiring.settings import DateOrder as DateOrder
-from chartline.wiring.settings import Device as Device
-from chartline.wiring.settings import load_resources as load_resources
+from chartline.app.settings import DEFAULT_DB as DEFAULT_DB
+from chartline.app.settings import DateOrder as DateOrder
+from chartline.app.settings import Device as Device
+from chartline.app.settings import load_resources as load_resources
 
 Paths = Annotated[
     list[Path], typer.Argument(help="Files or folders of notes; - is standard input.", show_default=False)

@@ -8,14 +8,14 @@ from typing import Annotated, Any
 
 import typer
 
+from chartline.app.intake import Ledger, store_merge
+from chartline.app.settings import read_options
 from chartline.cli import options
 from chartline.cli.console import counted, share_bar, tell
 from chartline.formats.items import Alias, ReadOptions
 from chartline.records.errors import InputError
 from chartline.records.note import Note
 from chartline.stages.batches import batches
-from chartline.wiring.intake import Ledger, store_merge
-from chartline.wiring.settings import read_options
 
 
 def _option(name: str, metavar: str, help: str) -> Any:

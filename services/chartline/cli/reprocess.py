@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from chartline.app.intake import annotate_each
 from chartline.cli import options
 from chartline.cli.console import progress_bar, tell
 from chartline.cli.database import existing_store
 from chartline.cli.reading import Intake
 from chartline.records.errors import OutageError
-from chartline.wiring.intake import annotate_each
 
 if TYPE_CHECKING:
     from chartline.store import Store

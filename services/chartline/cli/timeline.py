@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
+from chartline.app.settings import period
 from chartline.cli import options
 from chartline.records.entry import Filters, Timeline
-from chartline.wiring.settings import period
 
 _WIDTH_WITHOUT_TERMINAL = 120
 

@@ -11,12 +11,12 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 
+from chartline.app.intake import Ingested, Ledger, ingest_batch, share_out
+from chartline.app.settings import collect_less_often
 from chartline.records.errors import ChartlineError
 from chartline.records.note import Note
 from chartline.stages.resources import Resources
 from chartline.store import Store, open_store
-from chartline.wiring.intake import Ingested, Ledger, ingest_batch, share_out
-from chartline.wiring.settings import collect_less_often
 
 
 @dataclass(frozen=True, slots=True)
