@@ -7,7 +7,7 @@ from pathlib import Path
 from chartline.cli.options import load_resources
 from chartline.stages.ner.gold import as_if_found
 from chartline.stages.table import annotate_notes
-from chartline.stages.timeline import Kinship
+from chartline.stages.timeline import ConceptMatcher
 from chartline.training.corpora.splits import Corpora
 from chartline.training.evaluation import merging
 
@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
     resources = load_resources(arguments.model)
-    kinship = Kinship(resources.vocabulary)
+    matcher = ConceptMatcher(resources.vocabulary)
     records = merging.records(Corpora(Path("corpus")).examples(arguments.part))
     scores = defaultdict(merging.PairScore)
     for record in records:
@@ -26,8 +26,8 @@ def main() -> None:
         annotated = annotate_notes([document.note for document in labelled], resources)
         found = {
             "same words, labelled mentions": merging.groups_by_words(record),
-            "Chartline, labelled mentions": merging.merged_groups(record, labelled, kinship),
-            "Chartline, raw text": merging.merged_groups(record, annotated, kinship),
+            "Chartline, labelled mentions": merging.merged_groups(record, labelled, matcher),
+            "Chartline, raw text": merging.merged_groups(record, annotated, matcher),
         }
         for system, groups in found.items():
             scores[system].add(merging.labelled_groups(record), groups)

@@ -11,7 +11,7 @@ from chartline.stages.dct.rules import relation_evidence
 from chartline.stages.head_inputs import mention_table
 from chartline.stages.ner.allergens import with_allergens
 from chartline.stages.ner.gold import as_if_found
-from chartline.stages.ner.times import find_times, time_context
+from chartline.values.times import find_times, time_context
 from tests.support import labelled, note
 
 

@@ -12,7 +12,7 @@ from chartline.records.decision import Decision
 from chartline.stages.timeline import build_entries
 from chartline.store import open_store, tables
 from chartline.vocabulary import load_vocabulary
-from tests.stages.timeline.support import kinship, written
+from tests.stages.timeline.support import matcher, written
 from tests.store.support import as_bytes
 
 SENTENCES = (
@@ -122,7 +122,7 @@ def scratch():
 def test_the_store_agrees_with_the_pure_stage_and_cites_each_mention_once(scratch, documents):
     fresh = {"patient_id": "p", "status": "current", "replaces": None, "confidentiality": "normal"}
     documents = [replace(d, note=replace(d.note, note_id=str(i), **fresh)) for i, d in enumerate(documents)]
-    entries = build_entries(documents, kinship())
+    entries = build_entries(documents, matcher())
     emptied(scratch)
     for document in documents:
         scratch.save([document])

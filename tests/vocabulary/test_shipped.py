@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from chartline.records.document import LANGUAGES
+from chartline.languages import LANGUAGES
 from chartline.vocabulary import load_vocabulary
 from chartline.vocabulary.shipped import read_shipped
 

@@ -1,11 +1,11 @@
 from chartline.stages.timeline import build_entries
 from chartline.vocabulary import load_vocabulary
 from chartline.web.overview import summarise
-from tests.stages.timeline.support import kinship, written
+from tests.stages.timeline.support import matcher, written
 
 
 def summary(as_of, *notes):
-    entries = build_entries([written(*note) for note in notes], kinship())
+    entries = build_entries([written(*note) for note in notes], matcher())
     concepts = {entry.id: entry.concept for entry in entries}
     found = summarise(entries, as_of, load_vocabulary())
     return [[concepts[id] for id in ids] for ids in (found.active_problems, found.current_treatments, found.open_plans)]

@@ -7,8 +7,6 @@ from chartline.records.frame import Frame
 from chartline.records.mentions import Event, Mention, Person, Relation, Section, Span, Time
 from chartline.records.note import Note
 
-LANGUAGES = ("en", "fr")
-
 
 @dataclass(frozen=True, slots=True)
 class Vectors:

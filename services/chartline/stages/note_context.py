@@ -3,16 +3,17 @@
 from bisect import bisect_right
 from operator import attrgetter
 
+from chartline.languages import language_of
 from chartline.records.document import Document
 from chartline.records.mentions import Span
-from chartline.stages.ner.times import TimeContext, time_context
+from chartline.values.times import TimeContext, time_context
 
 _BEGIN = attrgetter("begin")
 
 
 def note_time_context(document: Document, day_first: bool | None) -> TimeContext:
     note = document.note
-    return time_context(note.text, document.language or "en", note.day, note.birth_date, day_first)
+    return time_context(note.text, language_of(document).code, note.day, note.birth_date, day_first)
 
 
 def sentence_index(document: Document, offset: int) -> int:

@@ -29,7 +29,7 @@ def add(connection: Connection, decisions: Sequence[Decision], deriver: Deriver)
     added = []
     for decision in decisions:
         concept = decision.changes.get("concept")
-        if concept and deriver.kinship.concept(concept) is None:
+        if concept and deriver.matcher.concept(concept) is None:
             raise InputError("the vocabulary has no such concept")
         if decision.kind != "alias":
             decision = _quoted(decision, _visible_note(connection, decision, deriver))

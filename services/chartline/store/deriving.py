@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from chartline.records.decision import Decision
 from chartline.records.document import Document
-from chartline.stages.timeline import RULES_VERSION, Claim, Kinship, NoteRef, claims_of, merge
+from chartline.stages.timeline import RULES_VERSION, Claim, ConceptMatcher, NoteRef, claims_of, merge
 from chartline.stages.timeline.entries import entry_id, entry_of
 from chartline.store import tables
 from chartline.store.database import in_parts
@@ -26,9 +26,9 @@ _CLAIM_COLUMNS = [_mentions[name] for name in ("revision_id", "begin", "end", "t
 class Deriver:
     """Its caller holds the person's lock."""
 
-    def __init__(self, kinship: Kinship, allow_restricted: bool) -> None:
-        self.kinship, self.allow_restricted = kinship, allow_restricted
-        self.stamp = f"{RULES_VERSION}:{kinship.vocabulary.fingerprint}"
+    def __init__(self, matcher: ConceptMatcher, allow_restricted: bool) -> None:
+        self.matcher, self.allow_restricted = matcher, allow_restricted
+        self.stamp = f"{RULES_VERSION}:{matcher.vocabulary.fingerprint}"
 
     def is_current(self, person: Person) -> bool:
         return (person.derived_with, person.allows_restricted) == (self.stamp, self.allow_restricted)
@@ -54,7 +54,7 @@ class Deriver:
                 connection.execute(update(tables.notes).where(_notes.id.in_(part)).values(counts=counts))
         fresh = now if changed is None else (now - before) | (now & changed)
         refs = {row[0]: NoteRef.written_at(*row[1:5]) for row in standing}
-        change = _Change(connection, person.id, self.kinship, refs, now)
+        change = _Change(connection, person.id, self.matcher, refs, now)
         frames = FrameChange(connection, person.id, refs, now)
         if changed is not None:
             gone = sorted((before - now) | (before & changed))
@@ -62,7 +62,7 @@ class Deriver:
             frames.drop(gone)
         decisions = decisions_in_force(connection, person)
         for document in stored_documents(connection, sorted(fresh)):
-            change.add(claims_of(document, self.kinship, decisions))
+            change.add(claims_of(document, self.matcher, decisions))
             frames.add(document)
         change.write(anew=changed is None)
         frames.write()
@@ -90,9 +90,14 @@ class _Change:
     """One pass over the keys that some notes touch. It writes only the rows that differ."""
 
     def __init__(
-        self, connection: Connection, person_id: str, kinship: Kinship, refs: Mapping[int, NoteRef], current: set[int]
+        self,
+        connection: Connection,
+        person_id: str,
+        matcher: ConceptMatcher,
+        refs: Mapping[int, NoteRef],
+        current: set[int],
     ) -> None:
-        self._connection, self._person_id, self._kinship, self._refs = connection, person_id, kinship, refs
+        self._connection, self._person_id, self._matcher, self._refs = connection, person_id, matcher, refs
         self._revisions = {refs[revision]: revision for revision in current}
         self._claims: dict[str, list[Claim]] = defaultdict(list)
         # The entries that have lost a mention.
@@ -128,12 +133,12 @@ class _Change:
             self._load()
         kept, entries, added, moved = set[str](), list[dict[str, Any]](), list[dict[str, Any]](), list[dict[str, Any]]()
         for key, claims in self._claims.items():
-            for event in merge(claims, self._kinship):
+            for event in merge(claims, self._matcher):
                 if (unchanged := self._unchanged(event)) is not None:
                     kept.add(unchanged)
                     continue
                 name = entry_id(event[0])
-                entry = entry_to_row(entry_of(event, self._kinship))
+                entry = entry_to_row(entry_of(event, self._matcher))
                 entries.append(entry | {"person_id": self._person_id, "merge_key": key})
                 for claim in event:
                     was_in = self._was_in.get(claim[:3])

@@ -12,7 +12,7 @@ from chartline.records.decision import Decision
 from chartline.records.document import Document
 from chartline.records.entry import Citation, Conflict, Entry
 from chartline.records.note import Note
-from chartline.stages.timeline.claim import Claim, Likeness, NoteRef
+from chartline.stages.timeline.claim import Claim, NoteRef, Signature
 
 Row = Mapping[Any, Any]
 
@@ -21,7 +21,7 @@ _DECISION_FIELDS = tuple(field.name for field in fields(Decision) if field.name 
 _DAYS = ("earliest", "latest", "first_noted", "last_noted")
 _PLAIN_ENTRY_FIELDS = tuple(f.name for f in fields(Entry) if f.name not in (*_DAYS, "codes", "conflicts", "mentions"))
 # A claim's fields before this one have columns of their own.
-_PACKED_FROM = Claim._fields.index("likeness")
+_PACKED_FROM = Claim._fields.index("signature")
 
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -65,7 +65,7 @@ def claims_from_rows(rows: Sequence[Sequence[Any]], notes: Mapping[int, NoteRef]
     packed = json.loads(f"[{','.join([row[5] for row in rows])}]")
     new = tuple.__new__
     return [
-        new(Claim, (notes[row[0]], *row[1:5], new(Likeness, rest[0]), *rest[1:]))
+        new(Claim, (notes[row[0]], *row[1:5], new(Signature, rest[0]), *rest[1:]))
         for row, rest in zip(rows, packed, strict=True)
     ]
 

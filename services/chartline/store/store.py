@@ -8,12 +8,13 @@ from typing import Self
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
+from chartline.languages import LANGUAGES
 from chartline.records.decision import Decision, check_decision
-from chartline.records.document import LANGUAGES, Document
+from chartline.records.document import Document
 from chartline.records.entry import Filters, Timeline
 from chartline.records.errors import InputError
 from chartline.records.note import Note, storable
-from chartline.stages.timeline import Kinship, matching
+from chartline.stages.timeline import ConceptMatcher, matching
 from chartline.store import deciding, erasure, revisions, tables
 from chartline.store.database import Database, insert_missing
 from chartline.store.deriving import Deriver
@@ -46,7 +47,7 @@ class Store:
 
     def __init__(self, database: Database, vocabulary: Vocabulary, allow_restricted: bool) -> None:
         self.database, self.vocabulary, self.allow_restricted = database, vocabulary, allow_restricted
-        self._deriver = Deriver(Kinship(vocabulary), allow_restricted)
+        self._deriver = Deriver(ConceptMatcher(vocabulary), allow_restricted)
         self._stamps = revisions.Stamps()
 
     def __enter__(self) -> Self:

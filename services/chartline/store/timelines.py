@@ -22,7 +22,7 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
     """With every entry. The reader's own vocabulary files and setting for restricted notes beat the writer's."""
     standing = standing_of(connection, person.patient_ids)
     visible = counting(standing, deriver.allow_restricted)
-    other_words = has_local_files(deriver.kinship.vocabulary.fingerprint) and person.derived_with != deriver.stamp
+    other_words = has_local_files(deriver.matcher.vocabulary.fingerprint) and person.derived_with != deriver.stamp
     if not other_words and visible == {row.id for row in standing if row.counts}:
         refs = {row[0]: NoteRef.written_at(*row[1:5]) for row in standing}
         entries = _stored_entries(connection, person, refs)
@@ -30,7 +30,7 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
     else:
         documents = list(stored_documents(connection, sorted(visible)))
         followed = follow_up_of(documents)
-        entries = build_entries(documents, deriver.kinship, decisions_in_force(connection, person))
+        entries = build_entries(documents, deriver.matcher, decisions_in_force(connection, person))
     unread = select(_notes.id).join(tables.annotations).where(func.coalesce(tables.annotations.c.skipped, "") != "")
     skipped = connection.scalars(unread.where(_notes.patient_id.in_(person.patient_ids)))
     return Timeline(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from chartline.records.document import LANGUAGES
+from chartline.languages import LANGUAGES
 from chartline.records.errors import InputError
 from chartline.records.mentions import CATEGORIES
 from chartline.vocabulary.concept import Concept, Name

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from chartline.records.document import LANGUAGES
+from chartline.languages import LANGUAGES
 from chartline.vocabulary.concept import Concept, Name
 from chartline.vocabulary.local import add_local, lineage, read_bytes
 from chartline.vocabulary.matching import Matcher

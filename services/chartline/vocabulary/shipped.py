@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
-from chartline.records.document import LANGUAGES
+from chartline.languages import LANGUAGES
 from chartline.vocabulary.concept import Concept, Name
 from chartline.vocabulary.wording import fold
 

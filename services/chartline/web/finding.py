@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from chartline.records.document import LANGUAGES
+from chartline.languages import LANGUAGES
 from chartline.records.errors import InputError
 from chartline.records.folding import fold
 from chartline.store import PatientRow

@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import cache
 
 from chartline.stages.ner.gold import as_if_found
-from chartline.stages.timeline import Kinship, build_entries
+from chartline.stages.timeline import ConceptMatcher, build_entries
 from chartline.vocabulary import load_vocabulary
 from tests.support import labelled
 
 
 @cache
-def kinship():
-    return Kinship(load_vocabulary())
+def matcher():
+    return ConceptMatcher(load_vocabulary())
 
 
 def written(day, markup, language="en", bundle="first", **fields):
@@ -22,7 +22,7 @@ def written(day, markup, language="en", bundle="first", **fields):
 
 def entries(*documents, about=None, everything=False):
     """Those that a timeline holds by default, without verbs such as "started"."""
-    found = build_entries(documents, kinship())
+    found = build_entries(documents, matcher())
     ancestors = load_vocabulary().ancestors
     return [
         entry

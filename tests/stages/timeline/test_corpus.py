@@ -5,7 +5,7 @@ import pytest
 from chartline.stages.ner.gold import as_if_found
 from chartline.training.corpora.splits import Corpora
 from chartline.training.evaluation import merging
-from tests.stages.timeline.support import kinship
+from tests.stages.timeline.support import matcher
 from tests.support import REPOSITORY
 
 
@@ -19,8 +19,8 @@ def test_only_pairs_across_notes_are_scored():
 def test_merging_beats_grouping_by_words():
     ours, by_words = merging.PairScore(), merging.PairScore()
     for record in merging.records(Corpora(REPOSITORY / "corpus").examples("dev")):
-        documents = [as_if_found(example.document, kinship().vocabulary) for example in record]
-        ours.add(merging.labelled_groups(record), merging.merged_groups(record, documents, kinship()))
+        documents = [as_if_found(example.document, matcher().vocabulary) for example in record]
+        ours.add(merging.labelled_groups(record), merging.merged_groups(record, documents, matcher()))
         by_words.add(merging.labelled_groups(record), merging.groups_by_words(record))
     assert ours.labelled > 200
     assert ours.precision > max(by_words.precision, 0.85)

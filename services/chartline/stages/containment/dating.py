@@ -11,9 +11,9 @@ from chartline.records.mentions import Event, Time
 from chartline.stages.containment.graph import Link
 from chartline.stages.containment.settling import settled_times
 from chartline.stages.durations import runs_up_to_note
-from chartline.stages.ner.times import shift
 from chartline.stages.note_context import sentence_index
 from chartline.stages.resources import Resources
+from chartline.values.times import shift
 
 # A link at least this sure overrules the document-time relation when the two disagree.
 _SURE = 0.9

@@ -7,9 +7,9 @@ from chartline.records.dates import calendar_date
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
 from chartline.stages.containment.graph import Link
-from chartline.stages.ner.times import anchor_kind, resolve
 from chartline.stages.note_context import note_time_context
 from chartline.stages.resources import Resources
+from chartline.values.times import anchor_kind, resolve
 
 
 def settled_times(document: Document, links: Sequence[Link], resources: Resources) -> tuple[Time, ...]:

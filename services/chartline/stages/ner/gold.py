@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from chartline.records.document import Document
 from chartline.stages.ner.describing import with_sections_and_concepts
-from chartline.stages.ner.times import find_times
 from chartline.stages.note_context import note_time_context
 from chartline.stages.segmentation.stage import segment
+from chartline.values.times import find_times
 from chartline.vocabulary import Vocabulary
 
 

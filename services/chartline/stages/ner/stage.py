@@ -11,9 +11,9 @@ from chartline.stages.ner.describing import with_sections_and_concepts
 from chartline.stages.ner.encoding import Encoded, encode, with_vectors
 from chartline.stages.ner.results import with_results
 from chartline.stages.ner.spans import as_tagged, event_spans, tagged_layers
-from chartline.stages.ner.times import find_times
 from chartline.stages.note_context import note_time_context
 from chartline.stages.resources import Resources
+from chartline.values.times import find_times
 
 
 def find_mentions(documents: Sequence[Document], resources: Resources) -> list[Document]:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chartline.records.document import LANGUAGES, Document
+from chartline.languages import LANGUAGES
+from chartline.records.document import Document
 from chartline.stages.segmentation.language import language_of
 from chartline.stages.segmentation.sections import find_sections
 from chartline.stages.segmentation.sentences import find_sentences

@@ -5,7 +5,7 @@ entries. Nothing crosses keys, so a change to a note needs only the keys that it
 """
 
 from chartline.stages.timeline.claim import Claim, NoteRef
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.merging import build_entries, merge
 from chartline.stages.timeline.reading import claims_of
 from chartline.stages.timeline.selecting import in_time_order, matching
@@ -16,7 +16,7 @@ RULES_VERSION = 1
 __all__ = [
     "RULES_VERSION",
     "Claim",
-    "Kinship",
+    "ConceptMatcher",
     "NoteRef",
     "build_entries",
     "claims_of",

@@ -37,7 +37,7 @@ class NoteRef(NamedTuple):
         return cls(moment.toordinal(), moment.time().isoformat(), source, note_id, patient_id)
 
 
-class Likeness(NamedTuple):
+class Signature(NamedTuple):
     """What keeps two events of one key apart, besides their dates. An empty field fits anything."""
 
     concept: str | None
@@ -55,7 +55,7 @@ class Claim(NamedTuple):
     end: int
     text: str
     key: str
-    likeness: Likeness
+    signature: Signature
     # The day on which its words were first written: the note's, or for a copy the original's.
     day: int
     category: str

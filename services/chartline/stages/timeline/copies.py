@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from chartline.stages.timeline.claim import ONSET, SESSION, Claim, days, iso
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 # A lone sentence that comes back after a longer silence is taken for a new event: "Cough for three days."
 _LONGEST_SILENCE = 90
 
 
-def with_original_dates(claims: Sequence[Claim], kinship: Kinship) -> list[Claim]:
+def with_original_dates(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[Claim]:
     """`claims` are those of one key, in reading order. So is the result."""
     # By sentence: the latest claim, and the latest to have each neighbour.
     latest: dict[int, dict[tuple[int, int], Claim]] = defaultdict(dict)
@@ -18,14 +18,14 @@ def with_original_dates(claims: Sequence[Claim], kinship: Kinship) -> list[Claim
     for claim in claims:
         if claim.sentence:
             seen = latest[claim.sentence]
-            if seen and (original := _original(claim, seen, kinship)):
+            if seen and (original := _original(claim, seen, matcher)):
                 claim = _dated_like(claim, original)
             seen[0, 0] = seen[-1, claim.previous] = seen[1, claim.following] = claim
         dated.append(claim)
     return dated
 
 
-def _original(claim: Claim, seen: dict[tuple[int, int], Claim], kinship: Kinship) -> Claim | None:
+def _original(claim: Claim, seen: dict[tuple[int, int], Claim], matcher: ConceptMatcher) -> Claim | None:
     for side, neighbour in ((-1, claim.previous), (1, claim.following)):
         if neighbour and (earlier := seen.get((side, neighbour))) and earlier.note.day < claim.note.day:
             return earlier
@@ -33,7 +33,7 @@ def _original(claim: Claim, seen: dict[tuple[int, int], Claim], kinship: Kinship
     if earlier.note.day == claim.note.day:
         return earlier if earlier.copied else None
     # One sentence alone is a copy only if it cannot well be true twice.
-    traits = kinship.traits(claim.likeness.concept)
+    traits = matcher.traits(claim.signature.concept)
     if traits.once or traits.once_on_each_side:
         return earlier
     looks_back = claim.relative and claim.date != iso(claim.note.day)

@@ -16,7 +16,7 @@ from chartline.stages.timeline.claim import (
     vagueness,
     window,
 )
-from chartline.stages.timeline.courses import began_by
+from chartline.stages.timeline.episodes import began_by
 
 # The note's own day stands against a date that another note states only if it is this near to it.
 _NEAR = 14
@@ -33,7 +33,7 @@ class When(NamedTuple):
     presumed: bool = False
 
 
-def of_occasion(reports: Sequence[Claim], plans: Sequence[Claim]) -> When:
+def of_point_event(reports: Sequence[Claim], plans: Sequence[Claim]) -> When:
     dated = _trusted([claim for claim in reports if claim.date])
     if not dated:
         return _undated(min(claim.day for claim in reports), plans)
@@ -42,7 +42,7 @@ def of_occasion(reports: Sequence[Claim], plans: Sequence[Claim]) -> When:
     return _exactly(dated[0])
 
 
-def of_course(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) -> When:
+def of_episode(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) -> When:
     trusted = _trusted(reports)
     when = _onset(trusted, plans, lasting)
     # What was confirmed at a time unknown is dated by its suspicion.

@@ -7,9 +7,9 @@ from hashlib import blake2b
 
 from chartline.records.entry import Citation, Conflict, Entry
 from chartline.stages.timeline import dating
-from chartline.stages.timeline.claim import SESSION, Claim, Likeness, days, iso
-from chartline.stages.timeline.courses import goes_on, is_lasting
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.claim import SESSION, Claim, Signature, days, iso
+from chartline.stages.timeline.concept_matching import ConceptMatcher
+from chartline.stages.timeline.episodes import goes_on, is_lasting
 from chartline.stages.timeline.labels import label_of
 from chartline.stages.timeline.salience import of_entry
 
@@ -24,18 +24,18 @@ def entry_id(first: Claim) -> str:
     return blake2b(name.encode(), digest_size=10).hexdigest()
 
 
-def entry_of(claims: Sequence[Claim], kinship: Kinship) -> Entry:
+def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
     """The claims are in reading order. The entry depends on nothing else, so the store keeps it while they stay."""
-    likeness = _likeness(claims, kinship)
+    signature = _signature(claims, matcher)
     reports, plans = [c for c in claims if not c.planned], [c for c in claims if c.planned]
-    course = goes_on(reports, kinship) and any(claim.role != SESSION for claim in reports)
-    lasting = is_lasting(claims, likeness.concept, kinship)
+    course = goes_on(reports, matcher) and any(claim.role != SESSION for claim in reports)
+    lasting = is_lasting(claims, signature.concept, matcher)
     if not reports:
         when = dating.of_plan(plans)
     elif course:
-        when = dating.of_course(reports, plans, lasting)
+        when = dating.of_episode(reports, plans, lasting)
     else:
-        when = dating.of_occasion(reports, plans)
+        when = dating.of_point_event(reports, plans)
     # Only a plan that was called off has claims of both polarities.
     polarity = "neg" if any(claim.polarity == "neg" for claim in claims) else "pos"
     first, told = claims[0], reports or plans
@@ -46,11 +46,11 @@ def entry_of(claims: Sequence[Claim], kinship: Kinship) -> Entry:
     confidence = 1.0 if review in ("corrected", "confirmed") else _confidence(told)
     return Entry(
         id=entry_id(first),
-        label=label_of(claims, likeness, kinship),
-        concept=likeness.concept,
-        codes=kinship.codes(likeness.concept),
+        label=label_of(claims, signature, matcher),
+        concept=signature.concept,
+        codes=matcher.codes(signature.concept),
         category=_commonest([c.category for c in claims if "category" in c.corrected] or [c.category for c in claims]),
-        laterality=likeness.side,
+        laterality=signature.side,
         value=valued.value if valued else None,
         unit=valued.unit if valued else None,
         polarity=polarity,
@@ -67,7 +67,7 @@ def entry_of(claims: Sequence[Claim], kinship: Kinship) -> Entry:
         last_noted=iso(claims[-1].note.day),
         confidence=min(confidence, _PRESUMED_CONFIDENCE) if when.presumed else confidence,
         salience=of_entry(claims),
-        conflicts=_conflicts(claims, likeness, when, end_date, course) if len(claims) > 1 else (),
+        conflicts=_conflicts(claims, signature, when, end_date, course) if len(claims) > 1 else (),
         review=review,
         mentions=tuple(
             Citation(c.note.patient_id, c.note.source, c.note.note_id, c.begin, c.end, c.text) for c in claims
@@ -79,16 +79,16 @@ def _commonest(values: Sequence[str]) -> str:
     return values[0] if len(values) == 1 else Counter(values).most_common(1)[0][0]
 
 
-def _likeness(claims: Sequence[Claim], kinship: Kinship) -> Likeness:
+def _signature(claims: Sequence[Claim], matcher: ConceptMatcher) -> Signature:
     """All that the claims say between them, with the side that most notes give."""
     if len(claims) == 1:
-        return claims[0].likeness
-    distinct = sorted(dict.fromkeys(claim.likeness for claim in claims), key=kinship.detail, reverse=True)
-    likeness = reduce(kinship.combined, distinct)
-    if all(other.side in (None, likeness.side) for other in distinct):
-        return likeness
-    votes = dict.fromkeys((claim.day, claim.likeness.side) for claim in claims)
-    return likeness._replace(side=_commonest([side for _, side in votes if side]))
+        return claims[0].signature
+    distinct = sorted(dict.fromkeys(claim.signature for claim in claims), key=matcher.detail, reverse=True)
+    signature = reduce(matcher.combined, distinct)
+    if all(other.side in (None, signature.side) for other in distinct):
+        return signature
+    votes = dict.fromkeys((claim.day, claim.signature.side) for claim in claims)
+    return signature._replace(side=_commonest([side for _, side in votes if side]))
 
 
 def _valued(claims: Sequence[Claim]) -> Claim | None:
@@ -122,12 +122,12 @@ def _ongoing(claims: Sequence[Claim], end_date: str | None, lasting: bool) -> bo
 
 
 def _conflicts(
-    claims: Sequence[Claim], likeness: Likeness, when: dating.When, end_date: str | None, course: bool
+    claims: Sequence[Claim], signature: Signature, when: dating.When, end_date: str | None, course: bool
 ) -> tuple[Conflict, ...]:
     """Each losing value once, with the first mention that gives it."""
     lost = [("date", claim.date, reason, claim) for claim, reason in dating.losers(claims, when, course)]
-    astray = (claim for claim in claims if claim.likeness.side not in (None, likeness.side))
-    lost += [("laterality", claim.likeness.side, "outweighed", claim) for claim in astray]
+    astray = (claim for claim in claims if claim.signature.side not in (None, signature.side))
+    lost += [("laterality", claim.signature.side, "outweighed", claim) for claim in astray]
     if end_date:
         first, last = days(end_date)
         lost += [

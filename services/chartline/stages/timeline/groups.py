@@ -2,30 +2,30 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from chartline.stages.timeline.claim import Claim, Likeness, NoteRef
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.claim import Claim, NoteRef, Signature
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 
 class Group:
     """`first` and `last` are the days that it covers, or 0 while it has none."""
 
-    __slots__ = ("claims", "first", "last", "likeness", "notes")
+    __slots__ = ("claims", "first", "last", "notes", "signature")
 
     def __init__(self, claim: Claim, first: int = 0, last: int = 0) -> None:
         self.claims = [claim]
-        self.likeness = claim.likeness
+        self.signature = claim.signature
         self.notes: set[NoteRef] = {claim.note}
         self.first, self.last = first, last
 
-    def add(self, claim: Claim, kinship: Kinship) -> None:
+    def add(self, claim: Claim, matcher: ConceptMatcher) -> None:
         self.claims.append(claim)
         self.notes.add(claim.note)
-        if claim.likeness != self.likeness:
-            self.likeness = kinship.combined(self.likeness, claim.likeness)
+        if claim.signature != self.signature:
+            self.signature = matcher.combined(self.signature, claim.signature)
 
-    def absorb(self, claims: Iterable[Claim], kinship: Kinship) -> None:
+    def absorb(self, claims: Iterable[Claim], matcher: ConceptMatcher) -> None:
         for claim in claims:
-            self.add(claim, kinship)
+            self.add(claim, matcher)
 
 
 def narrowed(groups: Sequence[Group], *preferences: Callable[[Group], bool]) -> Sequence[Group]:
@@ -36,13 +36,13 @@ def narrowed(groups: Sequence[Group], *preferences: Callable[[Group], bool]) -> 
     return groups
 
 
-def closest_in_kind(groups: Sequence[Group], likeness: Likeness) -> Sequence[Group]:
+def closest_in_kind(groups: Sequence[Group], signature: Signature) -> Sequence[Group]:
     """Those that share what a claim says, rather than merely not contradicting it."""
     return narrowed(
         groups,
-        lambda group: likeness.side is not None and group.likeness.side == likeness.side,
-        lambda group: likeness.result is not None and group.likeness.result == likeness.result,
-        lambda group: bool(likeness.sites and group.likeness.sites),
+        lambda group: signature.side is not None and group.signature.side == signature.side,
+        lambda group: signature.result is not None and group.signature.result == signature.result,
+        lambda group: bool(signature.sites and group.signature.sites),
     )
 
 
@@ -50,18 +50,18 @@ def best_attested(groups: Sequence[Group]) -> Group:
     return max(groups, key=lambda group: (len(group.notes), len(group.claims)))
 
 
-def by_likeness(claims: Sequence[Claim], kinship: Kinship) -> list[Group]:
+def by_signature(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
     """Group claims whatever their dates. One that fits several groups joins none of them."""
     groups: list[Group] = []
-    homes: dict[Likeness, Group] = {}
-    for claim in sorted(claims, key=lambda claim: -kinship.detail(claim.likeness)):
-        home = homes.get(claim.likeness)
+    homes: dict[Signature, Group] = {}
+    for claim in sorted(claims, key=lambda claim: -matcher.detail(claim.signature)):
+        home = homes.get(claim.signature)
         if home is None:
-            fitting = closest_in_kind([g for g in groups if kinship.fit(g.likeness, claim.likeness)], claim.likeness)
+            fitting = closest_in_kind([g for g in groups if matcher.fit(g.signature, claim.signature)], claim.signature)
             if len(fitting) != 1:
                 groups.append(Group(claim))
-                homes[claim.likeness] = groups[-1]
+                homes[claim.signature] = groups[-1]
                 continue
-            home = homes[claim.likeness] = fitting[0]
-        home.add(claim, kinship)
+            home = homes[claim.signature] = fitting[0]
+        home.add(claim, matcher)
     return groups

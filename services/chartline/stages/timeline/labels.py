@@ -4,44 +4,44 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from chartline.stages.timeline.claim import Claim, Likeness
-from chartline.stages.timeline.kinship import LISTS, Kinship
+from chartline.stages.timeline.claim import Claim, Signature
+from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
 from chartline.stages.timeline.words import site_name, sites_in
 
 _LONGEST_ABBREVIATION = 5
 _CACHED = 1 << 14
 
 
-def label_of(claims: Sequence[Claim], likeness: Likeness, kinship: Kinship) -> str:
+def label_of(claims: Sequence[Claim], signature: Signature, matcher: ConceptMatcher) -> str:
     if given := [claim.label for claim in claims if claim.label]:
         return given[-1]
-    concept = likeness.concept
+    concept = signature.concept
     if concept is None or concept in LISTS["told_apart_by_words"]:
         return _in_own_words(claims)
-    naming = [claim for claim in claims if claim.likeness.concept == concept and not claim.referring]
-    fuller = [c for c in naming if "concept" not in c.corrected and _says_more(c.text, c.language, concept, kinship)]
-    return _in_own_words(fuller) if 2 * len(fuller) > len(naming) else _by_name(likeness, claims[0].language, kinship)
+    naming = [claim for claim in claims if claim.signature.concept == concept and not claim.referring]
+    fuller = [c for c in naming if "concept" not in c.corrected and _says_more(c.text, c.language, concept, matcher)]
+    return _in_own_words(fuller) if 2 * len(fuller) > len(naming) else _by_name(signature, claims[0].language, matcher)
 
 
 @lru_cache(_CACHED)
-def _says_more(text: str, language: str, concept: str, kinship: Kinship) -> bool:
+def _says_more(text: str, language: str, concept: str, matcher: ConceptMatcher) -> bool:
     """As "scaphoid fracture" does of `fracture`. A test or a drug is always known by its concept."""
-    found = kinship.concept(concept)
-    if found is None or found.category in ("test", "occurrence") or kinship.is_a(concept, "medication"):
+    found = matcher.concept(concept)
+    if found is None or found.category in ("test", "occurrence") or matcher.is_a(concept, "medication"):
         return False
     # Any other label is given its site, and what is cut out needs none.
-    needs_site = kinship.traits(concept).operation and "ectomy" not in concept
-    return any(needs_site or not sites_in(word) for word in kinship.vocabulary.words_beyond(concept, text, language))
+    needs_site = matcher.traits(concept).operation and "ectomy" not in concept
+    return any(needs_site or not sites_in(word) for word in matcher.vocabulary.words_beyond(concept, text, language))
 
 
 @lru_cache(_CACHED)
-def _by_name(likeness: Likeness, language: str, kinship: Kinship) -> str:
+def _by_name(signature: Signature, language: str, matcher: ConceptMatcher) -> str:
     """The concept's name, with the sites that it does not imply."""
-    concept = likeness.concept or ""
-    names = [kinship.name(ancestor, "en") for ancestor in kinship.vocabulary.ancestors(concept)]
-    implied = " ".join(map(sites_in, [*names, *kinship.vocabulary.names(concept, "en")])).split()
-    sites = [] if kinship.traits(concept).operation else [s for s in likeness.sites.split() if s not in implied]
-    return ", ".join([kinship.name(concept, language), *(site_name(site, language) for site in sites)])
+    concept = signature.concept or ""
+    names = [matcher.name(ancestor, "en") for ancestor in matcher.vocabulary.ancestors(concept)]
+    implied = " ".join(map(sites_in, [*names, *matcher.vocabulary.names(concept, "en")])).split()
+    sites = [] if matcher.traits(concept).operation else [s for s in signature.sites.split() if s not in implied]
+    return ", ".join([matcher.name(concept, language), *(site_name(site, language) for site in sites)])
 
 
 def _in_own_words(claims: Sequence[Claim]) -> str:

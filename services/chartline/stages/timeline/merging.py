@@ -7,39 +7,41 @@ from chartline.records.decision import Decision
 from chartline.records.document import Document
 from chartline.records.entry import Entry
 from chartline.stages.timeline.claim import Claim
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.copies import with_original_dates
-from chartline.stages.timeline.courses import goes_on, group_courses
 from chartline.stages.timeline.entries import entry_of
-from chartline.stages.timeline.kinship import Kinship
-from chartline.stages.timeline.occasions import group_occasions
+from chartline.stages.timeline.episodes import goes_on, group_episodes
 from chartline.stages.timeline.plans import with_plans, without_plans_called_off
+from chartline.stages.timeline.point_events import group_point_events
 from chartline.stages.timeline.reading import claims_of
 from chartline.stages.timeline.selecting import Precedences, in_time_order
 
 
-def build_entries(documents: Iterable[Document], kinship: Kinship, decisions: Sequence[Decision] = ()) -> list[Entry]:
+def build_entries(
+    documents: Iterable[Document], matcher: ConceptMatcher, decisions: Sequence[Decision] = ()
+) -> list[Entry]:
     """One person's whole timeline, from the notes that count and the decisions in force."""
     by_key: dict[str, list[Claim]] = defaultdict(list)
     precedences: Precedences = {}
     for document in documents:
-        for claim in claims_of(document, kinship, decisions):
+        for claim in claims_of(document, matcher, decisions):
             by_key[claim.key].append(claim)
             precedences[claim.note.patient_id, claim.note.source, claim.note.note_id, claim.begin] = claim.follows
-    entries = [entry_of(event, kinship) for claims in by_key.values() for event in merge(claims, kinship)]
+    entries = [entry_of(event, matcher) for claims in by_key.values() for event in merge(claims, matcher)]
     return in_time_order(entries, precedences)
 
 
-def merge(claims: Iterable[Claim], kinship: Kinship) -> list[list[Claim]]:
+def merge(claims: Iterable[Claim], matcher: ConceptMatcher) -> list[list[Claim]]:
     """The claims of each event that one key tells of, in reading order, in whatever order they are given."""
     lanes: dict[tuple[str | bool, ...], list[Claim]] = defaultdict(list)
-    for claim in with_original_dates(sorted(claims), kinship):
+    for claim in with_original_dates(sorted(claims), matcher):
         # A suspicion joins its confirmation. A denial, a relative's event or a mere possibility never joins a fact.
         modality = "actual" if claim.modality == "hedged" else claim.modality
         lanes[claim.polarity, modality, claim.experiencer, claim.review == "rejected"].append(claim)
     merged: list[list[Claim]] = []
     for lane in lanes.values():
         reports, plans = [c for c in lane if not c.planned], [c for c in lane if c.planned]
-        course = goes_on(reports, kinship)
-        groups = group_courses(reports, kinship) if course else group_occasions(reports, kinship)
-        merged += (sorted(group.claims) for group in with_plans(groups, plans, kinship, courses=course))
-    return without_plans_called_off(merged, kinship)
+        course = goes_on(reports, matcher)
+        groups = group_episodes(reports, matcher) if course else group_point_events(reports, matcher)
+        merged += (sorted(group.claims) for group in with_plans(groups, plans, matcher, courses=course))
+    return without_plans_called_off(merged, matcher)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from chartline.stages.timeline.claim import CALLED_OFF, ONSET, SESSION, Claim, agree, window
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.groups import Group, closest_in_kind
-from chartline.stages.timeline.kinship import Kinship
 
 # How long after its day, or after its note if it has none, a plan may still be carried out.
 _HORIZON = 366
@@ -18,7 +18,7 @@ _BROUGHT_FORWARD = 14
 _NEAREST = 12
 
 
-def with_plans(events: list[Group], plans: Sequence[Claim], kinship: Kinship, *, courses: bool) -> list[Group]:
+def with_plans(events: list[Group], plans: Sequence[Claim], matcher: ConceptMatcher, *, courses: bool) -> list[Group]:
     """`plans` are in reading order. With `courses`, a plan may also be to go on with a treatment."""
     if not plans:
         return events
@@ -29,27 +29,27 @@ def with_plans(events: list[Group], plans: Sequence[Claim], kinship: Kinship, *,
     still_open: list[Group] = []
     for plan in plans:
         since = bisect_left(dated, plan.day, key=lambda group: group.last)
-        later = (g for g in islice(dated, since, None) if kinship.fit(g.likeness, plan.likeness))
+        later = (g for g in islice(dated, since, None) if matcher.fit(g.signature, plan.signature))
         near = [g for g in islice(later, _NEAREST) if courses or plan.copied or reported[g] > plan.note]
         # A treatment that is later found under way, with no start of its own, is the one that was prescribed.
-        lasting = courses and kinship.traits(plan.likeness.concept).lasting
+        lasting = courses and matcher.traits(plan.signature.concept).lasting
         home = (
-            _fulfilling(plan, near, kinship)
+            _fulfilling(plan, near, matcher)
             or (
                 next((g for g in near[:1] if not any(c.basis == "stated" for c in g.claims)), None) if lasting else None
             )
-            or (_continued if courses else _already_done)(plan, dated[:since], kinship)
-            or next((g for g in undated if reported[g].day > plan.day and _free(g, plan, kinship)), None)
-            or _same_plan(plan, still_open, kinship)
+            or (_continued if courses else _already_done)(plan, dated[:since], matcher)
+            or next((g for g in undated if reported[g].day > plan.day and _free(g, plan, matcher)), None)
+            or _same_plan(plan, still_open, matcher)
         )
         if home:
-            home.add(plan, kinship)
+            home.add(plan, matcher)
         else:
             still_open.append(Group(plan))
     return events + still_open
 
 
-def without_plans_called_off(events: list[list[Claim]], kinship: Kinship) -> list[list[Claim]]:
+def without_plans_called_off(events: list[list[Claim]], matcher: ConceptMatcher) -> list[list[Claim]]:
     """An open plan joins the later refusal or cancellation of it, and so leaves the default timeline."""
     refusals = [e for e in events if any(c.role == CALLED_OFF and c.polarity == "neg" for c in e) and _stands(e[0])]
     if not refusals:
@@ -58,7 +58,7 @@ def without_plans_called_off(events: list[list[Claim]], kinship: Kinship) -> lis
     for event in events:
         is_open = _stands(event[0]) and all(claim.planned and claim.polarity == "pos" for claim in event)
         refusal = (
-            next((other for other in refusals if _calls_off(other, event[-1], kinship)), None) if is_open else None
+            next((other for other in refusals if _calls_off(other, event[-1], matcher)), None) if is_open else None
         )
         if refusal:
             refusal += event
@@ -72,20 +72,20 @@ def _stands(claim: Claim) -> bool:
     return claim.modality in ("actual", "hedged") and claim.experiencer == "patient" and claim.review is None
 
 
-def _calls_off(refusal: Sequence[Claim], plan: Claim, kinship: Kinship) -> bool:
+def _calls_off(refusal: Sequence[Claim], plan: Claim, matcher: ConceptMatcher) -> bool:
     later = (c for c in refusal if c.role == CALLED_OFF and c > plan and 0 <= c.day - plan.day <= _HORIZON)
-    return plan.review is None and any(kinship.fit(claim.likeness, plan.likeness) for claim in later)
+    return plan.review is None and any(matcher.fit(claim.signature, plan.signature) for claim in later)
 
 
-def _free(group: Group, plan: Claim, kinship: Kinship) -> bool:
+def _free(group: Group, plan: Claim, matcher: ConceptMatcher) -> bool:
     """Whether an undated report can be the fulfilment of this plan."""
     in_time = plan.date is None or window(plan)[0] <= min(claim.day for claim in group.claims if not claim.planned)
-    return in_time and kinship.fit(group.likeness, plan.likeness)
+    return in_time and matcher.fit(group.signature, plan.signature)
 
 
-def _fulfilling(plan: Claim, events: Sequence[Group], kinship: Kinship) -> Group | None:
+def _fulfilling(plan: Claim, events: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
     first, last = window(plan)
-    routine = plan.date and plan.category == "test" and not kinship.traits(plan.likeness.concept).rare
+    routine = plan.date and plan.category == "test" and not matcher.traits(plan.signature.concept).rare
     horizon = _ROUTINE_HORIZON if routine else _HORIZON
     # Today's emergency scan is not the one planned for six months from now.
     soonest = first - max(_BROUGHT_FORWARD, (first - plan.day) // 3)
@@ -94,14 +94,14 @@ def _fulfilling(plan: Claim, events: Sequence[Group], kinship: Kinship) -> Group
         return None
     delays = {group: max(0, group.first - last, first - group.last) for group in possible}
     least = min(delays.values())
-    return closest_in_kind([group for group in possible if delays[group] == least], plan.likeness)[0]
+    return closest_in_kind([group for group in possible if delays[group] == least], plan.signature)[0]
 
 
-def _continued(plan: Claim, earlier: Sequence[Group], kinship: Kinship) -> Group | None:
+def _continued(plan: Claim, earlier: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
     """ "Continue tamoxifen" is about the course under way."""
-    if plan.role == ONSET or plan.date or not kinship.traits(plan.likeness.concept).lasting:
+    if plan.role == ONSET or plan.date or not matcher.traits(plan.signature.concept).lasting:
         return None
-    course = next((group for group in reversed(earlier) if kinship.fit(group.likeness, plan.likeness)), None)
+    course = next((group for group in reversed(earlier) if matcher.fit(group.signature, plan.signature)), None)
     reports = [claim for claim in course.claims if not claim.planned and claim.day <= plan.day] if course else []
     if not reports or any(claim.stopped for claim in reports):
         return None
@@ -109,19 +109,21 @@ def _continued(plan: Claim, earlier: Sequence[Group], kinship: Kinship) -> Group
     return course if any(c.tense != "before" or c.role == SESSION for c in reports if c.day == last_told) else None
 
 
-def _already_done(plan: Claim, earlier: Sequence[Group], kinship: Kinship) -> Group | None:
+def _already_done(plan: Claim, earlier: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
     """An organ is taken out once, so a later plan for that is copied text or a misreading."""
-    traits, side = kinship.traits(plan.likeness.concept), plan.likeness.side
+    traits, side = matcher.traits(plan.signature.concept), plan.signature.side
     if plan.date or not (traits.once or traits.once_on_each_side):
         return None
-    done = (g for g in earlier if g.likeness.concept and kinship.is_a(g.likeness.concept, plan.likeness.concept or ""))
-    alike = (group for group in done if kinship.fit(group.likeness, plan.likeness))
-    return next((g for g in alike if traits.once or (side and side == g.likeness.side)), None)
+    done = (
+        g for g in earlier if g.signature.concept and matcher.is_a(g.signature.concept, plan.signature.concept or "")
+    )
+    alike = (group for group in done if matcher.fit(group.signature, plan.signature))
+    return next((g for g in alike if traits.once or (side and side == g.signature.side)), None)
 
 
-def _same_plan(plan: Claim, still_open: Sequence[Group], kinship: Kinship) -> Group | None:
+def _same_plan(plan: Claim, still_open: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
     for group in reversed(still_open[-_NEAREST:]):
-        if not kinship.fit(group.likeness, plan.likeness):
+        if not matcher.fit(group.signature, plan.signature):
             continue
         last = next((claim for claim in reversed(group.claims) if claim.date), None)
         if last is None or (plan.date and agree(last, plan)):

@@ -12,7 +12,7 @@ from chartline.records.folding import fold
 from chartline.records.mentions import Event, Span
 from chartline.stages.note_context import sentence_index
 from chartline.stages.timeline.claim import SESSION, Claim, NoteRef
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.reviews import with_reviews
 from chartline.stages.timeline.salience import of_mention
 from chartline.stages.timeline.second_reading import reread
@@ -29,21 +29,21 @@ _VERDICT = re.compile(r"((?:posi|n[eé]ga)ti\w+)[ ,0-9]*", re.IGNORECASE)
 _SIZE = re.compile(r"[0-9] ?(?:x|[cm]m\b)")
 
 
-def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision] = ()) -> list[Claim]:
+def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[Decision] = ()) -> list[Claim]:
     """One claim for each event, in reading order. Decisions on other notes are passed over."""
-    document = reread(_in_order(document), kinship)
-    note, timings, passages = NoteRef.of(document.note), Timings(document, kinship), _Passages(document)
+    document = reread(_in_order(document), matcher)
+    note, timings, passages = NoteRef.of(document.note), Timings(document, matcher), _Passages(document)
     claims, headings = {}, {section.begin for section in document.sections}
     for event in document.events:
         timing = timings.of(event)
-        key = kinship.key(event.concept, event.text, event.category)
+        key = matcher.key(event.concept, event.text, event.category)
         sentence, previous, following = passages.around(event, key)
         if timing.role == SESSION and timing.date == document.note.day.isoformat():
             # The notes of a dialysis unit are all alike, and yet each is a new session.
             numbered = has_cue("numbered", timings.sentence_of(event))
             sentence, previous, following = (sentence, previous, following) if numbered else (0, 0, 0)
-        concept = kinship.concept(event.concept)
-        value = _value(event, timings.sentence_of(event), kinship) if event.value else None
+        concept = matcher.concept(event.concept)
+        value = _value(event, timings.sentence_of(event), matcher) if event.value else None
         # Nobody plans a problem: one that is yet to come is only feared.
         feared = event.category == "problem" and event.doc_time_rel == "after" and timing.date is None
         claims[event.id] = Claim(
@@ -52,7 +52,7 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
             end=event.end,
             text=event.text,
             key=key,
-            likeness=kinship.likeness(event.concept, event.text, event.category, event.laterality, value),
+            signature=matcher.signature(event.concept, event.text, event.category, event.laterality, value),
             day=note.day,
             category=event.category,
             polarity=event.polarity,
@@ -70,7 +70,7 @@ def claims_of(document: Document, kinship: Kinship, decisions: Sequence[Decision
             confidence=round(event.confidence, 3),
             salience=of_mention(event, concept, heading=event.begin in headings),
         )
-    return with_reviews(reconciled(claims, document, kinship), document, decisions, kinship)
+    return with_reviews(reconciled(claims, document, matcher), document, decisions, matcher)
 
 
 def _in_order(document: Document) -> Document:
@@ -79,9 +79,9 @@ def _in_order(document: Document) -> Document:
     return replace(document, events=tuple(events), sentences=document.sentences or (Span(0, len(document.note.text)),))
 
 
-def _value(event: Event, sentence: str, kinship: Kinship) -> str | None:
+def _value(event: Event, sentence: str, matcher: ConceptMatcher) -> str | None:
     """A test has a result, a drug a dose and a problem a stage. A size or a tumour's grade is none of these."""
-    value, traits = " ".join((event.value or "").split()).strip(" :;,").rstrip("."), kinship.traits(event.concept)
+    value, traits = " ".join((event.value or "").split()).strip(" :;,").rstrip("."), matcher.traits(event.concept)
     if event.category == "test":
         plausible = not (traits.described and value[:1].isdigit())
         value = verdict[1].lower() if (verdict := _VERDICT.fullmatch(value)) else value

@@ -5,12 +5,12 @@ from typing import Any
 
 from chartline.records.decision import REVIEWS, Decision
 from chartline.records.document import Document
-from chartline.stages.timeline.claim import ONSET, SESSION, Claim, Likeness, NoteRef, days
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.claim import ONSET, SESSION, Claim, NoteRef, Signature, days
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 
 def with_reviews(
-    claims: list[Claim], document: Document, decisions: Sequence[Decision], kinship: Kinship
+    claims: list[Claim], document: Document, decisions: Sequence[Decision], matcher: ConceptMatcher
 ) -> list[Claim]:
     """`decisions` are in force, oldest first. Of two on one mention, the later has the last word."""
     note = document.note
@@ -25,23 +25,23 @@ def with_reviews(
             touched = [len(claims)]
             claims.append(_missed(document, *span))
         for index in touched:
-            claim = _corrected(claims[index], decision.changes, kinship)
+            claim = _corrected(claims[index], decision.changes, matcher)
             kept = decision.kind == "confirm" and claim.corrected
             claims[index] = claim._replace(review="corrected" if kept else REVIEWS[decision.kind])
     return sorted(claims)
 
 
-def _corrected(claim: Claim, changes: Mapping[str, str | None], kinship: Kinship) -> Claim:
+def _corrected(claim: Claim, changes: Mapping[str, str | None], matcher: ConceptMatcher) -> Claim:
     if not changes:
         return claim
     plain: dict[str, Any] = {name: value for name, value in changes.items() if name in Claim._fields}
     claim = claim._replace(**plain, corrected=tuple(sorted({*claim.corrected, *changes})))
-    concept, side = changes.get("concept", claim.likeness.concept), changes.get("laterality", claim.likeness.side)
-    likeness = kinship.likeness(concept, claim.text, claim.category, side, claim.value)
+    concept, side = changes.get("concept", claim.signature.concept), changes.get("laterality", claim.signature.side)
+    signature = matcher.signature(concept, claim.text, claim.category, side, claim.value)
     if "concept" in changes or "category" in changes:
-        claim = claim._replace(key=kinship.key(concept, claim.text, claim.category))
+        claim = claim._replace(key=matcher.key(concept, claim.text, claim.category))
     else:
-        likeness = likeness._replace(sites=claim.likeness.sites)
+        signature = signature._replace(sites=claim.signature.sites)
     if "date" in changes:
         role = None if claim.date is None else SESSION if claim.role == SESSION else ONSET
         claim = claim._replace(basis="stated" if claim.date else None, role=role, relative=False, slack=0)
@@ -51,7 +51,7 @@ def _corrected(claim: Claim, changes: Mapping[str, str | None], kinship: Kinship
         claim = claim._replace(stopped=claim.end_date is not None)
     if "planned" in changes and claim.planned != (changes["planned"] == "true"):
         claim = claim._replace(tense="before" if claim.planned else "after")
-    return claim._replace(likeness=likeness)
+    return claim._replace(signature=signature)
 
 
 def _missed(document: Document, begin: int, end: int) -> Claim:
@@ -63,7 +63,7 @@ def _missed(document: Document, begin: int, end: int) -> Claim:
         end=end,
         text=document.note.text[begin:end],
         key="",
-        likeness=Likeness(None, None, "", None),
+        signature=Signature(None, None, "", None),
         day=note.day,
         category="",
         language=document.language or "en",

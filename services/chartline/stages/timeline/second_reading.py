@@ -7,7 +7,7 @@ from chartline.records.document import Document
 from chartline.records.mentions import Event
 from chartline.stages.ner.describing import with_sections_and_concepts
 from chartline.stages.note_context import sentence_at, sentence_index
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.words import cues_in, has_cue
 
 # How many different words of the laboratory make a note a pathology report.
@@ -17,17 +17,17 @@ _LOOK_BACK = 200
 _OTHER_SIDE = {"left": "right", "right": "left"}
 
 
-def reread(document: Document, kinship: Kinship) -> Document:
+def reread(document: Document, matcher: ConceptMatcher) -> Document:
     """Concepts are matched anew, so that a new vocabulary needs no inference."""
-    document = with_sections_and_concepts(document, kinship.vocabulary)
-    document = replace(document, events=tuple(_sided(event, document, kinship) for event in document.events))
+    document = with_sections_and_concepts(document, matcher.vocabulary)
+    document = replace(document, events=tuple(_sided(event, document, matcher) for event in document.events))
     if _is_pathology_report(document):
-        document = replace(document, events=tuple(_under_specimens(document, kinship)))
-    named = (_categorised(event, document, kinship) for event in document.events)
-    return replace(document, events=tuple(_recalled(event, document, kinship) for event in named))
+        document = replace(document, events=tuple(_under_specimens(document, matcher)))
+    named = (_categorised(event, document, matcher) for event in document.events)
+    return replace(document, events=tuple(_recalled(event, document, matcher) for event in named))
 
 
-def _sided(event: Event, document: Document, kinship: Kinship) -> Event:
+def _sided(event: Event, document: Document, matcher: ConceptMatcher) -> Event:
     """Without a side where the sentence names only the other, or the organ has none."""
     if event.laterality not in _OTHER_SIDE:
         return event
@@ -36,32 +36,32 @@ def _sided(event: Event, document: Document, kinship: Kinship) -> Event:
         max(sentence.begin, event.begin - _LOOK_BACK) : min(sentence.end, event.end + _LOOK_BACK)
     ]
     denied = has_cue(_OTHER_SIDE[event.laterality], words) and not has_cue(event.laterality, words)
-    unpaired = kinship.traits(event.concept).once and not has_cue(event.laterality, event.text)
+    unpaired = matcher.traits(event.concept).once and not has_cue(event.laterality, event.text)
     return event.revised(laterality=None) if denied or unpaired else event
 
 
-def _categorised(event: Event, document: Document, kinship: Kinship) -> Event:
+def _categorised(event: Event, document: Document, matcher: ConceptMatcher) -> Event:
     """A biopsy is one event, whether a note's tagger took it for a test or for a treatment."""
-    key = event.concept or _in_another_category(event.text, event.category, document.language or "en", kinship)
-    concept = kinship.concept(key)
+    key = event.concept or _in_another_category(event.text, event.category, document.language or "en", matcher)
+    concept = matcher.concept(key)
     return event.revised(concept=concept.key, category=concept.category) if concept else event
 
 
 @lru_cache(1 << 13)
-def _in_another_category(text: str, category: str, language: str, kinship: Kinship) -> str | None:
-    vocabulary = kinship.vocabulary
+def _in_another_category(text: str, category: str, language: str, matcher: ConceptMatcher) -> str | None:
+    vocabulary = matcher.vocabulary
     concept = vocabulary.match(text, language)
     if concept is None or vocabulary.words_beyond(concept.key, text, language):
         return None
     # A drug's name also stands for an allergy to it, for its abuse and for its level in the blood.
-    if kinship.is_a(concept.key, "medication") and category != "occurrence":
+    if matcher.is_a(concept.key, "medication") and category != "occurrence":
         return None
     return concept.key if any(found is concept for _, _, found in vocabulary.find(text, language)) else None
 
 
-def _recalled(event: Event, document: Document, kinship: Kinship) -> Event:
+def _recalled(event: Event, document: Document, matcher: ConceptMatcher) -> Event:
     """ "Status post mastectomy" is neither today's operation nor a planned one."""
-    finite = kinship.traits(event.concept).rare or kinship.is_a(event.concept or "", "chemotherapy", "radiotherapy")
+    finite = matcher.traits(event.concept).rare or matcher.is_a(event.concept or "", "chemotherapy", "radiotherapy")
     if not finite or event.date_basis not in (None, "note") or event.doc_time_rel == "before":
         return event
     sentence, text = sentence_at(document, event.begin), document.note.text
@@ -77,7 +77,7 @@ def _is_pathology_report(document: Document) -> bool:
     return not of_a_visit and len(cues_in("pathology", document.note.text)) >= _PATHOLOGY_WORDS
 
 
-def _under_specimens(document: Document, kinship: Kinship) -> list[Event]:
+def _under_specimens(document: Document, matcher: ConceptMatcher) -> list[Event]:
     """A diagnosis is made on the report's day, and has the side of the specimen that it is listed under."""
     text, events, side, read = document.note.text, [], None, -1
     for event in document.events:
@@ -95,8 +95,8 @@ def _under_specimens(document: Document, kinship: Kinship) -> list[Event]:
                 has_cue("prior", line),
             )
         if event.category != "problem" and len(line) <= _LONGEST_SPECIMEN and "," in line:
-            event = _named_by_line(event, line, document, kinship)
-        traits = kinship.traits(event.concept)
+            event = _named_by_line(event, line, document, matcher)
+        traits = matcher.traits(event.concept)
         if side and (traits.cancer or traits.rare):
             event = event.revised(laterality=side)
         if event.date is None and event.doc_time_rel != "after" and (traits.cancer or traits.rare) and not recalls:
@@ -105,9 +105,9 @@ def _under_specimens(document: Document, kinship: Kinship) -> list[Event]:
     return events
 
 
-def _named_by_line(event: Event, line: str, document: Document, kinship: Kinship) -> Event:
+def _named_by_line(event: Event, line: str, document: Document, matcher: ConceptMatcher) -> Event:
     """In "Lymph nodes, right axilla, dissection", the whole line names the operation."""
     if event.concept is not None or not line.rstrip(" :.").endswith(event.text):
         return event
-    concept = kinship.vocabulary.match(line, document.language or "en")
-    return event.revised(concept=concept.key) if concept and kinship.traits(concept.key).rare else event
+    concept = matcher.vocabulary.match(line, document.language or "en")
+    return event.revised(concept=concept.key) if concept and matcher.traits(concept.key).rare else event

@@ -7,7 +7,7 @@ from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
 from chartline.stages.note_context import sentence_at
 from chartline.stages.timeline.claim import CALLED_OFF, DIRECT, FINDING, ONSET, PRIOR, PROPOSED, SESSION, days
-from chartline.stages.timeline.kinship import LISTS, Kinship
+from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
 from chartline.stages.timeline.words import has_cue, is_list
 
 # "Three weeks ago" gives a day, but the writer meant one near it.
@@ -27,8 +27,8 @@ class Timing(NamedTuple):
 
 
 class Timings:
-    def __init__(self, document: Document, kinship: Kinship) -> None:
-        self._document, self._kinship, self._today = document, kinship, document.note.day.toordinal()
+    def __init__(self, document: Document, matcher: ConceptMatcher) -> None:
+        self._document, self._matcher, self._today = document, matcher, document.note.day.toordinal()
         mentions: list[Event | Time] = [*document.events, *document.times]
         self._mentions = {mention.id: mention for mention in mentions}
         self._places = {event.id: index for index, event in enumerate(document.events)}
@@ -72,11 +72,11 @@ class Timings:
 
     def _is_prescribed(self, event: Event) -> bool:
         """ "Start metformin" is a plan for today. "Start chemotherapy" waits for an appointment."""
-        drug = self._kinship.is_a(event.concept or "", "medication") and not self._waits(event)
+        drug = self._matcher.is_a(event.concept or "", "medication") and not self._waits(event)
         return drug and event.doc_time_rel == "after" and not has_cue("later", self.sentence_of(event))
 
     def _waits(self, event: Event) -> bool:
-        return self._kinship.is_a(event.concept or "", *LISTS["by_appointment"])
+        return self._matcher.is_a(event.concept or "", *LISTS["by_appointment"])
 
     def _counts_from_note(self, time: Time) -> bool:
         if time.anchor == "context":
@@ -141,7 +141,7 @@ class Timings:
         if basis != "stated":
             # The report of an operation gives its day as surely as a stated date does.
             done_now = event.section == "procedure" or has_cue("session", self.sentence_of(event))
-            return DIRECT if basis == "note" and self._kinship.traits(event.concept).rare and done_now else None
+            return DIRECT if basis == "note" and self._matcher.traits(event.concept).rare and done_now else None
         contained = any(isinstance(mention, Time) for mention in self._linked[event.id, "contains"])
         return FINDING if self._linked[event.id, "contains"] and not contained else DIRECT
 
@@ -150,7 +150,7 @@ class Timings:
             return False
         first, last = days(date)
         given = basis == "stated" or has_cue("session", self.sentence_of(event))
-        return first == last and given and not self._kinship.traits(event.concept).rare
+        return first == last and given and not self._matcher.traits(event.concept).rare
 
 
 def _is_verb(event: Event, cue: str) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from chartline.languages import LANGUAGES
 from chartline.records.dates import calendar_date, span_days
-from chartline.records.document import LANGUAGES, Document
+from chartline.records.document import Document
 from chartline.records.errors import InputError
 from chartline.records.mentions import Event, Person, Relation, Span, Time
 from chartline.records.note import note_from_mapping

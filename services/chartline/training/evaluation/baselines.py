@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from chartline.records.document import LANGUAGES, Document
+from chartline.languages import LANGUAGES
+from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import EVENT_ATTRIBUTES, Event, Relation, Span
 from chartline.stages.ner.cues import attribute_evidence

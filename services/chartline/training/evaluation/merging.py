@@ -7,7 +7,7 @@ from itertools import combinations
 
 from chartline.records.document import Document
 from chartline.records.mentions import Event
-from chartline.stages.timeline import Kinship, build_entries
+from chartline.stages.timeline import ConceptMatcher, build_entries
 from chartline.training.corpora.example import Example
 from chartline.vocabulary import normalise
 
@@ -65,10 +65,12 @@ def groups_by_words(record: Sequence[Example]) -> dict[Place, Hashable]:
     return {place: normalise(event.text) for place, event, _ in _scored(record)}
 
 
-def merged_groups(record: Sequence[Example], documents: Sequence[Document], kinship: Kinship) -> dict[Place, Hashable]:
+def merged_groups(
+    record: Sequence[Example], documents: Sequence[Document], matcher: ConceptMatcher
+) -> dict[Place, Hashable]:
     """Each labelled mention's entry: that of the mention in `documents` which covers its head, if there is one."""
     cited = defaultdict(list)
-    for entry in build_entries(documents, kinship):
+    for entry in build_entries(documents, matcher):
         for mention in entry.mentions:
             cited[mention.note_id].append((mention.begin, mention.end, entry.id))
     return {

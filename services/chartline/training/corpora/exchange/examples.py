@@ -8,7 +8,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from chartline.records.document import LANGUAGES, Document
+from chartline.languages import LANGUAGES
+from chartline.records.document import Document
 from chartline.records.errors import InputError
 from chartline.records.mentions import CATEGORIES, TIME_CLASSES, Event, Person, Relation, Span, Time
 from chartline.records.note import Note, note_from_mapping

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from chartline.records.document import LANGUAGES
+from chartline.languages import LANGUAGES
 from chartline.records.errors import InputError
 from chartline.records.mentions import CATEGORIES, DOC_TIME_RELS, EVENT_ATTRIBUTES, RELATION_TYPES, TIME_CLASSES
 from chartline.training.corpora.example import ALL_LAYERS

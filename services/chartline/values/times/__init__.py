@@ -4,11 +4,11 @@
     times = find_times(text, context, tagged)
     times[0] = resolve(times[0], context, direction="future")
 
-The words and patterns of each language are in `languages/`. Nothing here raises on any text.
+The words and patterns of each language are in its `times.toml`. Nothing here raises on any text.
 """
 
-from chartline.stages.ner.times.arithmetic import shift
-from chartline.stages.ner.times.context import TimeContext, time_context
-from chartline.stages.ner.times.narrative import anchor_kind, find_times, resolve
+from chartline.values.times.arithmetic import shift
+from chartline.values.times.context import TimeContext, time_context
+from chartline.values.times.narrative import anchor_kind, find_times, resolve
 
 __all__ = ["TimeContext", "anchor_kind", "find_times", "resolve", "shift", "time_context"]

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
-from chartline.stages.timeline.claim import PRIOR, Claim, Likeness, NoteRef, vagueness, window
-from chartline.stages.timeline.groups import Group, best_attested, by_likeness, closest_in_kind, narrowed
-from chartline.stages.timeline.kinship import Kinship
+from chartline.stages.timeline.claim import PRIOR, Claim, NoteRef, Signature, vagueness, window
+from chartline.stages.timeline.concept_matching import ConceptMatcher
+from chartline.stages.timeline.groups import Group, best_attested, by_signature, closest_in_kind, narrowed
 
 # Two notes that put an operation this many days apart are taken to disagree about one operation.
 _SAME_OPERATION = 45
@@ -19,24 +19,24 @@ _TOO_MANY = 8
 _FIRST = attrgetter("first")
 
 
-def group_occasions(reports: Sequence[Claim], kinship: Kinship) -> list[Group]:
-    groups = _without_slips(by_date([claim for claim in reports if claim.date], kinship), kinship)
-    left_over = _join_undated([claim for claim in reports if not claim.date], groups, kinship)
-    return groups + by_likeness(left_over, kinship)
+def group_point_events(reports: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
+    groups = _without_slips(by_date([claim for claim in reports if claim.date], matcher), matcher)
+    left_over = _join_undated([claim for claim in reports if not claim.date], groups, matcher)
+    return groups + by_signature(left_over, matcher)
 
 
-def by_date(claims: Sequence[Claim], kinship: Kinship) -> list[Group]:
+def by_date(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
     """Precise dates found the groups. A vaguer one joins a group that lies within it, if only one does."""
     groups: list[Group] = []
     widest = 0
-    for claim in sorted(claims, key=lambda claim: (vagueness(claim), -kinship.detail(claim.likeness))):
+    for claim in sorted(claims, key=lambda claim: (vagueness(claim), -matcher.detail(claim.signature))):
         first, last = window(claim)
         near = groups[bisect_left(groups, first - widest, key=_FIRST) : bisect_right(groups, last, key=_FIRST)]
-        fitting = [g for g in near if g.last >= first and kinship.fit(g.likeness, claim.likeness)]
+        fitting = [g for g in near if g.last >= first and matcher.fit(g.signature, claim.signature)]
         same = [group for group in fitting if (group.first, group.last) == (first, last)]
         home = _only(claim, same or fitting) if fitting else None
         if home:
-            home.add(claim, kinship)
+            home.add(claim, matcher)
         else:
             insort(groups, Group(claim, first, last), key=_FIRST)
             widest = max(widest, last - first)
@@ -47,7 +47,7 @@ def _only(claim: Claim, groups: Sequence[Group]) -> Group | None:
     """The one group that a claim can mean."""
     if len(groups) == 1:
         return groups[0]
-    groups = narrowed(closest_in_kind(groups, claim.likeness), lambda group: claim.note in group.notes)
+    groups = narrowed(closest_in_kind(groups, claim.signature), lambda group: claim.note in group.notes)
     best = best_attested(groups)
     # Whichever of one day's events it means, its date is right. And one undated word is no rival to several notes.
     rivals = [group for group in groups if (group.first, group.last) != (best.first, best.last)]
@@ -59,27 +59,27 @@ def _stated(group: Group) -> bool:
     return any(claim.basis == "stated" for claim in group.claims)
 
 
-def _without_slips(groups: list[Group], kinship: Kinship) -> list[Group]:
+def _without_slips(groups: list[Group], matcher: ConceptMatcher) -> list[Group]:
     """Fold together the groups that are one rare event under two dates."""
-    rare = [group for group in groups if kinship.traits(group.likeness.concept).rare]
+    rare = [group for group in groups if matcher.traits(group.signature.concept).rare]
     kept: list[Group] = []
     for group in sorted(rare, key=lambda group: (not _stated(group), -len(group.notes))):
-        twins = [other for other in kept if _one_event(other, group, kinship)]
+        twins = [other for other in kept if _one_event(other, group, matcher)]
         if twins:
-            min(twins, key=lambda twin: abs(twin.first - group.first)).absorb(group.claims, kinship)
+            min(twins, key=lambda twin: abs(twin.first - group.first)).absorb(group.claims, matcher)
         else:
             kept.append(group)
     folded = set(rare) - set(kept)
     return [group for group in groups if group not in folded]
 
 
-def _one_event(known: Group, other: Group, kinship: Kinship) -> bool:
-    if not kinship.fit(known.likeness, other.likeness):
+def _one_event(known: Group, other: Group, matcher: ConceptMatcher) -> bool:
+    if not matcher.fit(known.signature, other.signature):
         return False
-    traits, apart = kinship.traits(known.likeness.concept), max(other.first - known.last, known.first - other.last)
+    traits, apart = matcher.traits(known.signature.concept), max(other.first - known.last, known.first - other.last)
     # "Surgery" on another day is other surgery.
-    named = kinship.traits(other.likeness.concept).operation == traits.operation
-    same_side = known.likeness.side is not None and known.likeness.side == other.likeness.side
+    named = matcher.traits(other.signature.concept).operation == traits.operation
+    same_side = known.signature.side is not None and known.signature.side == other.signature.side
     once = named and (traits.once or (traits.once_on_each_side and same_side))
     operation = named and traits.operation
     if not _stated(other):
@@ -93,7 +93,7 @@ def _one_event(known: Group, other: Group, kinship: Kinship) -> bool:
 
 
 def _in_passing(group: Group) -> bool:
-    return len(group.claims) == 1 and group.claims[0].role is None and group.likeness.side is None
+    return len(group.claims) == 1 and group.claims[0].role is None and group.signature.side is None
 
 
 def _stating(group: Group) -> set[NoteRef]:
@@ -104,7 +104,7 @@ def _witnessed(group: Group) -> bool:
     return any(group.first == group.last == claim.day for claim in group.claims)
 
 
-def _join_undated(claims: Sequence[Claim], groups: Sequence[Group], kinship: Kinship) -> list[Claim]:
+def _join_undated(claims: Sequence[Claim], groups: Sequence[Group], matcher: ConceptMatcher) -> list[Claim]:
     """Add each claim to the one earlier occasion that fits it. Returns the others."""
     if not claims:
         return []
@@ -112,17 +112,19 @@ def _join_undated(claims: Sequence[Claim], groups: Sequence[Group], kinship: Kin
     for group in groups:
         for note in group.notes:
             cited_by[note].append(group)
-    alike: dict[Likeness, list[Group]] = {}
+    alike: dict[Signature, list[Group]] = {}
     left_over = []
-    for claim in sorted(claims, key=lambda claim: -kinship.detail(claim.likeness)):
-        if claim.likeness not in alike:
-            alike[claim.likeness] = [group for group in groups if kinship.fit(group.likeness, claim.likeness)]
+    for claim in sorted(claims, key=lambda claim: -matcher.detail(claim.signature)):
+        if claim.signature not in alike:
+            alike[claim.signature] = [group for group in groups if matcher.fit(group.signature, claim.signature)]
         latest = claim.day - (claim.role == PRIOR)
-        count = bisect_right(alike[claim.likeness], latest, key=_FIRST)
-        earlier = cited_by[claim.note] if count > _TOO_MANY else alike[claim.likeness][:count]
-        fitting = [group for group in earlier if group.first <= latest and kinship.fit(group.likeness, claim.likeness)]
+        count = bisect_right(alike[claim.signature], latest, key=_FIRST)
+        earlier = cited_by[claim.note] if count > _TOO_MANY else alike[claim.signature][:count]
+        fitting = [
+            group for group in earlier if group.first <= latest and matcher.fit(group.signature, claim.signature)
+        ]
         if fitting and "date" not in claim.corrected and (home := _only(claim, fitting)):
-            home.add(claim, kinship)
+            home.add(claim, matcher)
         else:
             left_over.append(claim)
     return left_over

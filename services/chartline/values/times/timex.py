@@ -5,9 +5,9 @@ from datetime import date, timedelta
 from typing import Literal
 
 from chartline.records.dates import bounds
-from chartline.stages.ner.times.arithmetic import duration, iso_week, move
-from chartline.stages.ner.times.context import TimeContext
-from chartline.stages.ner.times.tokens import Features
+from chartline.values.times.arithmetic import duration, iso_week, move
+from chartline.values.times.context import TimeContext
+from chartline.values.times.tokens import Features
 
 Direction = Literal["past", "future"]
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chartline.records.mentions import TIME_CLASSES
-from chartline.stages.ner.times import anchor_kind, find_times, resolve, shift, time_context
+from chartline.values.times import anchor_kind, find_times, resolve, shift, time_context
 
 SATURDAY = date(2024, 6, 15)
 MARK = re.compile(r"\{(\*?)([^|{}]+)\|([^}]+)\}")

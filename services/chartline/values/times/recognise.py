@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from chartline.stages.ner.times.context import TimeContext
-from chartline.stages.ner.times.grammar import Match, load_grammar
-from chartline.stages.ner.times.tokens import Features, fold
-from chartline.stages.ner.times.values import is_possible
+from chartline.values.times.context import TimeContext
+from chartline.values.times.grammar import Match, load_grammar
+from chartline.values.times.timex import is_possible
+from chartline.values.times.tokens import Features, fold
 
 Tagged = Sequence[tuple[int, int, str]]
 
@@ -104,7 +104,7 @@ def _is_fragment(match: Match, text: str) -> bool:
 
 
 def _is_measure(context: TimeContext, end: int) -> bool:
-    return bool(context.cue("measure").match(fold(context.text[end : end + 30])))
+    return bool(context.cues.measure.match(fold(context.text[end : end + 30])))
 
 
 def _is_false_year(match: Match, context: TimeContext) -> bool:
@@ -113,7 +113,7 @@ def _is_false_year(match: Match, context: TimeContext) -> bool:
     if not bare or bare.end() != match.end:
         return False
     before, after = context.sentence_before(match.begin), context.sentence_after(match.end)
-    return bool(context.cue("no_year_before").search(before) or context.cue("no_year_after").match(after))
+    return bool(context.cues.no_year_before.search(before) or context.cues.no_year_after.match(after))
 
 
 def _is_ruled_out(match: Match, context: TimeContext, tagged_classes: set[str | None]) -> bool:
@@ -130,10 +130,10 @@ def _is_ruled_out(match: Match, context: TimeContext, tagged_classes: set[str | 
     before, after = context.sentence_before(match.begin), context.sentence_after(match.end)
     if features["unless"] == "elapsed":
         # "Return in 2 weeks" is a date; "lost 5 kg in 2 weeks" is not.
-        if context.cue("future").search(before) or context.cue("future").search(after):
+        if context.cues.future.search(before) or context.cues.future.search(after):
             return False
         if "date" in tagged_classes:
             return False
-        return bool(context.cue("elapsed").search(before)) or tagged_classes == {"duration"}
-    name = features["unless"]
-    return bool(context.cue(f"{name}_before").search(before) or context.cue(f"{name}_after").match(after))
+        return bool(context.cues.elapsed.search(before)) or tagged_classes == {"duration"}
+    name, unless = features["unless"], context.language.times.unless
+    return bool(unless[f"{name}_before"].search(before) or unless[f"{name}_after"].match(after))

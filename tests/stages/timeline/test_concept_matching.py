@@ -1,14 +1,14 @@
-from chartline.stages.timeline.kinship import LISTS
-from tests.stages.timeline.support import kinship
+from chartline.stages.timeline.concept_matching import LISTS
+from tests.stages.timeline.support import matcher
 
 
 def test_every_listed_name_is_a_concept():
-    assert [name for names in LISTS.values() for name in names if kinship().concept(name) is None] == []
+    assert [name for names in LISTS.values() for name in names if matcher().concept(name) is None] == []
 
 
 def test_a_family_shares_a_key_and_a_class_does_not():
     def key(concept):
-        return kinship().key(concept, "", "test")
+        return matcher().key(concept, "", "test")
 
     assert key("core-biopsy") == key("biopsy") == key("sentinel-node-biopsy")
     assert key("invasive-ductal-carcinoma") == key("breast-cancer") != key("bone-metastasis")

@@ -1,4 +1,4 @@
-"""Reads a language's rules, and parses text with them. `languages/common.toml` explains the notation."""
+"""Reads a language's rules, and parses text with them. `common.toml` explains the notation."""
 
 import re
 import tomllib
@@ -9,7 +9,8 @@ from importlib.resources import files
 from itertools import product
 from typing import NamedTuple
 
-from chartline.stages.ner.times.tokens import Features, fold, is_wrap, number_symbols, tokenise
+from chartline.languages import Language
+from chartline.values.times.tokens import Features, fold, is_wrap, number_symbols, tokenise
 
 RESULTS = frozenset({"DATE", "TIME", "DURATION", "SET", "QUANTIFIER", "PREPOSTEXP", "NOT"})
 # Bounds the work at each token, whatever the text.
@@ -48,8 +49,7 @@ class _Node:
 class Grammar:
     """A chart parser that works from right to left, so that all that follows a token is already parsed."""
 
-    def __init__(self, rules: str, cues: dict[str, str], lead_words: frozenset[str]) -> None:
-        self.cues = {name: re.compile(pattern, re.VERBOSE) for name, pattern in cues.items()}
+    def __init__(self, rules: str, lead_words: frozenset[str]) -> None:
         self._lead_words = lead_words
         self._root = _Node()
         self._symbols: set[str] = set()
@@ -171,11 +171,6 @@ def _merge(path: tuple[_Reading, ...], rule: _Rule) -> Features:
 
 
 @cache
-def load_grammar(language: str) -> Grammar:
-    """The grammar of a language, or the English one for a language that has none."""
-    folder = files(__package__) / "languages"
-    common, own = (
-        tomllib.loads((folder / f"{name}.toml").read_text(encoding="utf-8"))
-        for name in ("common", "fr" if language == "fr" else "en")
-    )
-    return Grammar(common["rules"] + own["rules"], common["cues"] | own["cues"], frozenset(own["lead_words"].split()))
+def load_grammar(language: Language) -> Grammar:
+    common = tomllib.loads(files(__package__).joinpath("common.toml").read_text(encoding="utf-8"))
+    return Grammar(common["rules"] + language.times.rules, language.times.lead_words)

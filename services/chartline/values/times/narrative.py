@@ -8,18 +8,16 @@ from typing import Literal
 
 from chartline.records.dates import bounds, calendar_date, span_days
 from chartline.records.mentions import Time
-from chartline.stages.ner.times import values
-from chartline.stages.ner.times.context import TimeContext
-from chartline.stages.ner.times.recognise import Expression, Tagged, recognise
-from chartline.stages.ner.times.tokens import Features, fold
-from chartline.stages.ner.times.values import Direction
+from chartline.values.times import timex
+from chartline.values.times.context import TimeContext
+from chartline.values.times.recognise import Expression, Tagged, recognise
+from chartline.values.times.timex import Direction
+from chartline.values.times.tokens import Features, fold
 
 AnchorKind = Literal["surgery", "admission", "previous"]
 
 # How many characters back a date still belongs to the same story, and how far `resolve` reads again.
 _STORY_REACH, _REREAD = 700, 100
-_HEADING = re.compile(r"\b[A-ZÉ]{4,} ?:|\n\s?\n[^\n:.]{1,40}(?::|\n)")
-_FIRST_DAY_OF_CYCLE = re.compile(r"\bC[0-9]+ ?[JD]1\b|\bJ1 ?C[0-9]")
 # With no other sign, a date this close ahead is a plan rather than last year's.
 _SOON = timedelta(days=45)
 _JUST_GONE, _FRESH = timedelta(days=21), timedelta(days=60)
@@ -82,7 +80,7 @@ def resolve(time: Time, context: TimeContext, direction: Direction | None = None
         fits = first <= context.note_day if direction == "past" else last >= context.note_day
         if fits or (abs(first - context.note_day) <= _FRESH and _is_moved(time.begin, context)):
             return time
-    return replace(time, value=_with_clock(values.nearest_value(features, context, direction), features) or time.value)
+    return replace(time, value=_with_clock(timex.nearest_value(features, context, direction), features) or time.value)
 
 
 def anchor_kind(time: Time, context: TimeContext) -> AnchorKind:
@@ -102,15 +100,19 @@ def _anchor_kind(expression: Expression, context: TimeContext) -> AnchorKind:
     if origin == "stay":
         # A bare "J3" or "day 3" counts from whichever was named last.
         story = fold(context.text[max(0, expression.begin - _STORY_REACH) : expression.begin])
-        named = [(m.end(), kind) for kind in ("surgery", "admission") for m in context.cue(kind).finditer(story)]
+        named = [(m.end(), kind) for kind, cue in _anchor_cues(context) for m in cue.finditer(story)]
         origin = max(named)[1] if named else None
     return "surgery" if origin == "surgery" else "admission" if origin == "admission" else "previous"
+
+
+def _anchor_cues(context: TimeContext) -> list[tuple[AnchorKind, re.Pattern[str]]]:
+    return [("surgery", context.cues.surgery), ("admission", context.cues.admission)]
 
 
 def _default_value(expression: Expression, context: TimeContext, told: dict[str, _Told]) -> tuple[str | None, str]:
     features = expression.features
     if expression.time_class not in ("date", "time"):
-        return values.amount_value(features, expression.time_class), "absolute"
+        return timex.amount_value(features, expression.time_class), "absolute"
     if "value" in features:
         return features["value"], "note"
     if "age" in features:
@@ -119,9 +121,9 @@ def _default_value(expression: Expression, context: TimeContext, told: dict[str,
         start = _start(expression, context, told)
         return _counted_value(_with_day_count(expression, context), start) if start else None, "context"
     if "sign" in features:
-        value = _with_clock(values.offset_value(features, context.note_day.isoformat()), features)
+        value = _with_clock(timex.offset_value(features, context.note_day.isoformat()), features)
         return value or ("PAST_REF" if features["sign"] < 0 else "FUTURE_REF"), "note"
-    if value := values.absolute_value(features, context):
+    if value := timex.absolute_value(features, context):
         return _with_clock(value, features), "absolute"
     if _is_recurring(features):
         known = _in_story(told.get("known"), expression, context)
@@ -140,15 +142,15 @@ def _counted_from_next(
         return None
     if "sign" not in features or features.get("origin") not in ("surgery", "admission", "unknown"):
         return None
-    if not context.cue("event_then_date").fullmatch(fold(context.text[expression.end : following.begin])):
+    if not context.cues.event_then_date.fullmatch(fold(context.text[expression.end : following.begin])):
         return None
     start = calendar_date(_default_value(following, context, told)[0])
-    return values.offset_value(features, start) if start else None
+    return timex.offset_value(features, start) if start else None
 
 
 def _is_moved(offset: int, context: TimeContext) -> bool:
     """Whether the sentence puts off an appointment, so that its tense says nothing of either date."""
-    return bool(context.cue("moved").search(context.sentence_before(offset) + context.sentence_after(offset)))
+    return bool(context.cues.moved.search(context.sentence_before(offset) + context.sentence_after(offset)))
 
 
 def _clock_value(expression: Expression, context: TimeContext, previous: _Told | None) -> tuple[str | None, str]:
@@ -170,7 +172,8 @@ def _with_day_count(expression: Expression, context: TimeContext) -> Features:
         return features
     if _anchor_kind(expression, context) == "surgery":
         return {name: value for name, value in features.items() if name != "from_one"}
-    in_a_cycle = _FIRST_DAY_OF_CYCLE.search(context.text, max(0, expression.begin - _STORY_REACH), expression.begin)
+    story_begin = max(0, expression.begin - _STORY_REACH)
+    in_a_cycle = context.language.times.first_day_of_cycle.search(context.text, story_begin, expression.begin)
     return features | {"from_one": True} if in_a_cycle and features.get("sign") == 1 else features
 
 
@@ -178,13 +181,13 @@ def _counted_value(features: Features, anchor: str) -> str | None:
     if features.get("origin") == "unknown":
         return None
     if "sign" in features:
-        return _with_clock(values.offset_value(features, anchor), features)
+        return _with_clock(timex.offset_value(features, anchor), features)
     day = calendar_date(anchor)
     return _with_clock(day, features) if day and span_days(day) == 1 else None
 
 
 def _with_clock(value: str | None, features: Features) -> str | None:
-    return value + values.clock_suffix(features) if value and len(value) == len("2024-03-12") else value
+    return value + timex.clock_suffix(features) if value and len(value) == len("2024-03-12") else value
 
 
 def _is_recurring(features: Features) -> bool:
@@ -194,10 +197,10 @@ def _is_recurring(features: Features) -> bool:
 
 def _age_value(expression: Expression, context: TimeContext) -> str | None:
     sentence = context.sentence_before(expression.begin) + context.sentence_after(expression.begin)
-    if context.birth_date is None or context.cue("relative").search(sentence):
+    if context.birth_date is None or context.cues.relative.search(sentence):
         return None
     features = {"unit": "Y"} | expression.features | {"sign": 1}
-    return values.offset_value(features, context.birth_date.isoformat())
+    return timex.offset_value(features, context.birth_date.isoformat())
 
 
 def _start(expression: Expression, context: TimeContext, told: dict[str, _Told]) -> str | None:
@@ -214,7 +217,7 @@ def _start(expression: Expression, context: TimeContext, told: dict[str, _Told])
 def _in_story(told: _Told | None, expression: Expression, context: TimeContext) -> _Told | None:
     if told is None or expression.begin - told.end > _STORY_REACH:
         return None
-    return None if _HEADING.search(context.text, told.end, expression.begin) else told
+    return None if context.language.times.heading.search(context.text, told.end, expression.begin) else told
 
 
 def _remember(
@@ -230,7 +233,7 @@ def _remember(
         return
     latest = _Told(value, expression.begin, expression.end, "hour" in features)
     before, after = context.sentence_before(expression.begin), context.sentence_after(expression.end)
-    if not context.cue("header").search(before):
+    if not context.cues.header.search(before):
         told["previous"] = told["known"] = latest
         if features.get("origin") != "stay":
             told["stated"] = latest
@@ -240,23 +243,23 @@ def _remember(
     near = re.split(r"[0-9][/.-][0-9]|[0-9]{4}", before)[-1]
     if not re.search(r"[0-9][/.-][0-9]|[0-9]{4}", after):
         near += " " + after
-    for kind in ("surgery", "admission"):
-        if context.cue(kind).search(near):
+    for kind, cue in _anchor_cues(context):
+        if cue.search(near):
             told[kind] = latest
 
 
 def _recurring_value(expression: Expression, context: TimeContext, previous: _Told | None) -> str | None:
     features, today = expression.features, context.note_day
     if "direction" in features:
-        return values.nearest_value(features, context, features["direction"])
+        return timex.nearest_value(features, context, features["direction"])
     before = context.sentence_before(expression.begin)
     direction = _direction(before, context.sentence_after(expression.end), context)
-    _, month, day = values.calendar_fields(features, context)
+    _, month, day = timex.calendar_fields(features, context)
     dated = month is not None or day is not None
-    options = list(values.occurrences(features, context, today))
+    options = list(timex.occurrences(features, context, today))
     if len(options) == 1 and abs(options[0][1] - today) <= _SOON:
         return options[0][0]
-    if previous and dated and direction != "future" and not context.cue("since").search(before):
+    if previous and dated and direction != "future" and not context.cues.since.search(before):
         same_sentence = len(before) >= expression.begin - previous.begin
         # An old story gives way to the weeks before the note, once its sentence is over.
         fresh = month is not None and any(first <= today <= last + _FRESH for _, first, last in options)
@@ -268,7 +271,7 @@ def _recurring_value(expression: Expression, context: TimeContext, previous: _To
         return nearest
     if month is not None and abs(first - today) <= _FRESH and _is_moved(expression.begin, context):
         return nearest
-    if direction == "future" and month is not None and not context.cue("will").search(before):
+    if direction == "future" and month is not None and not context.cues.will.search(before):
         # A plan for a day that has just gone by is being looked back on, not put off for a year.
         for value, _, last in options:
             if timedelta() < today - last <= _JUST_GONE:
@@ -278,7 +281,7 @@ def _recurring_value(expression: Expression, context: TimeContext, previous: _To
         ahead = min((gap for gap in gaps if gap.days > 0), default=None)
         if ahead and ahead <= _SOON and all(-gap > ahead for gap in gaps if gap.days <= 0):
             direction = "future"
-    return values.nearest_value(features, context, direction or "past")
+    return timex.nearest_value(features, context, direction or "past")
 
 
 def _story_value(features: Features, context: TimeContext, previous: _Told, same_sentence: bool) -> str | None:
@@ -292,7 +295,7 @@ def _story_value(features: Features, context: TimeContext, previous: _Told, same
         earliest, latest = start - _SOON, stop + (timedelta(days=320) if same_sentence else _STORY_STEP)
     fitting = [
         (max(first - stop, 2 * (start - last)), value)
-        for value, first, last in values.occurrences(features, context, start)
+        for value, first, last in timex.occurrences(features, context, start)
         if earliest <= last and first <= min(latest, context.note_day) and earliest <= latest
     ]
     return min(fitting)[1] if fitting else None
@@ -300,14 +303,14 @@ def _story_value(features: Features, context: TimeContext, previous: _Told, same
 
 def _direction(before: str, after: str, context: TimeContext) -> Direction | None:
     """What the closest cue of the sentence says: one before the time, or else one after it."""
-    if context.cue("since").search(before):
+    if context.cues.since.search(before):
         return "past"
-    directions: tuple[Direction, ...] = ("future", "past")
+    directions: dict[Direction, re.Pattern[str]] = {"future": context.cues.future, "past": context.cues.past}
     clause = after.partition(",")[0]
     # Of cues that end together the longest wins: "was scheduled" is past.
-    cues = [(m.end(), -m.start(), name) for name in directions for m in context.cue(name).finditer(before)]
-    cues = cues or [(-m.start(), m.end(), name) for name in directions for m in context.cue(name).finditer(clause)]
+    cues = [(m.end(), -m.start(), name) for name, cue in directions.items() for m in cue.finditer(before)]
+    cues = cues or [(-m.start(), m.end(), name) for name, cue in directions.items() for m in cue.finditer(clause)]
     if not cues:
         return None
     # "Will have it removed" stays in the future.
-    return "future" if context.cue("will").search(before) else max(cues)[2]
+    return "future" if context.cues.will.search(before) else max(cues)[2]

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from chartline.stages.timeline.claim import DIRECT, ONSET, PRIOR, SESSION, Claim, Likeness, NoteRef, days, window
+from chartline.stages.timeline.claim import DIRECT, ONSET, PRIOR, SESSION, Claim, NoteRef, Signature, days, window
+from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
 from chartline.stages.timeline.groups import Group, best_attested, closest_in_kind, narrowed
-from chartline.stages.timeline.kinship import LISTS, Kinship
-from chartline.stages.timeline.occasions import by_date
+from chartline.stages.timeline.point_events import by_date
 from chartline.stages.timeline.words import has_cue
 
 # A passing problem that no note has mentioned for this many days is a new episode when it is next found,
@@ -22,33 +22,33 @@ _WELL_KNOWN = 3
 _LONGEST_PREGNANCY = 300
 
 
-def goes_on(reports: Sequence[Claim], kinship: Kinship) -> bool:
+def goes_on(reports: Sequence[Claim], matcher: ConceptMatcher) -> bool:
     """Whether these are problems or courses of treatment, rather than things done on a day."""
     if not reports or reports[0].polarity != "pos":
         return False
     if 2 * sum(claim.category == "problem" for claim in reports) > len(reports):
         return True
     treatments = [claim for claim in reports if claim.category == "treatment"]
-    if 2 * len(treatments) <= len(reports) or kinship.traits(treatments[0].likeness.concept).rare:
+    if 2 * len(treatments) <= len(reports) or matcher.traits(treatments[0].signature.concept).rare:
         return False
     return any(
-        kinship.traits(claim.likeness.concept).lasting or claim.tense == "before-overlap" or claim.role == ONSET
+        matcher.traits(claim.signature.concept).lasting or claim.tense == "before-overlap" or claim.role == ONSET
         for claim in treatments
     )
 
 
-def is_lasting(claims: Sequence[Claim], concept: str | None, kinship: Kinship) -> bool:
+def is_lasting(claims: Sequence[Claim], concept: str | None, matcher: ConceptMatcher) -> bool:
     """Of what the vocabulary lacks, the notes tell: it has a chronic name, or is listed as history and goes on."""
     if concept is not None:
-        return kinship.traits(concept).lasting
+        return matcher.traits(concept).lasting
     going_on = [claim for claim in claims if claim.tense == "before-overlap"]
     listed = any(claim.role == PRIOR or claim.category == "treatment" for claim in going_on)
     return listed or (claims[0].category == "problem" and has_cue("chronic", claims[0].text))
 
 
-def group_courses(reports: Sequence[Claim], kinship: Kinship) -> list[Group]:
-    subjects = _without_side_slips(_subjects(reports, kinship), kinship)
-    return [course for subject in subjects for course in _courses(subject, kinship)]
+def group_episodes(reports: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
+    subjects = _without_side_slips(_subjects(reports, matcher), matcher)
+    return [course for subject in subjects for course in _courses(subject, matcher)]
 
 
 def began_by(claim: Claim) -> int:
@@ -56,67 +56,67 @@ def began_by(claim: Claim) -> int:
     return min(days(claim.date)[1], claim.day) if claim.date else claim.day
 
 
-def _subjects(claims: Sequence[Claim], kinship: Kinship) -> list[Group]:
+def _subjects(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
     """Group by concept, side and site alone. The most detailed claims found the groups; vaguer ones choose."""
-    tellings: dict[Likeness, dict[NoteRef, list[Claim]]] = defaultdict(lambda: defaultdict(list))
+    tellings: dict[Signature, dict[NoteRef, list[Claim]]] = defaultdict(lambda: defaultdict(list))
     for claim in claims:
-        tellings[claim.likeness][claim.note].append(claim)
+        tellings[claim.signature][claim.note].append(claim)
     subjects: list[Group] = []
-    for likeness in sorted(tellings, key=lambda likeness: (-kinship.detail(likeness), -len(tellings[likeness]))):
-        fitting = [subject for subject in subjects if kinship.fit(subject.likeness, likeness)]
+    for signature in sorted(tellings, key=lambda signature: (-matcher.detail(signature), -len(tellings[signature]))):
+        fitting = [subject for subject in subjects if matcher.fit(subject.signature, signature)]
         own: Group | None = None
-        for told in tellings[likeness].values():
+        for told in tellings[signature].values():
             day = min(map(began_by, told))
-            home = _meant(told[0], day, fitting, kinship) or own
+            home = _meant(told[0], day, fitting, matcher) or own
             if home is None:
                 home = own = Group(told[0], day)
                 subjects.append(own)
                 told = told[1:]
-            home.absorb(told, kinship)
+            home.absorb(told, matcher)
             home.first = min(home.first, day)
     return subjects
 
 
-def _meant(claim: Claim, day: int, subjects: Sequence[Group], kinship: Kinship) -> Group | None:
-    if kinship.traits(claim.likeness.concept).cancer:
+def _meant(claim: Claim, day: int, subjects: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
+    if matcher.traits(claim.signature.concept).cancer:
         # "Breast cancer in 2010" is not the lobular carcinoma first found in 2011.
         subjects = [s for s in subjects if s.first - _WORK_UP <= day or not _first_found(s)]
     if len(subjects) < 2:
         return subjects[0] if subjects else None
     subjects = narrowed(
-        closest_in_kind(subjects, claim.likeness),
+        closest_in_kind(subjects, claim.signature),
         lambda subject: subject.first <= day,
         lambda subject: claim.note in subject.notes,
-        lambda subject: subject.likeness.concept == claim.likeness.concept,
+        lambda subject: subject.signature.concept == claim.signature.concept,
     )
     best = best_attested(subjects)
     return best if all(subject is best or len(subject.notes) < len(best.notes) for subject in subjects) else None
 
 
-def _without_side_slips(subjects: list[Group], kinship: Kinship) -> list[Group]:
+def _without_side_slips(subjects: list[Group], matcher: ConceptMatcher) -> list[Group]:
     """A cancer that a note puts on the other side, in passing, is the one that earlier and later notes tell of."""
     kept = []
     for subject in subjects:
-        twin = next((other for other in subjects if _is_slip_for(subject, other, kinship)), None)
+        twin = next((other for other in subjects if _is_slip_for(subject, other, matcher)), None)
         if twin:
-            twin.absorb(subject.claims, kinship)
+            twin.absorb(subject.claims, matcher)
         else:
             kept.append(subject)
     return kept
 
 
-def _is_slip_for(stray: Group, known: Group, kinship: Kinship) -> bool:
-    if len(known.notes) < _WELL_KNOWN or {stray.likeness.side, known.likeness.side} != {"left", "right"}:
+def _is_slip_for(stray: Group, known: Group, matcher: ConceptMatcher) -> bool:
+    if len(known.notes) < _WELL_KNOWN or {stray.signature.side, known.signature.side} != {"left", "right"}:
         return False
-    written = {claim.day for claim in stray.claims if claim.likeness.side}
-    told = {claim.day for claim in known.claims if claim.likeness.side}
+    written = {claim.day for claim in stray.claims if claim.signature.side}
+    told = {claim.day for claim in known.claims if claim.signature.side}
     # Several notes slip only if each of them also has it right.
     few = len(written) == 1 or (written <= told and _WELL_KNOWN * len(written) <= len(told))
-    if not few or not kinship.traits(stray.likeness.concept).cancer:
+    if not few or not matcher.traits(stray.signature.concept).cancer:
         return False
     began = min(map(began_by, known.claims))
     news = any(claim.date and not window(claim)[0] <= began <= window(claim)[1] for claim in stray.claims)
-    alike = kinship.fit(stray.likeness._replace(side=None), known.likeness)
+    alike = matcher.fit(stray.signature._replace(side=None), known.signature)
     return alike and not news and min(told) < min(written) and max(written) < max(told)
 
 
@@ -124,19 +124,19 @@ def _first_found(subject: Group) -> bool:
     return any(claim.date and began_by(claim) == subject.first for claim in subject.claims)
 
 
-def _courses(subject: Group, kinship: Kinship) -> list[Group]:
-    lasting = is_lasting(subject.claims, subject.likeness.concept, kinship)
+def _courses(subject: Group, matcher: ConceptMatcher) -> list[Group]:
+    lasting = is_lasting(subject.claims, subject.signature.concept, matcher)
     sessions, placed, floating = list[Claim](), list[Claim](), list[Claim]()
     for claim in subject.claims:
         (sessions if claim.role == SESSION else floating if _floats(claim, lasting) else placed).append(claim)
-    courses = _sweep(placed, lasting, kinship)
+    courses = _sweep(placed, lasting, matcher)
     if sessions:
-        courses = _with_sessions(courses, by_date(sessions, kinship), kinship)
+        courses = _with_sessions(courses, by_date(sessions, matcher), matcher)
     past: dict[str | None, Group] = {}
     for claim in sorted(floating, key=lambda claim: claim.date is None):
-        home = _course_of(claim, [*courses, *past.values()], lasting, kinship) or past.get(claim.date)
+        home = _course_of(claim, [*courses, *past.values()], lasting, matcher) or past.get(claim.date)
         if home:
-            home.add(claim, kinship)
+            home.add(claim, matcher)
         else:
             past[claim.date] = Group(claim, *(window(claim) if claim.date else (0, 0)))
     return [*courses, *past.values()]
@@ -149,10 +149,10 @@ def _floats(claim: Claim, lasting: bool) -> bool:
     return claim.date is None or (not lasting and len(claim.date) < len("2024-W11"))
 
 
-def _sweep(claims: Sequence[Claim], lasting: bool, kinship: Kinship) -> list[Group]:
+def _sweep(claims: Sequence[Claim], lasting: bool, matcher: ConceptMatcher) -> list[Group]:
     courses: list[Group] = []
     ended: int | None = None
-    pregnancy = any(kinship.is_a(claim.likeness.concept or "", "pregnancy") for claim in claims[:1])
+    pregnancy = any(matcher.is_a(claim.signature.concept or "", "pregnancy") for claim in claims[:1])
     # The day on which each note puts the current episode, if it tells of it as past.
     told: dict[NoteRef, int] = {}
     for (first, last), claim in sorted((_active_days(claim), claim) for claim in claims):
@@ -163,12 +163,12 @@ def _sweep(claims: Sequence[Claim], lasting: bool, kinship: Kinship) -> list[Gro
             courses.append(Group(claim, first, last))
             ended, told = None, {}
         else:
-            courses[-1].add(claim, kinship)
+            courses[-1].add(claim, matcher)
             courses[-1].last = max(courses[-1].last, last)
         if dates_an_episode:
             told[claim.note] = first
         # What stops is more often a cancer's treatment than the cancer.
-        if claim.stopped and not kinship.traits(claim.likeness.concept).cancer:
+        if claim.stopped and not matcher.traits(claim.signature.concept).cancer:
             ended = max(ended or 0, last)
     return courses
 
@@ -194,7 +194,7 @@ def _begins_anew(claim: Claim, first: int, course: Group, ended: int | None, las
     return first - course.last > (_SAME_STORY if goes_on else _NEW_EPISODE)
 
 
-def _with_sessions(courses: list[Group], sessions: list[Group], kinship: Kinship) -> list[Group]:
+def _with_sessions(courses: list[Group], sessions: list[Group], matcher: ConceptMatcher) -> list[Group]:
     """Each session stays an event. What is said of a course as a whole goes to the session that began it."""
     kept: list[Group] = []
     for course in courses:
@@ -207,12 +207,12 @@ def _with_sessions(courses: list[Group], sessions: list[Group], kinship: Kinship
         kept.append(course)
         if opening:
             sessions.remove(opening)
-            course.absorb(opening.claims, kinship)
+            course.absorb(opening.claims, matcher)
             course.first = min(course.first, opening.first)
     return sorted([*kept, *sessions], key=lambda group: group.first)
 
 
-def _course_of(claim: Claim, courses: Sequence[Group], lasting: bool, kinship: Kinship) -> Group | None:
+def _course_of(claim: Claim, courses: Sequence[Group], lasting: bool, matcher: ConceptMatcher) -> Group | None:
     if claim.date:
         first, last = window(claim)
         fitting = [course for course in courses if course.first <= last and first <= course.last]
@@ -223,7 +223,7 @@ def _course_of(claim: Claim, courses: Sequence[Group], lasting: bool, kinship: K
         whole = [course for course in earlier if any(c.role != SESSION for c in course.claims[:1])] or earlier[:1]
         unstarted = [c for c in courses[:1] if c.first and not any(k.role in (ONSET, SESSION) for k in c.claims)]
         # Chemotherapy that was over before any note saw it going on was an earlier course.
-        finite = kinship.is_a(claim.likeness.concept or "", *LISTS["by_appointment"])
+        finite = matcher.is_a(claim.signature.concept or "", *LISTS["by_appointment"])
         return whole[-1] if whole else unstarted[0] if unstarted and not finite else None
     chosen = narrowed(earlier, lambda course: claim.note in course.notes)
     return chosen[0] if len(chosen) == 1 else None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from chartline.stages.timeline.claim import Likeness
+from chartline.stages.timeline.claim import Signature
 from chartline.stages.timeline.words import data_file, narrowest, plain_result, same_place, sites_in
 from chartline.vocabulary import Concept, Vocabulary, normalise
 
@@ -31,14 +31,14 @@ class Traits(NamedTuple):
     described: bool = False
 
 
-class Kinship:
+class ConceptMatcher:
     """Thread-safe. It remembers its answers, since a record asks the same few questions again and again."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.traits = lru_cache(_CACHED)(self._traits)
         self.key = lru_cache(_CACHED)(self._key)
-        self.likeness = lru_cache(_CACHED)(self._likeness)
+        self.signature = lru_cache(_CACHED)(self._signature)
         self.fit = lru_cache(_CACHED)(self._fit)
         self.detail = lru_cache(_CACHED)(self._detail)
         self.combined = lru_cache(_CACHED)(self._combined)
@@ -56,15 +56,17 @@ class Kinship:
         families = [family for family in LISTS["families"] if family in ancestors]
         return max(families, key=lambda family: len(self.vocabulary.ancestors(family)), default=concept)[:_LONGEST_KEY]
 
-    def _likeness(self, concept: str | None, text: str, category: str, side: str | None, value: str | None) -> Likeness:
+    def _signature(
+        self, concept: str | None, text: str, category: str, side: str | None, value: str | None
+    ) -> Signature:
         result = plain_result(value) if value is not None and category == "test" else None
         if concept is None:
-            return Likeness(None, side, "", result)
+            return Signature(None, side, "", result)
         if self.is_a(concept, "medication"):
-            return Likeness(concept, None, "", None)
+            return Signature(concept, None, "", None)
         # "Biopsy" with the result "benign" in one note and "negative" in the next is one biopsy.
         sites = sites_in(text) or sites_in(self.name(concept, "en"))
-        return Likeness(concept, side, sites, None if self.traits(concept).described else result)
+        return Signature(concept, side, sites, None if self.traits(concept).described else result)
 
     def name(self, concept: str, language: str) -> str:
         found = self.concept(concept)
@@ -91,7 +93,7 @@ class Kinship:
             described=self.is_a(found.key, "imaging", "biopsy", "endoscopy"),
         )
 
-    def _fit(self, one: Likeness, other: Likeness) -> bool:
+    def _fit(self, one: Signature, other: Signature) -> bool:
         """Whether nothing but their dates could tell two things of one key apart."""
         return (
             (one.side == other.side or one.side is None or other.side is None)
@@ -112,16 +114,16 @@ class Kinship:
         carcinomas = all(self.traits(c).cancer and not self.is_a(c, *LISTS["not_carcinomas"]) for c in (one, other))
         return carcinomas and self._is_histology(one) != self._is_histology(other)
 
-    def _detail(self, likeness: Likeness) -> float:
+    def _detail(self, signature: Signature) -> float:
         """The more a claim says, the sooner it chooses its group. The concept counts most."""
-        depth = self._depth(likeness.concept) if likeness.concept else 0
-        return 8 * depth + 4 * bool(likeness.side) + 2 * bool(likeness.sites) + bool(likeness.result)
+        depth = self._depth(signature.concept) if signature.concept else 0
+        return 8 * depth + 4 * bool(signature.side) + 2 * bool(signature.sites) + bool(signature.result)
 
-    def _combined(self, one: Likeness, other: Likeness) -> Likeness:
+    def _combined(self, one: Signature, other: Signature) -> Signature:
         concepts = [concept for concept in (one.concept, other.concept) if concept]
         concept = max(concepts, key=lambda key: (self._depth(key), not self._names_a_place(key)), default=None)
         sites = narrowest({*one.sites.split(), *other.sites.split()})
-        return Likeness(concept, one.side or other.side, sites, one.result or other.result)
+        return Signature(concept, one.side or other.side, sites, one.result or other.result)
 
     def is_a(self, concept: str, *ancestors: str) -> bool:
         return not self.vocabulary.ancestors(concept).isdisjoint(ancestors)

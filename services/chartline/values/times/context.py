@@ -4,14 +4,12 @@ import re
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from chartline.stages.ner.times.grammar import load_grammar
-from chartline.stages.ner.times.tokens import fold
+from chartline.languages import Language, get_language
+from chartline.languages.parts.times import TimeCues
+from chartline.values.times.tokens import fold
 
 _NUMERIC_DATE = re.compile(
     r"(?<![0-9])(?<![0-9][/.-])([0-3]?[0-9])([/.-])([0-3]?[0-9])\2((?:19|20)?[0-9]{2})(?![0-9]|[/.][0-9])"
-)
-_SENTENCE_END = re.compile(
-    r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\b[A-Za-z])[.!?;]\s|(?<! [a-z]{2})(?<! [a-z]{2}\r)\n\s*[-*•\nA-ZÉÀ0-9]"
 )
 _SENTENCE_REACH = 160
 
@@ -19,7 +17,7 @@ _SENTENCE_REACH = 160
 @dataclass(frozen=True, slots=True)
 class TimeContext:
     text: str = field(repr=False)
-    language: str
+    language: Language
     note_day: date
     birth_date: date | None = field(repr=False)
     day_first: bool
@@ -27,16 +25,17 @@ class TimeContext:
     def sentence_before(self, offset: int) -> str:
         """The folded words of the sentence up to `offset`, without those that are far away."""
         begin = max(0, offset - _SENTENCE_REACH)
-        for match in _SENTENCE_END.finditer(self.text, begin, offset + 1):
+        for match in self.language.times.sentence_end.finditer(self.text, begin, offset + 1):
             begin = match.end() - 1
         return fold(self.text[begin:offset])
 
     def sentence_after(self, offset: int) -> str:
-        match = _SENTENCE_END.search(self.text, offset, offset + _SENTENCE_REACH)
+        match = self.language.times.sentence_end.search(self.text, offset, offset + _SENTENCE_REACH)
         return fold(self.text[offset : match.start() if match else offset + _SENTENCE_REACH])
 
-    def cue(self, name: str) -> re.Pattern[str]:
-        return load_grammar(self.language).cues[name]
+    @property
+    def cues(self) -> TimeCues:
+        return self.language.times.cues
 
 
 def time_context(
@@ -45,12 +44,12 @@ def time_context(
     """The order of day and month is the setting's, else that of the note's unambiguous dates, else the language's."""
     if day_first is None:
         votes = sum(_vote(match, note_day) for match in _NUMERIC_DATE.finditer(text))
-        day_first = votes > 0 if votes else language == "fr"
+        day_first = votes > 0 if votes else get_language(language).times.day_first
     try:
         born = datetime.fromisoformat(birth_date).date() if birth_date else None
     except ValueError:
         born = None
-    return TimeContext(text, language, note_day, born, day_first)
+    return TimeContext(text, get_language(language), note_day, born, day_first)
 
 
 def _vote(match: re.Match[str], note_day: date) -> int:

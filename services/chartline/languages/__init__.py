@@ -1,0 +1,9 @@
+"""Every word list and pattern, in a folder for each language.
+
+A folder holds one TOML file for each part of `Language`, and `parts/` says what each key of those files means.
+Adding a folder adds a language: see docs/extending.md.
+"""
+
+from chartline.languages.language import LANGUAGES, REFERENCE_LANGUAGE, Language, get_language, language_of
+
+__all__ = ["LANGUAGES", "REFERENCE_LANGUAGE", "Language", "get_language", "language_of"]

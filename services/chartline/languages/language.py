@@ -1,0 +1,44 @@
+"""The `Language` record, and the list of languages, which is the list of folders."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from chartline.languages.parts.times import TimeWords
+from chartline.languages.word_files import read_part
+from chartline.records.document import Document
+
+# Concept keys are written in this language, and it comes first wherever languages tie.
+REFERENCE_LANGUAGE = "en"
+
+
+@dataclass(frozen=True)
+class Language:
+    """One language's words. Each part is read from the file of its name when it is first used."""
+
+    code: str
+    folder: Path
+
+    @cached_property
+    def times(self) -> TimeWords:
+        return read_part(TimeWords, self.folder / "times.toml")
+
+
+_FOLDERS = {file.parent for file in Path(__file__).parent.glob("*/*.toml")}
+_BY_CODE = {folder.name: Language(folder.name, folder) for folder in _FOLDERS}
+
+LANGUAGES = tuple(sorted(_BY_CODE, key=lambda code: (code != REFERENCE_LANGUAGE, code)))
+
+
+def get_language(code: str) -> Language:
+    """The language with this code. Raises ValueError if it has no folder."""
+    if code not in _BY_CODE:
+        raise ValueError(f"there is no language {code!r}, only {', '.join(LANGUAGES)}")
+    return _BY_CODE[code]
+
+
+def language_of(document: Document) -> Language:
+    """The language in which a note is read. Raises ValueError before segmentation, or for a note that it skipped."""
+    if document.language is None:
+        raise ValueError("the document has no language: run the segmentation stage first")
+    return get_language(document.language)

@@ -1,0 +1,1 @@
+"""Grammars that compute values from words: today, times."""
