@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chartline.cli.options import load_resources
 from chartline.stages.ner.gold import as_if_found
-from chartline.stages.table import annotate_notes
+from chartline.stages.pipeline import annotate_notes
 from chartline.stages.timeline import ConceptMatcher
 from chartline.training.corpora.splits import Corpora
 from chartline.training.evaluation import merging

@@ -21,8 +21,8 @@ from chartline.records.annotated import annotations_to_json
 from chartline.records.document import Document
 from chartline.stages.batches import batches
 from chartline.stages.ner.layout import lay_out
+from chartline.stages.pipeline import ANNOTATION_STAGES, TIMELINE, annotate_notes, run_stage
 from chartline.stages.segmentation.stage import segment
-from chartline.stages.table import ANNOTATION_STAGES, TIMELINE, annotate_notes, run_stage
 from chartline.store import open_store
 
 

@@ -18,7 +18,7 @@ from chartline.formats.reading import ReadOptions, read_notes
 from chartline.inference.bundle import load_bundle
 from chartline.records.note import Note
 from chartline.stages.batches import batches
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.store import upgrade_database
 from chartline.streaming.publisher import NotePublisher
 from chartline.streaming.settings import load_settings

@@ -15,7 +15,7 @@ from chartline.cli.console import tell
 from chartline.inference.bundle import load_bundle
 from chartline.inference.local import usable_cores
 from chartline.records.errors import ChartlineError
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.cluster import Cluster
 from chartline.streaming.settings import load_settings
 from deploy.local.kafka import Kafka

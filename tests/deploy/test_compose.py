@@ -12,7 +12,7 @@ import pytest
 import yaml
 from kafka import KafkaProducer
 
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from deploy.local.kafka import Kafka
 from deploy.local.process import LOOPBACK
 from tests.deploy import monitoring

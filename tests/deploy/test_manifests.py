@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.names import Names
 from deploy.local.kubernetes import KubeApiServer
 from tests.deploy.support import OVERLAYS, objects, rendered

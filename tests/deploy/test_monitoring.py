@@ -2,7 +2,7 @@
 
 import re
 
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.metrics import Metrics
 from tests.deploy.monitoring import RULES, metrics_named
 from tests.support import REPOSITORY

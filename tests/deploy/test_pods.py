@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from deploy.local.process import LOOPBACK
 from tests.deploy.machine import TOKEN, Container, Machine, check_that_a_note_reaches_its_timeline
 from tests.deploy.support import objects

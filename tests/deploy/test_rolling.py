@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.store import open_store
 from chartline.store.census import Census
 from chartline.streaming.survey import Survey

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from chartline.cli import health
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.store import open_store
 from chartline.streaming.steps import AnnotationStep, TimelineStep
 from chartline.streaming.survey import client_id

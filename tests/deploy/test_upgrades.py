@@ -10,7 +10,7 @@ from sqlalchemy import text
 from chartline.cli.options import load_resources
 from chartline.records.errors import OutageError
 from chartline.stages import batches
-from chartline.stages.table import annotate_notes, run_stage
+from chartline.stages.pipeline import annotate_notes, run_stage
 from chartline.store import Store, StoreError, open_store
 from chartline.store.schema import VERSION_TABLE
 from chartline.vocabulary import load_vocabulary

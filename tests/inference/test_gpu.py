@@ -20,8 +20,8 @@ from chartline.inference.triton_repository import model_name
 from chartline.records.document import Document
 from chartline.records.errors import ChartlineError
 from chartline.stages.ner.layout import lay_out
+from chartline.stages.pipeline import annotate_notes
 from chartline.stages.segmentation.stage import segment
-from chartline.stages.table import annotate_notes
 from tests.cli.running import BIOPSY, json_lines, record, run
 from tests.support import note
 

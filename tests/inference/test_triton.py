@@ -19,7 +19,7 @@ from chartline.inference.triton import TritonBackend
 from chartline.inference.triton_repository import export_repository, model_name
 from chartline.records.document import Document
 from chartline.records.errors import InputError, OutageError
-from chartline.stages.table import annotate_notes, run_stage
+from chartline.stages.pipeline import annotate_notes, run_stage
 from chartline.streaming.steps import AnnotationStep, UnansweredError
 from tests.streaming.support import chartline, eventually
 

@@ -11,7 +11,7 @@ from chartline.demo import DEMO_NOTES
 from chartline.records.annotated import annotations_from_json, annotations_to_json
 from chartline.records.dates import agrees_with_relation
 from chartline.records.document import Document
-from chartline.stages.table import ANNOTATION_STAGES, annotate_notes, run_stage
+from chartline.stages.pipeline import ANNOTATION_STAGES, annotate_notes, run_stage
 from chartline.store import open_store
 from tests.support import note
 

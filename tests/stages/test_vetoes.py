@@ -2,7 +2,7 @@ import pytest
 
 from chartline.stages.containment.vetoes import vetoes
 from chartline.stages.ner.gold import as_if_found
-from chartline.stages.table import annotate_notes
+from chartline.stages.pipeline import annotate_notes
 from tests.support import labelled, note
 
 

@@ -14,7 +14,7 @@ from avro.compatibility import ReaderWriterCompatibilityChecker, SchemaCompatibi
 
 from chartline.records.document import Document
 from chartline.records.note import note_from_mapping
-from chartline.stages.table import run_stage
+from chartline.stages.pipeline import run_stage
 from chartline.streaming import schemas
 from chartline.streaming.codec import encode
 from chartline.streaming.dead_letters import DeadLetter

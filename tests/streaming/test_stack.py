@@ -10,7 +10,7 @@ from importlib.resources import files
 import pytest
 import sqlalchemy
 
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.codec import decode
 from chartline.streaming.steps import TimelineChanged
 from deploy.local.workers import WorkerProcess

@@ -13,7 +13,7 @@ from chartline.cli.main import app
 from chartline.cli.options import load_resources
 from chartline.inference.bundle import load_bundle
 from chartline.records.errors import InputError
-from chartline.stages.table import annotate_notes
+from chartline.stages.pipeline import annotate_notes
 from chartline.training.corpora.splits import Corpora
 from chartline.training.data import TrainingData, gather
 from chartline.training.export import restore

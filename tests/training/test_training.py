@@ -9,7 +9,7 @@ import torch
 from chartline.cli.options import load_resources
 from chartline.inference.bundle import load_bundle
 from chartline.inference.outputs import Outputs
-from chartline.stages.table import annotate_notes
+from chartline.stages.pipeline import annotate_notes
 from chartline.training.corpora.splits import Corpora
 from chartline.training.crf import Crf
 from chartline.training.encoding import WindowEncoder

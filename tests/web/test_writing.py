@@ -1,7 +1,7 @@
 import json
 
 from chartline.records.annotated import annotations_to_json
-from chartline.stages.table import annotate_notes
+from chartline.stages.pipeline import annotate_notes
 from tests.store.support import as_bytes, dump, rows
 from tests.support import note
 from tests.web.support import entry_of, on_both_databases, serving

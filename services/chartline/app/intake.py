@@ -79,7 +79,7 @@ class Ledger:
 
 def annotate_each(notes: Sequence[Note], resources: "Resources", ledger: Ledger) -> list[Document]:
     """Blocks. A note on which a stage fails is left out and reported. Raises ChartlineError, as in an outage."""
-    from chartline.stages.table import annotate_notes
+    from chartline.stages.pipeline import annotate_notes
 
     try:
         return annotate_notes(notes, resources)

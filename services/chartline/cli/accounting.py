@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.store.census import ERASED, SKIPPED, STORED, Census, RevisionKey
 from chartline.streaming.dead_letters import DeadLetter, DeadLetters
 from chartline.streaming.survey import Survey

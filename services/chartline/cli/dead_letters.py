@@ -80,7 +80,7 @@ def _opened(brokers: str | None, topic_prefix: str | None) -> "DeadLetters":
 
 
 def _chosen(box: "DeadLetters", ids: Sequence[str], stage: str | None) -> Iterator["DeadLetter"]:
-    from chartline.stages.table import STAGE_NAMES
+    from chartline.stages.pipeline import STAGE_NAMES
 
     if stage is not None and stage not in STAGE_NAMES:
         raise InputError(f"there is no stage '{stage}': choose from {', '.join(STAGE_NAMES)}")

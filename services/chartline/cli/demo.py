@@ -18,7 +18,7 @@ def demo(db: DemoDb = "sqlite:///chartline-demo.db", model: options.ModelFolder 
     """Build the timelines of two fictional patients, one English and one French, and print the first."""
     from chartline.formats.reading import ReadOptions, read_notes
     from chartline.records.note import Note
-    from chartline.stages.table import annotate_notes
+    from chartline.stages.pipeline import annotate_notes
     from chartline.store import open_store
 
     resources = options.load_resources(model)

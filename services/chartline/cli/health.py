@@ -9,7 +9,7 @@ from importlib.metadata import version
 from chartline.cli.accounting import MISSING, Account, account_for
 from chartline.inference.bundle import Bundle
 from chartline.records.errors import ChartlineError
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.store.census import Census, Holdings
 from chartline.streaming.dead_letters import DeadLetters
 from chartline.streaming.settings import StreamSettings

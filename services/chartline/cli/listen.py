@@ -75,7 +75,7 @@ def _publishing(publisher: "NotePublisher", merge: Callable[[Alias], None]) -> "
 
 
 def _storing(store: "Store", resources: "Resources") -> "Keeper":
-    from chartline.stages.table import annotate_notes
+    from chartline.stages.pipeline import annotate_notes
 
     def keep(notes: Sequence[Note], merges: Sequence[Alias]) -> None:
         if notes and (new := store.unseen(notes, resources.model.hash)):

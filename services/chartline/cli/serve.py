@@ -95,7 +95,7 @@ def wire(
     from chartline.web.context import Backend
 
     def annotate(notes: Sequence[Note]) -> list[Document]:
-        from chartline.stages.table import annotate_notes
+        from chartline.stages.pipeline import annotate_notes
 
         return annotate_notes(notes, resources())
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from chartline.records.errors import ChartlineError
 from chartline.records.note import Note, storable
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.store.census import Census
 from chartline.streaming.dead_letters import DeadLetter, DeadLetters
 from chartline.streaming.settings import StreamSettings

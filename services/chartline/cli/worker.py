@@ -48,7 +48,7 @@ def worker(
     ] = 0,
 ) -> None:
     """Run one stage as a Kafka consumer, until SIGTERM or Ctrl-C. TLS and SASL are set by CHARTLINE_KAFKA_*."""
-    from chartline.stages.table import STAGE_NAMES, TIMELINE
+    from chartline.stages.pipeline import STAGE_NAMES, TIMELINE
     from chartline.streaming.runner import WorkerOptions
     from chartline.streaming.settings import load_settings
     from chartline.streaming.steps import AnnotationStep, Step, TimelineStep

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from chartline.records.document import Document
 from chartline.records.errors import ChartlineError, InputError
 from chartline.records.note import LONGEST_TEXT
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.cluster import Cluster
 from chartline.streaming.codec import decode, decode_note, encode
 from chartline.streaming.crashes import CrashLedger

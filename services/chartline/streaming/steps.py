@@ -7,8 +7,8 @@ from typing import Protocol
 
 from chartline.records.document import Document
 from chartline.records.errors import ChartlineError, InputError, OutageError
+from chartline.stages.pipeline import ANNOTATION_STAGES, STAGE_NAMES, TIMELINE, run_stage
 from chartline.stages.resources import Resources
-from chartline.stages.table import ANNOTATION_STAGES, STAGE_NAMES, TIMELINE, run_stage
 from chartline.streaming.messages import now
 
 # A bad value, a broken constraint and a value beyond a limit are a note's fault. A missing right is not.

@@ -10,7 +10,7 @@ from kafka import TopicPartition
 from chartline.records.document import Document
 from chartline.records.errors import InputError
 from chartline.records.note import Note
-from chartline.stages.table import STAGE_NAMES
+from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.cluster import Cluster
 from chartline.streaming.codec import decode, decode_note
 from chartline.streaming.dead_letters import DeadLetter

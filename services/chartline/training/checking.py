@@ -12,8 +12,8 @@ import torch
 from chartline.inference.backend import Floats, Inputs
 from chartline.inference.bundle import FORMAT_VERSION, Bundle
 from chartline.inference.model import Model
+from chartline.stages.pipeline import annotate_notes
 from chartline.stages.resources import Resources
-from chartline.stages.table import annotate_notes
 from chartline.training.corpora.example import Example
 from chartline.training.evaluation.matching import Comparison
 from chartline.training.evaluation.sets import tasks_for

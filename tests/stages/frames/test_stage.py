@@ -11,7 +11,7 @@ from chartline.inference.model import Model
 from chartline.records.document import Document
 from chartline.records.entry import Filters
 from chartline.stages.frames.model import frames_model
-from chartline.stages.table import annotate_notes, run_stage
+from chartline.stages.pipeline import annotate_notes, run_stage
 from chartline.store import open_store
 from chartline.training.frames.corpus import read_corpus
 from chartline.training.frames.evaluation import evaluate

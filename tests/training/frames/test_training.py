@@ -12,7 +12,7 @@ from chartline.cli.options import load_resources
 from chartline.inference.bundle import load_bundle
 from chartline.records.errors import BundleError
 from chartline.stages.frames.model import FILES
-from chartline.stages.table import annotate_notes
+from chartline.stages.pipeline import annotate_notes
 from tests.stages.frames.support import fields_of
 from tests.support import note
 from tests.training.support import train, write_corpus

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from chartline.records.document import Document
+from chartline.stages.pipeline import annotate_notes
 from chartline.stages.resources import Resources
-from chartline.stages.table import annotate_notes
 from chartline.training.corpora.example import Example
 from chartline.training.evaluation import baselines
 from chartline.training.evaluation.baselines import Baseline

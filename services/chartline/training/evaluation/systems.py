@@ -13,8 +13,8 @@ from chartline.stages.ner.encoding import encode, with_vectors
 from chartline.stages.ner.gold import as_if_found
 from chartline.stages.ner.results import with_results
 from chartline.stages.ner.spans import tagged_layers
+from chartline.stages.pipeline import ANNOTATION_STAGES, run_stage
 from chartline.stages.resources import Resources
-from chartline.stages.table import ANNOTATION_STAGES, run_stage
 
 
 class _RememberingBackend:

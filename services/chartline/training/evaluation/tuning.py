@@ -11,8 +11,8 @@ from chartline.records.document import Document
 from chartline.stages.containment.stage import link_times
 from chartline.stages.coreference.stage import chain_mentions
 from chartline.stages.ner.attributes import ASSERTION_ATTRIBUTES, log_odds
+from chartline.stages.pipeline import ANNOTATION_STAGES, STAGE_NAMES, run_stage
 from chartline.stages.resources import Resources
-from chartline.stages.table import ANNOTATION_STAGES, STAGE_NAMES, run_stage
 from chartline.training.corpora.example import Example
 from chartline.training.evaluation import measures
 from chartline.training.evaluation.matching import Comparison
