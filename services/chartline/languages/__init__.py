@@ -4,6 +4,22 @@ A folder holds one TOML file for each part of `Language`, and `parts/` says what
 Adding a folder adds a language: see docs/extending.md.
 """
 
-from chartline.languages.language import LANGUAGES, REFERENCE_LANGUAGE, Language, get_language, language_of
+from chartline.languages.language import (
+    LANGUAGES,
+    REFERENCE_LANGUAGE,
+    Language,
+    all_languages,
+    get_language,
+    language_of,
+    unread_languages,
+)
 
-__all__ = ["LANGUAGES", "REFERENCE_LANGUAGE", "Language", "get_language", "language_of"]
+__all__ = [
+    "LANGUAGES",
+    "REFERENCE_LANGUAGE",
+    "Language",
+    "all_languages",
+    "get_language",
+    "language_of",
+    "unread_languages",
+]

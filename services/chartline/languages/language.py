@@ -1,11 +1,13 @@
 """The `Language` record, and the list of languages, which is the list of folders."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
+from chartline.languages.parts.identity import Identity
+from chartline.languages.parts.segmentation import SegmentationWords
 from chartline.languages.parts.times import TimeWords
-from chartline.languages.word_files import read_part
+from chartline.languages.word_files import Words, joined, read_part
 from chartline.records.document import Document
 
 # Concept keys are written in this language, and it comes first wherever languages tie.
@@ -20,6 +22,16 @@ class Language:
     folder: Path
 
     @cached_property
+    def identity(self) -> Identity:
+        return read_part(Identity, self.folder / "identity.toml")
+
+    @cached_property
+    def segmentation(self) -> SegmentationWords:
+        """With the words of the languages that it borrows from."""
+        folders = [self.folder, *(get_language(code).folder for code in sorted(self.identity.borrows_from))]
+        return joined([read_part(SegmentationWords, folder / "segmentation.toml") for folder in folders])
+
+    @cached_property
     def times(self) -> TimeWords:
         return read_part(TimeWords, self.folder / "times.toml")
 
@@ -28,6 +40,17 @@ _FOLDERS = {file.parent for file in Path(__file__).parent.glob("*/*.toml")}
 _BY_CODE = {folder.name: Language(folder.name, folder) for folder in _FOLDERS}
 
 LANGUAGES = tuple(sorted(_BY_CODE, key=lambda code: (code != REFERENCE_LANGUAGE, code)))
+
+
+def all_languages() -> list[Language]:
+    return [_BY_CODE[code] for code in LANGUAGES]
+
+
+@cache
+def unread_languages() -> dict[str, frozenset[str]]:
+    """The commonest words of the languages that Chartline recognises but does not read, by code."""
+    words = read_part(dict[str, Words], Path(__file__).with_name("unread.toml"))
+    return {code: common for code, common in words.items() if code not in _BY_CODE}
 
 
 def get_language(code: str) -> Language:

@@ -6,7 +6,8 @@ table of its own, `dict[str, T]` is a table with any keys, and any other value i
 
 import re
 import tomllib
-from dataclasses import is_dataclass
+from collections.abc import Sequence
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -37,6 +38,26 @@ def read_part(kind: type[Part], path: Path) -> Part:
     return part
 
 
+def joined(parts: Sequence[Part]) -> Part:
+    """One part with the words and patterns of the same part of several languages."""
+    part: Part = _joined(parts)
+    return part
+
+
+def _joined(values: Sequence[Any]) -> Any:
+    first = values[0]
+    if isinstance(first, frozenset):
+        return first.union(*values)
+    if isinstance(first, re.Pattern):
+        return re.compile("|".join(value.pattern for value in values), first.flags)
+    if isinstance(first, dict):
+        keys = dict.fromkeys(key for value in values for key in value)
+        return {key: _joined([value[key] for value in values if key in value]) for key in keys}
+    if is_dataclass(first) and not isinstance(first, type):
+        return replace(first, **{f.name: _joined([getattr(value, f.name) for value in values]) for f in fields(first)})
+    return first
+
+
 def _read(kind: Any, value: Any, key: str) -> Any:
     if get_origin(kind) is Annotated:
         try:
@@ -46,10 +67,10 @@ def _read(kind: Any, value: Any, key: str) -> Any:
     if get_origin(kind) is dict:
         return {name: _read(get_args(kind)[1], item, f"{key}{name}.") for name, item in value.items()}
     if isinstance(kind, type) and is_dataclass(kind):
-        fields = get_type_hints(kind, include_extras=True)
-        if missing := sorted(fields.keys() - value.keys()):
+        kinds = get_type_hints(kind, include_extras=True)
+        if missing := sorted(kinds.keys() - value.keys()):
             raise ValueError(f"it lacks {', '.join(key + name for name in missing)}")
-        if unknown := sorted(value.keys() - fields.keys()):
+        if unknown := sorted(value.keys() - kinds.keys()):
             raise ValueError(f"nothing reads {', '.join(key + name for name in unknown)}")
-        return kind(**{name: _read(field, value[name], f"{key}{name}.") for name, field in fields.items()})
+        return kind(**{name: _read(field, value[name], f"{key}{name}.") for name, field in kinds.items()})
     return value

@@ -4,14 +4,46 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from chartline.languages import Language
 from chartline.records.folding import fold
 from chartline.records.mentions import Section
-from chartline.stages.segmentation.patterns import HEADINGS, LIST_SECTIONS, NESTING_SECTIONS
 
 OTHER = "other"
-SECTION_NAMES = (None, OTHER, *HEADINGS)
+# Each language gives the headings of each kind. The order is part of the model's input: add new kinds at the end.
+SECTION_KINDS = (
+    "reason",
+    "present-illness",
+    "past-history",
+    "family-history",
+    "social-history",
+    "medications",
+    "allergies",
+    "review-of-systems",
+    "examination",
+    "results",
+    "findings",
+    "procedure",
+    "course",
+    "assessment",
+    "plan",
+    "discharge-medications",
+    "comparison",
+)
+SECTION_NAMES = (None, OTHER, *SECTION_KINDS)
+# These hold headings of their own (body systems, problems), which do not end them.
+NESTING_SECTIONS = (
+    "review-of-systems",
+    "examination",
+    "results",
+    "findings",
+    "procedure",
+    "course",
+    "assessment",
+    "plan",
+)
+# These are lists, so a blank line after their items ends them.
+LIST_SECTIONS = ("past-history", "family-history", "social-history", "medications", "allergies", "comparison")
 
-_KNOWN = {name: re.compile(re.sub(r"\n\s*", "", pattern)) for name, pattern in HEADINGS.items()}
 _TITLE = r"(?P<title>[^\W\d_](?:[^\W\d_]|[ '’/&-]){0,60}+)"
 # Some exports turn line breaks into commas or spaces, so a heading may also follow punctuation.
 _CANDIDATE = re.compile(
@@ -22,8 +54,8 @@ _CANDIDATE = re.compile(
 _BLANK_LINE_AFTER_ITEM = re.compile(r"[^\s:=_-][ \t]*+\r?\n[ \t]*+\r?\n(?![ \t]*+(?:[-•*]|[0-9]+[.)]))")
 
 
-def find_sections(text: str) -> tuple[Section, ...]:
-    headings = list(_headings(text))
+def find_sections(text: str, language: Language) -> tuple[Section, ...]:
+    headings = list(_headings(text, language))
     sections = []
     for (begin, body, name), end in zip(headings, [*(h[0] for h in headings[1:]), len(text)], strict=False):
         blank = _BLANK_LINE_AFTER_ITEM.search(text, body, end) if name in LIST_SECTIONS else None
@@ -31,7 +63,7 @@ def find_sections(text: str) -> tuple[Section, ...]:
     return tuple(sections)
 
 
-def _headings(text: str) -> Iterator[tuple[int, int, str]]:
+def _headings(text: str, language: Language) -> Iterator[tuple[int, int, str]]:
     current = None
     for match in _CANDIDATE.finditer(text):
         opens_line, colon, alone = (match.group(part) is not None for part in ("line", "colon", "alone"))
@@ -40,7 +72,7 @@ def _headings(text: str) -> Iterator[tuple[int, int, str]]:
         title = match.group("title").strip()
         if not opens_line and not (title[0].isupper() and len(title) > 2):
             continue
-        name = _kind(title) if colon or (title[0].isupper() and 1 < len(title) < 40) else None
+        name = _kind(title, language) if colon or (title[0].isupper() and 1 < len(title) < 40) else None
         if name is None and colon and title.isupper() and len(title) > 4 and current not in (None, *NESTING_SECTIONS):
             name = OTHER
         if name is not None:
@@ -49,6 +81,7 @@ def _headings(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 @lru_cache(maxsize=4096)
-def _kind(title: str) -> str | None:
+def _kind(title: str, language: Language) -> str | None:
     folded = " ".join(fold(title).split())
-    return next((name for name, pattern in _KNOWN.items() if pattern.fullmatch(folded)), None)
+    headings = language.segmentation.headings
+    return next((kind for kind in SECTION_KINDS if headings[kind].fullmatch(folded)), None)

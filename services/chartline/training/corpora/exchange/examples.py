@@ -14,7 +14,7 @@ from chartline.records.errors import InputError
 from chartline.records.mentions import CATEGORIES, TIME_CLASSES, Event, Person, Relation, Span, Time
 from chartline.records.note import Note, note_from_mapping
 from chartline.stages.ner.results import split_result
-from chartline.stages.segmentation.language import language_of
+from chartline.stages.segmentation.detection import identify_language
 from chartline.training.corpora.example import Example
 from chartline.training.corpora.exchange.formats import format_named, read_documents
 from chartline.training.corpora.exchange.label_map import LabelMap, read_label_map
@@ -70,7 +70,7 @@ def read_corpus(
 
 
 def _note(document: Standoff, labels: LabelMap) -> Note:
-    language = language_of(document.text, labels.language or document.about.get("language"))
+    language = identify_language(document.text, labels.language or document.about.get("language"))
     if language not in LANGUAGES:
         raise InputError("it is in neither English nor French; if it is, set `language` in the label map")
     defaults = {"patient_id": document.name, "note_id": document.name, "created_at": ANY_DAY}
