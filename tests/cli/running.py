@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from dataclasses import dataclass
 from unittest.mock import patch
@@ -29,10 +30,14 @@ class Result:
         return [line for line in self.err.splitlines() if line.startswith("error: ")]
 
 
-def run(*arguments, stdin=b"", status=0):
+def run(*arguments, stdin=b"", status=0, traceback="1"):
     """An exception that the command lets out, which a user would see as a traceback, fails the test."""
     streams = {name: io.TextIOWrapper(io.BytesIO(stdin if name == "stdin" else b""), "utf-8") for name in _STREAMS}
-    with patch.multiple(sys, argv=["chartline", *map(str, arguments)], **streams), pytest.raises(SystemExit) as end:
+    with (
+        patch.multiple(sys, argv=["chartline", *map(str, arguments)], **streams),
+        patch.dict(os.environ, CHARTLINE_TRACEBACK=traceback),
+        pytest.raises(SystemExit) as end,
+    ):
         main()
     streams["stdout"].seek(0)
     streams["stderr"].seek(0)

@@ -1,14 +1,22 @@
 """Bad input gets one line with its file, position and cause, and the good notes beside it are kept."""
 
+import re
 import shutil
 import socket
 from pathlib import Path
 
 import pytest
 
-from chartline.stages import table
+from chartline import Chartline
+from chartline.inference.words import WordSplitter
+from chartline.records.document import Document
+from chartline.records.errors import InternalError
+from chartline.stages import pipeline
+from chartline.store import Store
+from chartline.streaming.steps import AnnotationStep
 from tests.cli.running import json_lines, record, run, timeline
 from tests.formats import samples
+from tests.support import note
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 
@@ -98,12 +106,44 @@ def test_a_mistyped_database_or_patient():
 
 
 def test_a_note_that_breaks_a_stage_takes_no_other_with_it(monkeypatch):
-    segment = table.segment
+    segment = pipeline.segment
 
     def fragile(documents):
-        return [found for document in documents for found in {"": segment([document])}[document.note.text]]
+        if any(document.note.text == "secret" for document in documents):
+            raise KeyError("secret")
+        return segment(documents)
 
-    monkeypatch.setattr(table, "segment", fragile)
+    monkeypatch.setattr(pipeline, "segment", fragile)
     result = run("ingest", "-", stdin=json_lines(record("a", ""), record("b", "secret"), record("c", "")), status=1)
-    assert result.errors == ["error: note b: a stage failed with KeyError"]
+    (error,) = result.errors
+    assert error.startswith("error: note b: a stage failed with KeyError at cli/test_bad_input.py:")
+    assert "secret" not in result.err
     assert timeline("p1")["note_count"] == 2
+
+
+@pytest.fixture
+def broken_tokenizer(monkeypatch):
+    monkeypatch.setattr(WordSplitter, "split", lambda self, text: {}[text])
+
+
+def test_a_broken_installation_stops_the_run_and_blames_no_note(broken_tokenizer):
+    result = run("ingest", "-", stdin=json_lines(record("a"), record("b")), status=1)
+    (error,) = result.errors
+    assert re.match(r"error: the stage ner fails whatever the note, with KeyError at \S+:\d+, called from ", error)
+    assert "biopsy" not in result.err and "Stored" not in result.err
+
+
+def test_a_broken_installation_is_no_input_error_in_python_or_in_a_worker(broken_tokenizer, resources):
+    with pytest.raises(InternalError):
+        Chartline().annotate(record(), on_error=pytest.fail)
+    with pytest.raises(InternalError):
+        AnnotationStep("ner", resources, None).run(
+            pipeline.run_stage("segmentation", [Document(note("Fever."))], resources)
+        )
+
+
+def test_an_unforeseen_failure_is_named_without_its_message(monkeypatch):
+    monkeypatch.setattr(Store, "save", lambda self, documents: {}[documents[0].note.text])
+    result = run("ingest", "-", stdin=json_lines(record()), status=1, traceback="")
+    assert result.errors[0].startswith("error: Chartline failed with KeyError at ")
+    assert "biopsy" not in result.err

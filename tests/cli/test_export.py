@@ -58,3 +58,8 @@ def test_timeline_as_fhir():
     bundle = Bundle.model_validate_json(run("timeline", "a", "--format", "fhir", "--all").out)
     kinds = sorted(entry.resource.get_resource_type() for entry in bundle.entry)
     assert kinds == ["Condition", "DocumentReference", "Patient", "Procedure"]
+
+
+def test_only_its_owner_can_read_an_export():
+    run("export", "-o", "all.csv")
+    assert Path("all.csv").stat().st_mode & 0o777 == 0o600

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 import pytest
 
-from chartline.cli.serve import wire
+from chartline.app.serving import web_backend
 from chartline.records.document import Document
 from chartline.records.frame import Frame, FrameMention
 from chartline.records.mentions import Span
@@ -95,7 +95,7 @@ def entry_of(client, concept, patient_id="p"):
 def serving(store, resources=None, publish=None, **access):
     """Gives a client. `resources` is a function, which is called only if a note is annotated."""
     rules = Access(**access)
-    server = http_server(create_app(wire(store, resources, publish), rules))
+    server = http_server(create_app(web_backend(store, resources, publish), rules))
     with listen("127.0.0.1", 0, rules) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         client = httpx.Client(base_url=url_of(listener), timeout=120, trust_env=False, verify=False)

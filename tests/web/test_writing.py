@@ -60,7 +60,7 @@ def test_a_failure_repeats_no_text_in_the_answer_or_the_log(store, caplog):
 
     with serving(store, failing) as client:
         answers = [client.post(route, json=NOTE) for route in ("/annotate", "/notes")]
-    assert [answer.status_code for answer in answers] == [500, 422]
+    assert [answer.status_code for answer in answers] == [500, 500]
     for said in (caplog.text, *(answer.json()["detail"] for answer in answers)):
         assert "ValueError" in said
         assert "fever" not in said

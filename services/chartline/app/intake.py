@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from chartline.formats.items import Alias, Fault, Item, PassedOver
 from chartline.records.document import Document
-from chartline.records.errors import ChartlineError, InputError
+from chartline.records.errors import ChartlineError, InputError, describe
 from chartline.records.note import Note
 
 if TYPE_CHECKING:
@@ -78,20 +78,32 @@ class Ledger:
 
 
 def annotate_each(notes: Sequence[Note], resources: "Resources", ledger: Ledger) -> list[Document]:
-    """Blocks. A note on which a stage fails is left out and reported. Raises ChartlineError, as in an outage."""
+    """Annotates the notes. One that breaks a stage is left out and reported.
+
+    Blocks. Raises ChartlineError for a failure that is not one note's, such as an outage or a broken installation.
+    """
+    try:
+        return annotate_or_raise(notes, resources)
+    except InputError as error:
+        if len(notes) == 1:
+            ledger.fail(f"note {notes[0].note_id}: {error}")
+            return []
+    return [document for note in notes for document in annotate_each([note], resources, ledger)]
+
+
+def annotate_or_raise(notes: Sequence[Note], resources: "Resources") -> list[Document]:
+    """Blocks. Raises InputError if one of the notes breaks a stage, and another ChartlineError if any note would."""
     from chartline.stages.pipeline import annotate_notes
+    from chartline.stages.self_test import raise_if_broken
 
     try:
         return annotate_notes(notes, resources)
     except ChartlineError:
         raise
     except Exception as error:
-        # The error's own message may quote the note.
-        kind = type(error).__name__
-    if len(notes) > 1:
-        return [document for note in notes for document in annotate_each([note], resources, ledger)]
-    ledger.fail(f"note {notes[0].note_id}: a stage failed with {kind}")
-    return []
+        cause = describe(error)
+    raise_if_broken(resources)
+    raise InputError(f"a stage failed with {cause}")
 
 
 @dataclass(slots=True)

@@ -57,7 +57,7 @@ def _start(settings: JobSettings, turn: AbstractContextManager[object]) -> None:
         resources = settings.load()
         store = open_store(settings.db, resources.vocabulary, allow_restricted=settings.allow_restricted)
         # SQLite has one writer at a time, and its own waiting is not fair.
-        return store, resources, turn if store.database.is_sqlite else nullcontext()
+        return store, resources, turn if store.has_one_writer else nullcontext()
 
     _prepared.append(prepare)
 

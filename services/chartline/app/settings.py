@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from chartline.inference.backend import Backend
     from chartline.inference.bundle import Bundle
     from chartline.stages.resources import Resources
+    from chartline.store import Store
 
 DEFAULT_DB = "sqlite:///chartline.db"
 
@@ -86,6 +87,14 @@ def _bound(value: str | None, option: str, end: int) -> date | None:
 def collect_less_often() -> None:
     """For a process of our own. The stages make many small objects and few cycles, so most collections find nothing."""
     gc.set_threshold(50_000)
+
+
+def existing_store(db: str, vocabulary: Sequence[Path] | None, allow_restricted: bool) -> "Store":
+    """Opens the database. A mistyped SQLite path is an error here, not a new and empty database."""
+    from chartline.store import open_store
+    from chartline.vocabulary import load_vocabulary
+
+    return open_store(db, load_vocabulary(tuple(vocabulary or ())), allow_restricted=allow_restricted, create=False)
 
 
 def load_resources(

@@ -1,6 +1,9 @@
 """Results go to standard output; progress and errors go to standard error."""
 
 import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import (
@@ -13,6 +16,10 @@ from rich.progress import (
     TimeElapsedColumn,
     TimeRemainingColumn,
 )
+
+T = TypeVar("T")
+
+_SECONDS_BETWEEN_LINES = 60
 
 
 def printable(line: str) -> str:
@@ -31,6 +38,17 @@ def counted(count: int, noun: str) -> str:
 def progress_bar() -> Progress:
     """For work that can be counted beforehand."""
     return _bar(MofNCompleteColumn(), TimeElapsedColumn())
+
+
+def tracked(items: Iterable[T], total: int, what: str) -> Iterator[T]:
+    """Shows a bar on a terminal. Elsewhere it prints a line each minute, since a job may run for days."""
+    last = time.monotonic()
+    with progress_bar() as progress:
+        for done, item in enumerate(progress.track(items, total=total, description=what)):
+            if not sys.stderr.isatty() and time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+                tell(f"{what}: {done} of {total}")
+                last = time.monotonic()
+            yield item
 
 
 def share_bar(*, shown: bool = True) -> Progress:

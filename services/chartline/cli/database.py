@@ -2,28 +2,16 @@
 
 import math
 import sys
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from chartline.app.settings import existing_store
 from chartline.cli import options
 from chartline.cli.console import tell
 from chartline.records.errors import ChartlineError, InputError
 
-if TYPE_CHECKING:
-    from chartline.store import Store
-
 app = typer.Typer(no_args_is_help=True, help="Prepare the database.")
-
-
-def existing_store(db: str, vocabulary: Sequence[Path] | None, allow_restricted: bool) -> "Store":
-    """A mistyped SQLite path is an error here, not a new and empty database."""
-    from chartline.store import open_store
-    from chartline.vocabulary import load_vocabulary
-
-    return open_store(db, load_vocabulary(tuple(vocabulary or ())), allow_restricted=allow_restricted, create=False)
 
 
 @app.command()

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from chartline.app.settings import existing_store
 from chartline.cli import options
 from chartline.cli.console import tell
-from chartline.cli.database import existing_store
 from chartline.records.decision import CORRECTABLE, Decision
 from chartline.records.entry import Filters
 from chartline.records.errors import InputError

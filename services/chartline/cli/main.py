@@ -1,6 +1,7 @@
 """The `chartline` command."""
 
 import io
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -30,7 +31,7 @@ from chartline.cli import (
     worker,
 )
 from chartline.cli.console import tell
-from chartline.records.errors import ChartlineError
+from chartline.records.errors import ChartlineError, describe
 
 # Rich tracebacks would print local variables, and with them patients' text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -83,4 +84,10 @@ def main() -> None:
         app()
     except ChartlineError as error:
         tell(f"error: {error}")
+        sys.exit(1)
+    except Exception as error:
+        if os.environ.get("CHARTLINE_TRACEBACK"):
+            raise
+        tell(f"error: Chartline failed with {describe(error)}")
+        tell("CHARTLINE_TRACEBACK=1 prints the whole traceback, which may quote a note.")
         sys.exit(1)

@@ -100,7 +100,7 @@ def merge_beside_kafka(
     """Kafka carries only notes. A merge is a decision, whose order among notes does not matter, so it goes to SQL."""
 
     def merge(alias: Alias) -> None:
-        from chartline.cli.database import existing_store
+        from chartline.app.settings import existing_store
 
         if db is None:
             raise InputError("a patient merge goes to the database, not to Kafka: give --db and send it again")

@@ -2,26 +2,19 @@
 
 import json
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from chartline.cli import options
 from chartline.cli.console import tell
-from chartline.records.document import Document
-from chartline.records.entry import Timeline
 from chartline.records.errors import InputError
 from chartline.records.note import Note
-
-if TYPE_CHECKING:
-    from chartline.stages.resources import Resources
-    from chartline.store import Store
-    from chartline.web.context import Backend
 
 
 def _option(name: str, help: str, metavar: str | None = None, **more: Any) -> Any:
@@ -54,6 +47,7 @@ def serve(
     topic_prefix: options.TopicPrefix = None,
 ) -> None:
     """Serve the HTTP API and the viewer. With --brokers, notes that are posted go to Kafka."""
+    from chartline.app.serving import web_backend
     from chartline.store import open_store
     from chartline.vocabulary import load_vocabulary
     from chartline.web.access import SHORTEST_TOKEN, Access, read_hosts, read_proxies, read_tokens
@@ -78,32 +72,13 @@ def serve(
         concepts = load_vocabulary(tuple(vocabulary or ()))
         store = stack.enter_context(open_store(db, concepts, allow_restricted=allow_restricted))
         publish = _publisher(brokers, topic_prefix, stack) if brokers else None
-        server = http_server(create_app(wire(store, resources, publish), access), tls_certificate, tls_key)
+        server = http_server(create_app(web_backend(store, resources, publish), access), tls_certificate, tls_key)
         if any(len(known) < SHORTEST_TOKEN for known in access.tokens):
             tell(f"warning: a token of under {SHORTEST_TOKEN} characters can be guessed: try `openssl rand -hex 32`")
         url = url_of(listener).replace("http:", "https:" if tls_certificate else "http:")
-        tell(f"Serving {store.database.name} at {url} (Ctrl+C stops it).")
+        tell(f"Serving {store.name} at {url} (Ctrl+C stops it).")
         with suppress(KeyboardInterrupt):
             server.run([listener])
-
-
-def wire(
-    store: "Store", resources: Callable[[], "Resources"], publish: Callable[[Note], None] | None = None
-) -> "Backend":
-    from chartline.formats.timelines.fhir import to_fhir
-    from chartline.formats.timelines.text import to_csv
-    from chartline.web.context import Backend
-
-    def annotate(notes: Sequence[Note]) -> list[Document]:
-        from chartline.stages.pipeline import annotate_notes
-
-        return annotate_notes(notes, resources())
-
-    writers: dict[str, Callable[[Timeline], str]] = {
-        "csv": to_csv,
-        "fhir": lambda timeline: to_fhir(timeline, store.vocabulary.ancestors),
-    }
-    return Backend(store=store, annotate=annotate, publish=publish, writers=writers)
 
 
 def _publisher(brokers: str, topic_prefix: str | None, stack: ExitStack) -> Callable[[Note], None]:
@@ -120,7 +95,7 @@ def access_log(
     db: options.Db = options.DEFAULT_DB,
 ) -> None:
     """Print who read or changed which patient over HTTP, newest first, as JSON Lines."""
-    from chartline.cli.database import existing_store
+    from chartline.app.settings import existing_store
     from chartline.store import AccessLog
 
     with existing_store(db, None, False) as store:

@@ -11,8 +11,8 @@ from chartline.cli import options
 from chartline.cli.console import printable
 
 if TYPE_CHECKING:
-    from chartline.cli.accounting import Account
-    from chartline.cli.health import Health
+    from chartline.app.accounting import Account
+    from chartline.app.health import Health
 
 _MOST_LISTED = 10
 _ALWAYS_SHOWN = ("stored", "skipped", "on_their_way", "dead_letters", "missing")
@@ -39,7 +39,7 @@ def status(
     form: Annotated[StatusFormat, typer.Option("--format", envvar="CHARTLINE_STATUS_FORMAT")] = StatusFormat.TABLE,
 ) -> None:
     """Show the servers, each stage's lag and rate, and what became of the notes received. Exits with 1 on a problem."""
-    from chartline.cli.health import examine
+    from chartline.app.health import examine
     from chartline.inference.bundle import load_bundle
     from chartline.streaming.settings import load_settings
 

@@ -2,24 +2,21 @@
 
 import sys
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from chartline.app.settings import period
+from chartline.app.settings import existing_store, period
+from chartline.app.writers import TIMELINE_WRITERS, Context
 from chartline.cli import options
 from chartline.records.entry import Filters, Timeline
 
 _WIDTH_WITHOUT_TERMINAL = 120
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    CSV = "csv"
-    FHIR = "fhir"
-    HTML = "html"
+# The table is for a terminal, so it is no writer.
+_TABLE = "table"
+Format = StrEnum("Format", {name: name for name in (_TABLE, *TIMELINE_WRITERS)})  # type: ignore[misc]
 
 
 class Category(StrEnum):
@@ -37,7 +34,7 @@ def _option(name: str, help: str, **more: Any) -> object:
 def timeline(
     patient: Annotated[str, typer.Argument(help="The patient's id, or an alias of it.", show_default=False)],
     db: options.Db = options.DEFAULT_DB,
-    format: Annotated[Format, _option("format", "How to print it.")] = Format.TABLE,
+    format: Annotated[Format, _option("format", "How to print it.")] = Format.table,  # type: ignore[attr-defined]
     all: Annotated[bool, _option("all", "Add negated, hypothetical, generic, rejected and relatives' events.")] = False,
     detail: Annotated[bool, _option("detail", "In the table, show minor entries and unfold repeats.")] = False,
     ids: Annotated[bool, _option("ids", "In the table, show each entry's id, for `chartline decide`.")] = False,
@@ -52,8 +49,6 @@ def timeline(
     allow_restricted: options.AllowRestricted = False,
 ) -> None:
     """Print one patient's timeline."""
-    from chartline.cli.database import existing_store
-
     first, last = period(since, until)
     filters = Filters(
         all=all,
@@ -67,37 +62,17 @@ def timeline(
     )
     with existing_store(db, vocabulary, allow_restricted) as store:
         found = store.timeline(patient, filters)
-        if format is Format.HTML:
-            from chartline.web.export import to_html
-
-            sys.stdout.write(to_html(store, found, filters))
+        if format != _TABLE:
+            sys.stdout.write(TIMELINE_WRITERS[format.value](found, Context(store, filters)))
             return
     # Whoever asks for something in particular wants it however minor it is.
-    detail = detail or all or bool(concept or text or min_salience)
-    print_timeline(found, format, detail=detail, ids=ids, vocabulary=vocabulary)
+    print_table(found, detail=detail or all or bool(concept or text or min_salience), ids=ids)
 
 
-def print_timeline(
-    found: Timeline,
-    format: Format = Format.TABLE,
-    *,
-    detail: bool = False,
-    ids: bool = False,
-    vocabulary: list[Path] | None = None,
-) -> None:
-    if format is Format.TABLE:
-        from rich.console import Console
+def print_table(found: Timeline, *, detail: bool = False, ids: bool = False) -> None:
+    from rich.console import Console
 
-        from chartline.formats.timelines.table import to_table
+    from chartline.formats.timelines.table import to_table
 
-        console = Console(width=None if sys.stdout.isatty() else _WIDTH_WITHOUT_TERMINAL)
-        console.print(to_table(found, detail=detail, ids=ids))
-    elif format is Format.FHIR:
-        from chartline.formats.timelines.fhir import to_fhir
-        from chartline.vocabulary import load_vocabulary
-
-        sys.stdout.write(to_fhir(found, load_vocabulary(tuple(vocabulary or ())).ancestors))
-    else:
-        from chartline.formats.timelines.text import to_csv, to_json
-
-        sys.stdout.write({Format.JSON: to_json, Format.CSV: to_csv}[format](found))
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_WITHOUT_TERMINAL)
+    console.print(to_table(found, detail=detail, ids=ids))

@@ -18,7 +18,7 @@ def trace(
     topic_prefix: options.TopicPrefix = None,
 ) -> None:
     """Say where each revision of a note is. Exits with 1 unless one is stored or on its way."""
-    from chartline.cli.tracing import Trace
+    from chartline.app.tracing import Trace
     from chartline.streaming.settings import load_settings
 
     if not patient.strip() or not note.strip():

@@ -48,7 +48,8 @@ class WordSplitter:
     """Case and line breaks, which the pieces lose, are kept as features of each word."""
 
     def __init__(self, tokenizer: Tokenizer, unknown_id: int) -> None:
-        self._tokenizer = tokenizer
+        # From tokenizers 1.0, only a compiled tokenizer encodes. Training is held to 0.x by transformers.
+        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
         self._unknown = (unknown_id,)
         self._read = lru_cache(maxsize=_CACHED_WORDS)(self._read_word)
 

@@ -2,16 +2,24 @@
 
 from chartline.store.access_log import AccessLog, Subject
 from chartline.store.browse import Browser, Match, NoteRow, PatientRow, note_key
-from chartline.store.errors import StoreError, UnknownPatientError
+from chartline.store.census import ERASED, SKIPPED, STORED, Census, Holdings, RevisionKey
+from chartline.store.errors import RefusedDataError, StoreError, UnknownPatientError
 from chartline.store.schema import upgrade_database
 from chartline.store.store import Store, open_store
 
 __all__ = [
+    "ERASED",
+    "SKIPPED",
+    "STORED",
     "AccessLog",
     "Browser",
+    "Census",
+    "Holdings",
     "Match",
     "NoteRow",
     "PatientRow",
+    "RefusedDataError",
+    "RevisionKey",
     "Store",
     "StoreError",
     "Subject",

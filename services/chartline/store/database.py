@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, Insert, StaticPool, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from chartline.records.errors import ChartlineError, InputError, OutageError
-from chartline.store.errors import StoreError
+from chartline.records.errors import InputError, OutageError
+from chartline.store.errors import classify
 
 T = TypeVar("T")
 
@@ -92,20 +92,7 @@ class Database:
         except PoolTimeoutError:
             raise OutageError(f"the database {self.name} is busy: no connection came free") from None
         except DBAPIError as error:
-            raise self._explained(error, connected) from None
-
-    def _explained(self, error: DBAPIError, connected: bool) -> ChartlineError:
-        cause = error.orig
-        if isinstance(cause, sqlite3.Error):
-            # SQLite's messages name tables and columns, never values.
-            passing = getattr(cause, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR"))
-            return (OutageError if passing else StoreError)(f"the database {self.name} cannot be used: {cause}")
-        said = type(cause).__name__ if connected else " ".join(str(cause).partition("\n")[0].split())
-        if isinstance(error, OperationalError | InterfaceError) and not _is_too_large(cause):
-            return OutageError(f"the database {self.name} does not answer: {said}")
-        # A fail-over leaves the old address read-only for a while.
-        kind = OutageError if said == "ReadOnlySqlTransaction" or error.connection_invalidated else StoreError
-        return kind(f"the database {self.name} refused a statement: {said}")
+            raise classify(error, self.name, connected=connected) from None
 
 
 def insert_missing(connection: Connection, table: Table) -> Insert:
@@ -118,11 +105,6 @@ def insert_missing(connection: Connection, table: Table) -> Insert:
 def in_parts(values: Sequence[T]) -> Iterator[Sequence[T]]:
     """Lists that are short enough for `IN`."""
     return (values[start : start + _MOST_PARAMETERS] for start in range(0, len(values), _MOST_PARAMETERS))
-
-
-def _is_too_large(cause: BaseException | None) -> bool:
-    """PostgreSQL calls a value beyond its limits operational, but no retry would help."""
-    return (getattr(cause, "sqlstate", None) or "").startswith("54")
 
 
 def _parsed(url: str) -> URL:

@@ -56,6 +56,16 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def name(self) -> str:
+        """The database's URL, without its password."""
+        return self.database.name
+
+    @property
+    def has_one_writer(self) -> bool:
+        """Whether writers must take turns, as on SQLite."""
+        return self.database.is_sqlite
+
     def close(self) -> None:
         self.database.close()
 

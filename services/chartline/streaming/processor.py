@@ -1,14 +1,12 @@
 """Takes a batch from bytes to acknowledged results. Both runners commit a batch only after this has returned."""
 
 import time
-import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from chartline.records.document import Document
-from chartline.records.errors import ChartlineError, InputError
+from chartline.records.errors import ChartlineError, InputError, describe
 from chartline.records.note import LONGEST_TEXT
 from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.cluster import Cluster
@@ -24,16 +22,6 @@ from chartline.streaming.steps import Step, TimelineChanged
 
 ATTEMPTS = 3
 _PAUSE_BETWEEN_ATTEMPTS_SECONDS = 0.5
-
-
-def describe(error: BaseException) -> str:
-    """Others' messages may quote a note, so those errors are named by their type and place."""
-    if isinstance(error, ChartlineError):
-        return str(error)
-    places = [
-        f" at {'/'.join(Path(f.filename).parts[-2:])}:{f.lineno}" for f in traceback.extract_tb(error.__traceback__)
-    ]
-    return type(error).__name__ + "".join(places[-1:])
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from chartline.records.document import Document
-from chartline.records.errors import ChartlineError, InputError, OutageError
+from chartline.records.errors import ChartlineError, OutageError
 from chartline.stages.pipeline import ANNOTATION_STAGES, STAGE_NAMES, TIMELINE, run_stage
 from chartline.stages.resources import Resources
+from chartline.stages.self_test import raise_if_broken
 from chartline.streaming.messages import now
-
-# A bad value, a broken constraint and a value beyond a limit are a note's fault. A missing right is not.
-_SQL_STATES_OF_BAD_DATA = ("22", "23", "54")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +51,12 @@ class AnnotationStep:
         except OutageError:
             self.check()
             raise UnansweredError from None
+        except ChartlineError:
+            raise
+        except Exception:
+            # A broken installation must stop the worker, and not turn every note into a dead letter.
+            raise_if_broken(self._resources, self.name)
+            raise
 
     def check(self) -> None:
         if self._check_graphs is not None:
@@ -78,13 +82,7 @@ class TimelineStep:
         self._opening = threading.Lock()
 
     def run(self, documents: Sequence[Document]) -> list[TimelineChanged]:
-        try:
-            patients = self._opened().save(documents)
-        except ChartlineError as error:
-            sql_state = getattr(getattr(error.__context__, "orig", None), "sqlstate", None) or ""
-            if sql_state.startswith(_SQL_STATES_OF_BAD_DATA):
-                raise InputError(str(error)) from None
-            raise
+        patients = self._opened().save(documents)
         return [TimelineChanged(patient_id, now()) for patient_id in patients]
 
     def check(self) -> None:

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from chartline.records.errors import ChartlineError
+from chartline.records.errors import ChartlineError, describe
 from chartline.streaming.cluster import Cluster
 from chartline.streaming.probes import serving_probes
-from chartline.streaming.processor import Processor, describe
+from chartline.streaming.processor import Processor
 from chartline.streaming.runner import Job, WorkerOptions
 from chartline.streaming.settings import StreamSettings
 from chartline.streaming.status import Status, Stopped, log

@@ -32,7 +32,8 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
     answer_failures(app)
     # This only describes the token in OpenAPI. The guard checks it.
     token = Depends(HTTPBearer(auto_error=False))
-    for router in (finding.router, reading.router, deciding.router, intake.router, _own_router()):
+    timeline = reading.timeline_router(backend.downloads)
+    for router in (finding.router, reading.router, timeline, deciding.router, intake.router, _own_router()):
         app.include_router(router, dependencies=[token], responses=documented(400, 401, 422, 503))
     app.include_router(_public_router(backend), responses=documented(503))
     return app

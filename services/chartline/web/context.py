@@ -1,7 +1,7 @@
 """What the routes are given: the parts that the command wires together, the caller, and common parameters."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Generic, Literal, TypeVar
 from urllib.parse import unquote
@@ -23,15 +23,25 @@ T = TypeVar("T")
 Category = Literal["problem", "test", "treatment", "occurrence"]
 
 
+@dataclass(frozen=True, slots=True)
+class Download:
+    """A format in which a timeline can be fetched."""
+
+    media_type: str
+    extension: str
+    # Takes a timeline and the filters with which it was read. Blocks.
+    write: Callable[[Timeline, Filters], str]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Backend:
     store: Store
-    # Runs every stage. Blocks.
+    # Runs every stage. Blocks, and raises InputError if a note breaks one.
     annotate: Callable[[Sequence[Note]], list[Document]]
     # If given, notes are sent on with it and not stored here. Blocks, and raises InputError for one that it refuses.
     publish: Callable[[Note], None] | None = None
-    # By format: `csv` and `fhir`.
-    writers: Mapping[str, Callable[[Timeline], str]] = field(default_factory=dict)
+    # By the format's name.
+    downloads: Mapping[str, Download]
 
 
 class Services:

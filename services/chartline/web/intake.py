@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 
 from chartline.records.annotated import annotations_to_json
 from chartline.records.document import Document
-from chartline.records.errors import ChartlineError, InputError
+from chartline.records.errors import InputError
 from chartline.records.note import Note, note_from_mapping
 from chartline.stages.batches import batches
 from chartline.store import Subject, note_key
@@ -104,11 +104,8 @@ def _store(call: Call, notes: list[Note]) -> Iterator[tuple[int, str]]:
     for note in notes:
         try:
             documents += call.backend.annotate([note])
-        except ChartlineError:
-            raise
-        except Exception as error:
-            # The error's own message may quote the note.
-            yield id(note), f"a stage failed with {type(error).__name__}"
+        except InputError as error:
+            yield id(note), str(error)
     call.store.save(documents)
 
 

@@ -1,7 +1,8 @@
 """The routes that read one patient."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query, Response
@@ -9,21 +10,21 @@ from fastapi.responses import JSONResponse
 
 from chartline.records.decision import Decision
 from chartline.records.entry import timeline_to_json
-from chartline.records.errors import InputError
 from chartline.records.note import storable
 from chartline.store import NoteRow, Subject, note_key
-from chartline.web.context import AfterCount, Caller, Filtering, Id, Limit, Page, page_of
+from chartline.web.context import AfterCount, Caller, Download, Filtering, Id, Limit, Page, page_of
 from chartline.web.errors import documented
 from chartline.web.evidence import Evidence, evidence_for, note_to_json
-from chartline.web.export import to_html
 from chartline.web.overview import Outline, Overview, outline_of, overview_of
 from chartline.web.shapes import StoredNote, TimelinePage
 
-# With `path`, a client that leaves the slashes of an id as they are is understood too.
-router = APIRouter(prefix="/patients/{patient_id:path}", tags=["patients"], responses=documented(404))
 
-# Each format's media type and file name ending.
-_DOWNLOADS = {"csv": ("text/csv", "csv"), "fhir": ("application/fhir+json", "fhir.json"), "html": ("text/html", "html")}
+def _patient_router() -> APIRouter:
+    # With `path`, a client that leaves the slashes of an id as they are is understood too.
+    return APIRouter(prefix="/patients/{patient_id:path}", tags=["patients"], responses=documented(404))
+
+
+router = _patient_router()
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,33 +67,37 @@ def entry(call: Caller, patient_id: Id, entry_id: Id, after: AfterCount = 0, lim
     return EntryEvidence(outline_of(found, call.store.vocabulary), evidence, decisions)
 
 
-@router.get(
-    "/timeline",
-    response_model=TimelinePage,
-    responses={200: {"content": {media_type: {} for media_type, _ in _DOWNLOADS.values()}}},
-)
-def timeline(
-    call: Caller,
-    patient_id: Id,
-    filters: Filtering,
-    format: Literal["json", "csv", "fhir", "html"] = "json",
-    after: AfterCount = 0,
-    limit: Annotated[int | None, Query(ge=1, description="The most entries in JSON; by default, all.")] = None,
-) -> Response:
-    """What `chartline timeline` prints."""
-    found = call.store.timeline(patient_id, filters)
-    if format == "json":
-        page = page_of(found.entries, after, limit or len(found.entries))
-        body = timeline_to_json(replace(found, entries=tuple(page.items))) | ({"next": page.next} if limit else {})
-        call.record("read timeline", [found.patient_id])
-        return JSONResponse(body)
-    if format != "html" and format not in call.backend.writers:
-        raise InputError("this server does not write that format")
-    written = to_html(call.store, found, filters) if format == "html" else call.backend.writers[format](found)
-    call.record(f"export {format}", [found.patient_id])
-    media_type, ending = _DOWNLOADS[format]
-    name = quote(f"timeline-{found.patient_id}.{ending}", safe="")
-    return Response(written, 200, {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}, media_type)
+def timeline_router(downloads: Mapping[str, Download]) -> APIRouter:
+    """The route of the timeline itself. It is built for the server's formats, so that OpenAPI lists them."""
+    router = _patient_router()
+    formats: Any = Literal[tuple(downloads)]
+    media_types: dict[str, Any] = {download.media_type: {} for download in downloads.values()}
+
+    @router.get("/timeline", response_model=TimelinePage, responses={200: {"content": media_types}})
+    def timeline(
+        call: Caller,
+        patient_id: Id,
+        filters: Filtering,
+        format: formats = "json",
+        after: AfterCount = 0,
+        limit: Annotated[int | None, Query(ge=1, description="The most entries in JSON; by default, all.")] = None,
+    ) -> Response:
+        """What `chartline timeline` prints."""
+        found = call.store.timeline(patient_id, filters)
+        if format == "json":
+            page = page_of(found.entries, after, limit or len(found.entries))
+            body = timeline_to_json(replace(found, entries=tuple(page.items))) | ({"next": page.next} if limit else {})
+            call.record("read timeline", [found.patient_id])
+            return JSONResponse(body)
+        download = downloads[format]
+        written = download.write(found, filters)
+        call.record(f"export {format}", [found.patient_id])
+        name = quote(f"timeline-{found.patient_id}.{download.extension}", safe="")
+        return Response(
+            written, 200, {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}, download.media_type
+        )
+
+    return router
 
 
 @router.get("/overview")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from chartline.stages.pipeline import STAGE_NAMES
-from chartline.store.census import ERASED, SKIPPED, STORED, Census, RevisionKey
+from chartline.store import ERASED, SKIPPED, STORED, Census, RevisionKey
 from chartline.streaming.dead_letters import DeadLetter, DeadLetters
 from chartline.streaming.survey import Survey
 

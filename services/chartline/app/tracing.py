@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from chartline.records.errors import ChartlineError
 from chartline.records.note import Note, storable
 from chartline.stages.pipeline import STAGE_NAMES
-from chartline.store.census import Census
+from chartline.store import Census
 from chartline.streaming.dead_letters import DeadLetter, DeadLetters
 from chartline.streaming.settings import StreamSettings
 from chartline.streaming.survey import Survey

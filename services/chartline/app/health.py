@@ -6,11 +6,11 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 
-from chartline.cli.accounting import MISSING, Account, account_for
+from chartline.app.accounting import MISSING, Account, account_for
 from chartline.inference.bundle import Bundle
 from chartline.records.errors import ChartlineError
 from chartline.stages.pipeline import STAGE_NAMES
-from chartline.store.census import Census, Holdings
+from chartline.store import Census, Holdings
 from chartline.streaming.dead_letters import DeadLetters
 from chartline.streaming.settings import StreamSettings
 from chartline.streaming.survey import Survey
