@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from chartline.records.dates import bounds
 from chartline.records.errors import InputError
-from chartline.records.mentions import CATEGORIES, EVENT_ATTRIBUTES
+from chartline.records.mentions import CATEGORIES, ENTRY_ATTRIBUTES, EVENT_ATTRIBUTES
 from chartline.records.note import LONGEST_ID, storable
 
 REVIEWS = {"confirm": "confirmed", "correct": "corrected", "reject": "rejected"}
 KINDS = ("alias", *REVIEWS)
 
 _CHOICES: dict[str, tuple[str | None, ...]] = {
-    **{name: EVENT_ATTRIBUTES[name] for name in ("polarity", "modality", "experiencer", "laterality")},
+    **{name: EVENT_ATTRIBUTES[name] for name in ENTRY_ATTRIBUTES},
     "category": CATEGORIES,
     "planned": ("true", "false"),
 }

@@ -1,22 +1,31 @@
 """Spans of a note and the links between them. Offsets count code points, end exclusive."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
 CATEGORIES = ("problem", "test", "treatment", "occurrence")
 TIME_CLASSES = ("date", "time", "duration", "quantifier", "prepostexp", "set")
 DOC_TIME_RELS = ("before", "before-overlap", "overlap", "after")
 RELATION_TYPES = ("contains", "begins-on", "ends-on", "before", "overlap")
 
-# The first value of each attribute is its default.
-EVENT_ATTRIBUTES: dict[str, tuple[str | None, ...]] = {
-    "polarity": ("pos", "neg"),
-    "modality": ("actual", "hedged", "hypothetical", "generic"),
-    "type": ("n/a", "aspectual", "evidential"),
-    "degree": ("n/a", "little", "most"),
-    "experiencer": ("patient", "other"),
-    "laterality": (None, "left", "right", "bilateral"),
-}
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    """A property of an event that takes one of a few values, and that the network predicts."""
+
+    # The first is the default, which an event keeps if the bundle does not predict the attribute.
+    values: tuple[str | None, ...]
+    # Whether a timeline's entries have it too, and with them SQL, the exports and corrections.
+    on_entries: bool
+
+    @property
+    def default(self) -> str | None:
+        return self.values[0]
+
+
+def attribute(*values: str | None, on_entries: bool = False) -> Any:
+    """Declares a field of `Event` as an attribute. docs/extending.md says what follows from that."""
+    return field(default=values[0], metadata={"attribute": Attribute(values, on_entries)})
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +51,13 @@ class Event:
     text: str
     head: Span
     category: str
-    polarity: str = "pos"
-    modality: str = "actual"
-    type: str = "n/a"
-    degree: str = "n/a"
-    experiencer: str = "patient"
+    polarity: str = attribute("pos", "neg", on_entries=True)
+    modality: str = attribute("actual", "hedged", "hypothetical", "generic", on_entries=True)
+    type: str = attribute("n/a", "aspectual", "evidential")
+    degree: str = attribute("n/a", "little", "most")
+    experiencer: str = attribute("patient", "other", on_entries=True)
     concept: str | None = None
-    laterality: str | None = None
+    laterality: str | None = attribute(None, "left", "right", "bilateral", on_entries=True)
     value: str | None = None
     unit: str | None = None
     section: str | None = None
@@ -67,6 +76,12 @@ class Event:
         if len(vars(event)) != len(vars(self)):
             raise TypeError(f"an event has no {min(changes.keys() - vars(self).keys())}")
         return event
+
+
+ATTRIBUTES: dict[str, Attribute] = {f.name: f.metadata["attribute"] for f in fields(Event) if "attribute" in f.metadata}
+# The values of each attribute, its default first.
+EVENT_ATTRIBUTES = {name: declared.values for name, declared in ATTRIBUTES.items()}
+ENTRY_ATTRIBUTES = tuple(name for name, declared in ATTRIBUTES.items() if declared.on_entries)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

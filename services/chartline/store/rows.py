@@ -22,6 +22,11 @@ _DAYS = ("earliest", "latest", "first_noted", "last_noted")
 _PLAIN_ENTRY_FIELDS = tuple(f.name for f in fields(Entry) if f.name not in (*_DAYS, "codes", "conflicts", "mentions"))
 # A claim's fields before this one have columns of their own.
 _PACKED_FROM = Claim._fields.index("signature")
+# Release 0.1.0 stored a claim as an array of these fields.
+_POSITIONAL_FIELDS = """signature day category language polarity modality experiencer tense value unit date basis role
+    relative slack end_date stopped sentence previous following follows confidence salience review corrected label
+    referring""".split()
+_POSITIONAL_SIGNATURE = ("concept", "side", "sites", "result")
 
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -55,7 +60,7 @@ def claim_to_row(claim: Claim) -> dict[str, Any]:
         "text": claim.text,
         "merge_key": claim.key,
         "follows": " ".join(map(str, claim.follows)),
-        "claim": _compact(claim[_PACKED_FROM:]),
+        "claim": _compact(_by_name(claim)),
     }
 
 
@@ -63,11 +68,25 @@ def claims_from_rows(rows: Sequence[Sequence[Any]], notes: Mapping[int, NoteRef]
     """Each row begins with revision_id, begin, end, text, merge_key and claim."""
     # One call to the parser for all rows takes a fraction of the time of one for each.
     packed = json.loads(f"[{','.join([row[5] for row in rows])}]")
-    new = tuple.__new__
-    return [
-        new(Claim, (notes[row[0]], *row[1:5], new(Signature, rest[0]), *rest[1:]))
-        for row, rest in zip(rows, packed, strict=True)
-    ]
+    claims = []
+    for row, stored in zip(rows, packed, strict=True):
+        named = stored if isinstance(stored, dict) else _from_positions(stored)
+        named["signature"] = Signature(**named["signature"])
+        claims.append(Claim(notes[row[0]], row[1], row[2], row[3], row[4], **named))
+    return claims
+
+
+def _by_name(claim: Claim) -> dict[str, Any]:
+    """The fields that have no column, without those that are at their default."""
+    defaults = Claim._field_defaults
+    packed = zip(Claim._fields[_PACKED_FROM:], claim[_PACKED_FROM:], strict=True)
+    named = {name: value for name, value in packed if name not in defaults or value != defaults[name]}
+    return named | {"signature": claim.signature._asdict()}
+
+
+def _from_positions(values: Sequence[Any]) -> dict[str, Any]:
+    named = dict(zip(_POSITIONAL_FIELDS, values, strict=True))
+    return named | {"signature": dict(zip(_POSITIONAL_SIGNATURE, named["signature"], strict=True))}
 
 
 def entry_to_row(entry: Entry) -> dict[str, Any]:

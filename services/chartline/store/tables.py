@@ -21,6 +21,8 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
+from chartline.records.mentions import ATTRIBUTES, ENTRY_ATTRIBUTES
+
 metadata = MetaData()
 
 # SQLite numbers rows only through a column that is declared INTEGER.
@@ -100,7 +102,7 @@ mentions = Table(
     Column("text", Text, nullable=False),
     # The begins of the mentions that the note puts before this one, joined by spaces.
     Column("follows", Text, nullable=False),
-    # All else that merging needs, as a JSON array.
+    # All else that merging needs, as a JSON object.
     Column("claim", Text, nullable=False),
     Index("ix_mentions_key", "person_id", "merge_key"),
 )
@@ -115,12 +117,9 @@ entries = Table(
     Column("concept", Text),
     Column("codes", JSON, nullable=False),
     Column("category", Text, nullable=False),
-    Column("laterality", Text),
     Column("value", Text),
     Column("unit", Text),
-    Column("polarity", Text, nullable=False),
-    Column("modality", Text, nullable=False),
-    Column("experiencer", Text, nullable=False),
+    *(Column(name, Text, nullable=None in ATTRIBUTES[name].values) for name in ENTRY_ATTRIBUTES),
     Column("planned", Boolean, nullable=False),
     Column("date", Text),
     Column("date_basis", Text),

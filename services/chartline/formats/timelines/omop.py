@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import count
 
 from chartline.records.entry import Citation, Entry, Timeline
+from chartline.records.mentions import ENTRY_ATTRIBUTES
 
 COLUMNS: dict[str, type] = {
     "note_nlp_id": int,
@@ -56,7 +57,7 @@ def _concept_id(entry: Entry) -> int:
 
 
 def _modifiers(entry: Entry, mention: Citation) -> str:
-    names = ("concept", "category", "polarity", "modality", "experiencer", "laterality", "value", "unit", "date_basis")
+    names = ("concept", "category", *ENTRY_ATTRIBUTES, "value", "unit", "date_basis")
     modifiers = {name: getattr(entry, name) for name in (*names, "end_date", "review")}
     modifiers |= {"planned": "true" if entry.planned else None, "entry_id": entry.id}
     modifiers |= {"patient_id": mention.patient_id, "source": mention.source}

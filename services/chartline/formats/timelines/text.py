@@ -5,12 +5,15 @@ import io
 import json
 
 from chartline.records.entry import Entry, Timeline, entry_to_json, timeline_to_json
+from chartline.records.mentions import ENTRY_ATTRIBUTES
 
-COLUMNS = (
+_FIXED_COLUMNS = (
     *("patient_id", "id", "date", "date_basis", "earliest", "latest", "end_date", "ongoing", "label", "concept"),
     *("codes", "category", "laterality", "value", "unit", "polarity", "modality", "experiencer", "planned"),
     *("first_noted", "last_noted", "confidence", "salience", "review", "notes", "conflicts", "mentions"),
 )
+# A new attribute comes last, so that no column moves.
+COLUMNS = tuple(dict.fromkeys((*_FIXED_COLUMNS, *ENTRY_ATTRIBUTES)))
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 

@@ -29,7 +29,7 @@ def with_attributes(document: Document, encoded: Encoded, resources: Resources) 
     }
     for row, evidence in enumerate(attribute_evidence(document) if resources.rules else ()):
         for name, value, weight in evidence:
-            if weight:
+            if weight and (name, value) in columns:
                 scores[row, columns[name, value]] += weight
     chosen: list[dict[str, Any]] = [{} for _ in document.events]
     certainty = np.array([event.confidence for event in document.events])

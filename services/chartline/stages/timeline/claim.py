@@ -1,11 +1,13 @@
 """What one mention says about an event. Days are proleptic ordinals, which are cheap to compare and subtract."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from functools import lru_cache
+from types import MappingProxyType
 from typing import NamedTuple
 
 from chartline.records.dates import bounds
+from chartline.records.mentions import ATTRIBUTES, Event
 from chartline.records.note import Note
 
 # How a claim's date relates to its event.
@@ -48,7 +50,10 @@ class Signature(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """A tuple, because a long record's claims are read back by the ten thousand. They sort in reading order."""
+    """What one mention says. Claims sort in reading order.
+
+    It is a tuple because a long record's claims are read back by the ten thousand. Its fields are stored by name.
+    """
 
     note: NoteRef
     begin: int
@@ -90,6 +95,12 @@ class Claim(NamedTuple):
     label: str | None = None
     # Whether it has its key from another mention of its note, as "the procedure" does.
     referring: bool = False
+    # Those of `OTHER_ATTRIBUTES` that are not at their default. Read one with `attribute`.
+    attributes: Mapping[str, str | None] = MappingProxyType({})
+
+    def attribute(self, name: str) -> str | None:
+        """The mention's value of one of `OTHER_ATTRIBUTES`."""
+        return self.attributes.get(name, ATTRIBUTES[name].default)
 
     @property
     def planned(self) -> bool:
@@ -101,6 +112,15 @@ class Claim(NamedTuple):
 
     def __repr__(self) -> str:
         return f"Claim({self.note.note_id!r}, {self.begin}, {self.end})"
+
+
+# The attributes for which a claim has no field. The side is in its signature.
+OTHER_ATTRIBUTES = tuple(name for name in ATTRIBUTES if name not in (*Claim._fields, "laterality"))
+
+
+def attributes_of(event: Event) -> dict[str, str | None]:
+    """What `Claim.attributes` holds for an event."""
+    return {name: value for name in OTHER_ATTRIBUTES if (value := getattr(event, name)) != ATTRIBUTES[name].default}
 
 
 @lru_cache(maxsize=16384)

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 from hashlib import blake2b
+from typing import Any
 
 from chartline.records.entry import Citation, Conflict, Entry
+from chartline.records.mentions import ATTRIBUTES, ENTRY_ATTRIBUTES
 from chartline.stages.timeline import dating
-from chartline.stages.timeline.claim import SESSION, Claim, Signature, days, iso
+from chartline.stages.timeline.claim import OTHER_ATTRIBUTES, SESSION, Claim, Signature, days, iso
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.episodes import goes_on, is_lasting
 from chartline.stages.timeline.labels import label_of
@@ -56,6 +58,7 @@ def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
         polarity=polarity,
         modality=modality,
         experiencer=first.experiencer,
+        **_other_attributes(claims),
         planned=not reports and polarity == "pos" and modality in ("actual", "hedged"),
         date=when.date,
         date_basis=when.basis,
@@ -73,6 +76,17 @@ def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
             Citation(c.note.patient_id, c.note.source, c.note.note_id, c.begin, c.end, c.text) for c in claims
         ),
     )
+
+
+def _other_attributes(claims: Sequence[Claim]) -> dict[str, Any]:
+    """For each attribute that merging knows nothing of: its last correction, else its last value but the default."""
+    merged = {}
+    for name in OTHER_ATTRIBUTES:
+        if name in ENTRY_ATTRIBUTES:
+            corrected = [claim for claim in claims if name in claim.corrected]
+            telling = corrected or [claim for claim in claims if name in claim.attributes]
+            merged[name] = telling[-1].attribute(name) if telling else ATTRIBUTES[name].default
+    return merged
 
 
 def _commonest(values: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event, Span
 from chartline.stages.note_context import sentence_index
-from chartline.stages.timeline.claim import SESSION, Claim, NoteRef
+from chartline.stages.timeline.claim import SESSION, Claim, NoteRef, attributes_of
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.reviews import with_reviews
 from chartline.stages.timeline.salience import of_mention
@@ -59,6 +59,7 @@ def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[D
             modality="hypothetical" if feared else event.modality,
             experiencer=event.experiencer,
             tense=event.doc_time_rel or "before",
+            attributes=attributes_of(event),
             value=value,
             unit=value and event.unit,
             **timing._asdict(),

@@ -5,7 +5,7 @@ from typing import Any
 
 from chartline.records.decision import REVIEWS, Decision
 from chartline.records.document import Document
-from chartline.stages.timeline.claim import ONSET, SESSION, Claim, NoteRef, Signature, days
+from chartline.stages.timeline.claim import ONSET, OTHER_ATTRIBUTES, SESSION, Claim, NoteRef, Signature, days
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 
@@ -35,6 +35,7 @@ def _corrected(claim: Claim, changes: Mapping[str, str | None], matcher: Concept
     if not changes:
         return claim
     plain: dict[str, Any] = {name: value for name, value in changes.items() if name in Claim._fields}
+    plain["attributes"] = {**claim.attributes, **{name: changes[name] for name in OTHER_ATTRIBUTES if name in changes}}
     claim = claim._replace(**plain, corrected=tuple(sorted({*claim.corrected, *changes})))
     concept, side = changes.get("concept", claim.signature.concept), changes.get("laterality", claim.signature.side)
     signature = matcher.signature(concept, claim.text, claim.category, side, claim.value)
