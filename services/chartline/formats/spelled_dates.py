@@ -3,23 +3,26 @@
 import re
 from datetime import date, datetime, time, timedelta, timezone
 
-from chartline.formats.words import MONTHS, WEEKDAYS
+from chartline.languages import all_languages, joined
 from chartline.records.errors import InputError
 from chartline.records.folding import fold
 
+# A field is read before its note's language is known.
+_WORDS = joined([language.field_dates for language in all_languages()])
+_MONTHS = {name: int(number) for number, names in _WORDS.months.items() for name in names}
 _LONGEST = 80
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-][\d:]+)?)?")
 _COMPACT = re.compile(
     r"(\d{4})(\d\d)(\d\d)(?:[T ]?(\d\d)(?::?(\d\d)(?::?(\d\d)(?:\.(\d{1,6})\d*)?)?)?)?(Z|[+-]\d\d:?\d\d)?", re.ASCII
 )
 _CLOCK = re.compile(
-    r"(?:t|[ ,:]+(?:at |a |- )?)(?P<hour>\d\d?)(?=:\d| ?h| ?[ap]\.?m)"
+    rf"(?:t|[ ,:]+(?:(?:{_WORDS.before_clock.pattern}|-) )?)(?P<hour>\d\d?)(?=:\d| ?h| ?[ap]\.?m)"
     r"(?:(?::| ?h ?)(?P<minute>\d\d)?(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?)?"
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>z|utc|gmt|[ecmp][sd]t|ces?t|bst)? ?(?P<offset>[+-]\d\d(?::?\d\d)?)?$"
 )
 _NUMERIC = re.compile(r"(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d{4}|\d\d)\.?")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d\d?)\.?")
-_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b")
+_ORDINAL = re.compile(rf"(?<=\d)(?:{_WORDS.ordinal_endings.pattern})\b")
 _SERIAL = re.compile(r"([1-7]\d{4})(?:[.,](\d+))?")
 _SERIAL_ZERO = datetime(1899, 12, 30)
 # Two-digit years up to this one are of the 2000s, as in POSIX.
@@ -107,12 +110,12 @@ def _day(text: str, name: str, day_first: bool | None, last_year: int) -> date:
             )
         day, month = (first, second) if (day_first if shown is None else shown) else (second, first)
         return date(_year(match[3], last_year), month, day)
-    words = [word for word in re.findall(r"[^\W\d_]+|\d+", _ORDINAL.sub("", text)) if word not in ("le", "of", "the")]
+    words = [word for word in re.findall(r"[^\W\d_]+|\d+", _ORDINAL.sub("", text)) if word not in _WORDS.fillers]
     # French "mar." is Tuesday where a month follows.
-    if len(words) == 4 and words[0] in WEEKDAYS:
+    if len(words) == 4 and words[0] in _WORDS.weekdays:
         del words[0]
-    (month,) = (MONTHS[word] for word in words if word in MONTHS)
-    one, other = (word for word in words if word not in MONTHS)
+    (month,) = (_MONTHS[word] for word in words if word in _MONTHS)
+    one, other = (word for word in words if word not in _MONTHS)
     day_digits, year_digits = (other, one) if len(one) == 4 else (one, other)
     return date(_year(year_digits, last_year), month, int(day_digits[:3]))
 

@@ -1,24 +1,5 @@
 """The English and French words that readers recognise, without case or accents."""
 
-_MONTH_NAMES = (
-    "january jan janvier janv",
-    "february feb fevrier fevr fev",
-    "march mar mars",
-    "april apr avril avr",
-    "may mai",
-    "june jun juin",
-    "july jul juillet juil juill",
-    "august aug aout",
-    "september sep sept septembre",
-    "october oct octobre",
-    "november nov novembre",
-    "december dec decembre",
-)
-_WEEKDAY_NAMES = """monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun
-    lundi mardi mercredi jeudi vendredi samedi dimanche lun mar mer jeu ven sam dim"""
-MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-WEEKDAYS = frozenset(_WEEKDAY_NAMES.split())
-
 # The columns that hold each field, best first: ours, OMOP's, MIMIC's, then those of common exports.
 COLUMN_NAMES = {
     "patient_id": """patient_id person_id subject_id pat_id mrn patient_mrn ipp id_patient identifiant_patient

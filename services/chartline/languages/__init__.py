@@ -13,6 +13,7 @@ from chartline.languages.language import (
     language_of,
     unread_languages,
 )
+from chartline.languages.word_files import joined
 
 __all__ = [
     "LANGUAGES",
@@ -20,6 +21,7 @@ __all__ = [
     "Language",
     "all_languages",
     "get_language",
+    "joined",
     "language_of",
     "unread_languages",
 ]

@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from chartline.languages.parts.field_dates import FieldDateWords
+from chartline.languages.parts.frames import FrameWords
 from chartline.languages.parts.identity import Identity
 from chartline.languages.parts.segmentation import SegmentationWords
+from chartline.languages.parts.timeline import BodySite, TimelineWords
 from chartline.languages.parts.times import TimeWords
+from chartline.languages.parts.vocabulary import VocabularyWords
 from chartline.languages.word_files import Words, joined, read_part
 from chartline.records.document import Document
 
@@ -34,6 +38,26 @@ class Language:
     @cached_property
     def times(self) -> TimeWords:
         return read_part(TimeWords, self.folder / "times.toml")
+
+    @cached_property
+    def vocabulary(self) -> VocabularyWords:
+        return read_part(VocabularyWords, self.folder / "vocabulary.toml")
+
+    @cached_property
+    def timeline(self) -> TimelineWords:
+        return read_part(TimelineWords, self.folder / "timeline.toml")
+
+    @cached_property
+    def body_sites(self) -> dict[str, BodySite]:
+        return read_part(dict[str, BodySite], self.folder / "body_sites.toml")
+
+    @cached_property
+    def frames(self) -> FrameWords:
+        return read_part(FrameWords, self.folder / "frames.toml")
+
+    @cached_property
+    def field_dates(self) -> FieldDateWords:
+        return read_part(FieldDateWords, self.folder / "field_dates.toml")
 
 
 _FOLDERS = {file.parent for file in Path(__file__).parent.glob("*/*.toml")}

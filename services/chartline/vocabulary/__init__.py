@@ -1,4 +1,4 @@
-"""Clinical concepts with English and French names, and the matching of phrases to them."""
+"""Clinical concepts with their names in each language, and the matching of phrases to them."""
 
 from chartline.vocabulary.concept import Concept
 from chartline.vocabulary.lookup import Vocabulary, has_local_files, load_vocabulary

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from chartline.languages import LANGUAGES
+from chartline.languages import LANGUAGES, REFERENCE_LANGUAGE, all_languages
 from chartline.vocabulary.concept import Concept, Name
 from chartline.vocabulary.local import add_local, lineage, read_bytes
 from chartline.vocabulary.matching import Matcher
 from chartline.vocabulary.scanning import Scanner
 from chartline.vocabulary.shipped import read_names, read_shipped, shipped_files
-from chartline.vocabulary.wording import split, word_lists, wording
+from chartline.vocabulary.wording import split, wording
 
 _LOCAL = "+local"
 
@@ -32,9 +32,11 @@ class Vocabulary:
         self._scanners: dict[str, Scanner] = {}
         self._ancestors: dict[str, frozenset[str]] = {}
         self.concepts: tuple[Concept, ...] = tuple(self._concepts.values())
-        shipped = (*word_lists(), *(content for _, content in shipped_files()))
+        word_lists = [repr(language.vocabulary) for language in all_languages()]
+        shipped = [*word_lists, *(content for _, content in shipped_files())]
         contents = [text.encode() for text in shipped] + [data for _, data in local_files]
-        self.fingerprint: str = hashlib.sha256(b"\0".join(contents)).hexdigest()[:16] + _LOCAL * bool(local_files)
+        digest = hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+        self.fingerprint: str = digest + _LOCAL if local_files else digest
 
     def get(self, key: str | None) -> Concept | None:
         return self._concepts.get(key or "")
@@ -79,9 +81,11 @@ class Vocabulary:
 
     def _names_to_find(self, language: str) -> Iterator[Name]:
         for key, names in self._names.items():
-            # A drug's brands are written once, under either language.
+            if self._concepts[key].category == "occurrence":
+                continue
+            # A drug's brands are written once, under any language.
             is_drug = "medication" in self.ancestors(key)
-            for name in names if self._concepts[key].category != "occurrence" else ():
+            for name in names:
                 if name.language == language or (is_drug and name.text.istitle()):
                     yield name
 
@@ -98,7 +102,8 @@ class Vocabulary:
 
 
 def _known(language: str) -> str:
-    return language if language in LANGUAGES else LANGUAGES[0]
+    """A caller may ask in a language that has no folder, and still find drugs and abbreviations."""
+    return language if language in LANGUAGES else REFERENCE_LANGUAGE
 
 
 def load_vocabulary(extra: Sequence[Path] = ()) -> Vocabulary:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
-from chartline.languages import LANGUAGES
+from chartline.languages import LANGUAGES, REFERENCE_LANGUAGE, all_languages
 from chartline.vocabulary.concept import Concept, Name
 from chartline.vocabulary.wording import fold
 
+# The languages whose names the concept files hold. Any other has its names in its own folder.
+_COLUMNS = ("en", "fr")
 _NOT_IN_KEY = re.compile(r"[^a-z0-9]+")
 
 
@@ -27,21 +29,28 @@ def shipped_files() -> tuple[tuple[str, str], ...]:
     )
 
 
-def read_shipped() -> Iterator[tuple[Concept, list[str]]]:
-    """Each concept, with its names in each language as they are written in the file."""
+def read_shipped() -> Iterator[tuple[Concept, dict[str, str]]]:
+    """Each concept, with its names in each language as they are written."""
+    in_folders = {language.code: language.vocabulary.names for language in all_languages()}
     for category, content in shipped_files():
         above: list[Concept] = []
         for line in content.splitlines():
             if line and not line.startswith("#"):
                 depth = len(line) - len(line.lstrip())
-                english, french, *settings = line.split("|")
+                cells = line.split("|")
+                written = dict(zip(_COLUMNS, cells[: len(_COLUMNS)], strict=True))
+                key = slug(_label(written[REFERENCE_LANGUAGE]))
+                written |= {code: names[key] for code, names in in_folders.items() if key in names}
                 del above[depth:]
-                above.append(_concept(category, [english, french], "".join(settings).split(), above))
-                yield above[-1], [english, french]
+                above.append(_concept(key, category, written, "".join(cells[len(_COLUMNS) :]).split(), above))
+                yield above[-1], written
 
 
-def _concept(category: str, columns: list[str], settings: list[str], above: list[Concept]) -> Concept:
-    labels = [column.partition(";")[0].partition("{")[0].strip(" ~!") for column in columns]
+def _label(names: str) -> str:
+    return names.partition(";")[0].partition("{")[0].strip(" ~!")
+
+
+def _concept(key: str, category: str, written: dict[str, str], settings: list[str], above: list[Concept]) -> Concept:
     parents = [parent.key for parent in above[-1:]]
     like = above[-1] if above else Concept("", category, (), {}, lasting=False, salience=0.5)
     lasting, salience = like.lasting, like.salience
@@ -53,10 +62,10 @@ def _concept(category: str, columns: list[str], settings: list[str], above: list
         elif setting not in ("*", "gives-way"):
             salience = float(setting)
     return Concept(
-        key=slug(labels[0]),
+        key=key,
         category=category,
         parents=tuple(parents),
-        labels=dict(zip(LANGUAGES, labels, strict=True)),
+        labels={code: _label(written.get(code, written[REFERENCE_LANGUAGE])) for code in LANGUAGES},
         lasting=lasting,
         salience=salience,
         any_category=like.any_category or "*" in settings,
@@ -64,9 +73,9 @@ def _concept(category: str, columns: list[str], settings: list[str], above: list
     )
 
 
-def read_names(key: str, columns: list[str]) -> Iterator[Name]:
-    for language, column in zip(LANGUAGES, columns, strict=True):
-        for written in column.split(";"):
+def read_names(key: str, by_language: dict[str, str]) -> Iterator[Name]:
+    for language, names in by_language.items():
+        for written in names.split(";"):
             text, _, cues = written.strip().partition("{")
             ordinary = text.startswith("~") or len(text.lstrip("!")) <= 2
             # "CT" may be qualified freely; "K" may not.

@@ -1,23 +1,16 @@
 """Reduces a phrase to words that compare equal across case, accents, plurals, spellings and languages."""
 
 import re
-import tomllib
 import unicodedata
 from functools import cache, lru_cache
-from importlib.resources import files
 
-from chartline.languages import LANGUAGES
+from chartline.languages import LANGUAGES, all_languages, get_language, joined
+from chartline.languages.parts.vocabulary import Spelling
 
 WORD = re.compile(r"[0-9]+|[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*")
 
 _LETTERS = str.maketrans({"œ": "oe", "æ": "ae", "’": "'", "‐": "-", "‑": "-", "–": "-", "β": "beta", "α": "alpha"})
-_ELISION = re.compile(r"\b[ld]'(?=\w)|'s\b")
 _PLURAL_ABBREVIATION = re.compile(r"(?<=[A-Z]I)s\b")
-_ENDINGS = (
-    *(("iques", "ic"), ("ique", "ic"), ("euses", "eu"), ("euse", "eu"), ("eux", "eu"), ("eaux", "eau"), ("aux", "al")),
-    *(("elles", "el"), ("elle", "el"), ("iennes", "ien"), ("ienne", "ien"), ("ives", "if"), ("ive", "if")),
-    *(("ours", "or"), ("our", "or"), ("oux", "ou"), ("ches", "ch"), ("shes", "sh"), ("sses", "ss")),
-)
 _SHORTEST_STEM = 5
 
 
@@ -29,6 +22,17 @@ def fold(text: str) -> str:
     return "".join(part for part in parts if not unicodedata.combining(part))
 
 
+@cache
+def _spelling() -> Spelling:
+    return joined([language.vocabulary.spelling for language in all_languages()])
+
+
+@cache
+def _endings() -> list[tuple[str, str]]:
+    """The longest first."""
+    return sorted(_spelling().endings.items(), key=lambda item: -len(item[0]))
+
+
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """What a folded word shares with its plural, its feminine, its British spelling and often its translation."""
@@ -37,7 +41,7 @@ def stem(word: str) -> str:
         return word
     if len(word) > _SHORTEST_STEM:
         word = word.replace("ae", "e").replace("oe", "e").replace("z", "s")
-        for ending, replacement in _ENDINGS:
+        for ending, replacement in _endings():
             if word.endswith(ending):
                 return word.removesuffix(ending) + replacement
     if not word.endswith(("ss", "us")):
@@ -48,32 +52,39 @@ def stem(word: str) -> str:
 
 
 def split(phrase: str) -> list[str]:
-    """The folded words of a phrase. "d'" stands as "de" and "à" as "au", to differ from vitamins D and A."""
-    lowered = f" {_PLURAL_ABBREVIATION.sub('', phrase).lower()} ".replace(" à ", " au ")
-    return WORD.findall(_ELISION.sub(lambda match: " de " if match[0] == "d'" else " ", fold(lowered)))
+    """The folded words of a phrase, with what is elided dropped or written out."""
+    spelling = _spelling()
+    text = f" {_PLURAL_ABBREVIATION.sub('', phrase).lower()} "
+    for word, replacement in spelling.accented_words.items():
+        text = text.replace(f" {word} ", f" {replacement} ")
+    return WORD.findall(spelling.elisions.sub(lambda match: f" {spelling.elided_words.get(match[0], '')} ", fold(text)))
 
 
 class Wording:
-    """One language's small words, modifiers and synonyms. `words/en.toml` says what each list is for."""
+    """One language's small words, modifiers and synonyms. `VocabularyWords` says what each list is for."""
 
     def __init__(self, language: str) -> None:
-        lists = tomllib.loads(word_lists()[LANGUAGES.index(language)])
-        self.head_first: bool = lists["head_first"]
-        self.fillers, self.links, self.breaks, self.conjunctions, self.prefixes, self.suffixes, self.side_words = (
-            frozenset(fold(lists[name]).split())
-            for name in ("fillers", "links", "breaks", "conjunctions", "prefixes", "suffixes", "sides")
-        )
-        self.incidental = frozenset(map(stem, fold(lists["incidental"]).split()))
-        self.spoilers = frozenset(map(stem, fold(lists["spoilers"]).split()))
+        lists = get_language(language).vocabulary
+        self.head_first = lists.head_first
+        self.fillers = frozenset(fold(lists.fillers).split())
+        self.links = frozenset(fold(lists.links).split())
+        self.breaks = frozenset(fold(lists.breaks).split())
+        self.conjunctions = frozenset(fold(lists.conjunctions).split())
+        self.prefixes = frozenset(fold(lists.prefixes).split())
+        self.suffixes = frozenset(fold(lists.suffixes).split())
+        self.side_words = frozenset(fold(lists.sides).split())
+        self.incidental = frozenset(map(stem, fold(lists.incidental).split()))
+        self.spoilers = frozenset(map(stem, fold(lists.spoilers).split()))
         self._same: dict[str, str] = {}
-        for group in re.split(r"[;\n]", fold(lists["sites"] + lists["synonyms"])):
+        for group in re.split(r"[;\n]", fold(f"{lists.sites};{lists.synonyms}")):
             stems = [stem(word) for word in group.split()]
-            self._same.update(dict.fromkeys(stems[1:], stems[0]) if stems else {})
-        self.sites = self._terms(lists["sites"].replace(";", " "))
-        self.modifiers = self._terms(lists["modifiers"] + " " + lists["sides"])
-        self.carriers = {category: self._terms(words) for category, words in lists["carriers"].items()}
+            for synonym in stems[1:]:
+                self._same[synonym] = stems[0]
+        self.sites = self._terms(lists.sites.replace(";", " "))
+        self.modifiers = self._terms(lists.modifiers + " " + lists.sides)
+        self.carriers = {category: self._terms(words) for category, words in lists.carriers.items()}
         self.implied: dict[str, tuple[str, ...]] = {}
-        for line in re.split(r"[;\n]", fold(lists["implied"])):
+        for line in re.split(r"[;\n]", fold(lists.implied)):
             narrow, _, broad = line.partition(">")
             self.implied.update(dict.fromkeys(self._terms(narrow), tuple(self.term(word) for word in broad.split())))
 
@@ -89,12 +100,6 @@ class Wording:
 
     def _terms(self, words: str) -> frozenset[str]:
         return frozenset(map(self.term, fold(words).split()))
-
-
-@cache
-def word_lists() -> tuple[str, ...]:
-    folder = files(__package__) / "words"
-    return tuple((folder / f"{language}.toml").read_text(encoding="utf-8") for language in LANGUAGES)
 
 
 @cache

@@ -1,14 +1,18 @@
 """Which names may stand for the same thing, from the vocabulary and `families.toml`."""
 
+import tomllib
 from collections.abc import Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
+from chartline.languages import REFERENCE_LANGUAGE
+from chartline.stages.timeline.body_sites import narrowest, same_place, sites_in
 from chartline.stages.timeline.claim import Signature
-from chartline.stages.timeline.words import data_file, narrowest, plain_result, same_place, sites_in
+from chartline.stages.timeline.words import plain_result
 from chartline.vocabulary import Concept, Vocabulary, normalise
 
-_DATA = data_file("families.toml")
+_DATA = tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))
 _SUBTYPES: dict[str, str] = _DATA.pop("subtypes")
 LISTS: dict[str, list[str]] = _DATA
 
@@ -65,7 +69,7 @@ class ConceptMatcher:
         if self.is_a(concept, "medication"):
             return Signature(concept, None, "", None)
         # "Biopsy" with the result "benign" in one note and "negative" in the next is one biopsy.
-        sites = sites_in(text) or sites_in(self.name(concept, "en"))
+        sites = sites_in(text) or sites_in(self.name(concept, REFERENCE_LANGUAGE))
         return Signature(concept, side, sites, None if self.traits(concept).described else result)
 
     def name(self, concept: str, language: str) -> str:
@@ -140,4 +144,4 @@ class ConceptMatcher:
         return found is not None and found.gives_way
 
     def _names_a_place(self, concept: str) -> bool:
-        return bool(sites_in(self.name(concept, "en")))
+        return bool(sites_in(self.name(concept, REFERENCE_LANGUAGE)))

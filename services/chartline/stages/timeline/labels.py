@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
+from chartline.languages import REFERENCE_LANGUAGE
+from chartline.stages.timeline.body_sites import site_name, sites_in
 from chartline.stages.timeline.claim import Claim, Signature
 from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
-from chartline.stages.timeline.words import site_name, sites_in
 
 _LONGEST_ABBREVIATION = 5
 _CACHED = 1 << 14
@@ -38,8 +39,8 @@ def _says_more(text: str, language: str, concept: str, matcher: ConceptMatcher) 
 def _by_name(signature: Signature, language: str, matcher: ConceptMatcher) -> str:
     """The concept's name, with the sites that it does not imply."""
     concept = signature.concept or ""
-    names = [matcher.name(ancestor, "en") for ancestor in matcher.vocabulary.ancestors(concept)]
-    implied = " ".join(map(sites_in, [*names, *matcher.vocabulary.names(concept, "en")])).split()
+    names = [matcher.name(ancestor, REFERENCE_LANGUAGE) for ancestor in matcher.vocabulary.ancestors(concept)]
+    implied = " ".join(map(sites_in, [*names, *matcher.vocabulary.names(concept, REFERENCE_LANGUAGE)])).split()
     sites = [] if matcher.traits(concept).operation else [s for s in signature.sites.split() if s not in implied]
     return ", ".join([matcher.name(concept, language), *(site_name(site, language) for site in sites)])
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from chartline.languages import REFERENCE_LANGUAGE, language_of
 from chartline.records.decision import REVIEWS, Decision
 from chartline.records.document import Document
 from chartline.stages.timeline.claim import ONSET, OTHER_ATTRIBUTES, SESSION, Claim, NoteRef, Signature, days
@@ -58,6 +59,8 @@ def _corrected(claim: Claim, changes: Mapping[str, str | None], matcher: Concept
 def _missed(document: Document, begin: int, end: int) -> Claim:
     """A claim for an event that the model did not find. The correction then gives it its category and key."""
     note = NoteRef.of(document.note)
+    # A user may also add an event to a note in a language that Chartline does not read.
+    language = REFERENCE_LANGUAGE if document.skipped else language_of(document).code
     return Claim(
         note=note,
         begin=begin,
@@ -67,5 +70,5 @@ def _missed(document: Document, begin: int, end: int) -> Claim:
         signature=Signature(None, None, "", None),
         day=note.day,
         category="",
-        language=document.language or "en",
+        language=language,
     )
