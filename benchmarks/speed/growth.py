@@ -9,8 +9,9 @@ from benchmarks.speed.measuring import Row, typical
 from benchmarks.speed.picture import bars
 from benchmarks.speed.samples import Sample
 from chartline.formats.reading import ReadOptions, read_notes
+from chartline.stages.frames.domains.breast import BREAST_SCHEMA
 from chartline.stages.frames.routing import is_report
-from chartline.stages.frames.schema import BREAST_SCHEMA, read_schema
+from chartline.stages.frames.schema import read_schema
 
 _MOST_TIMES = 12
 # Memory is flat if ten times the notes take no more than this many times as much.

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 from chartline.records.document import Document
@@ -46,3 +47,15 @@ def test_corrections_retractions_and_restrictions_reach_the_lesion(store):
     store.save([retraction, seen(2021, 12, 4, version=2), seen(2023, 30, 6, confidentiality="restricted")])
     assert rows(store, SIZES.format("p")) == [("2021", 12, 4), ("2022", 15, 5)]
     assert rows(store, "SELECT DISTINCT note_id FROM note_frames ORDER BY note_id") == [("2021",), ("2022",)]
+
+
+def test_frames_of_another_domain_are_kept_apart_from_breast_imaging(store):
+    breast = seen(2020, 8, 3)
+    other = seen(2021, 11, 5)
+    other = replace(other, frames=tuple(replace(frame, domain="thyroid") for frame in other.frames))
+    store.save([breast, other])
+    kept = rows(store, "SELECT domain, count(*) FROM note_frames GROUP BY domain ORDER BY domain")
+    assert kept == [("breast", 2), ("thyroid", 2)]
+    assert rows(store, "SELECT score FROM risk_scores") == [(3,)]
+    store.rebuild("p")
+    assert rows(store, SIZES.format("p")) == [("2020", 8, 3)]

@@ -77,6 +77,7 @@ def report(day, size, score):
     frames = (
         Frame("lesion", common | {"organ": "breast", "clock": 2, "size_mm": size}, parts, "o1"),
         Frame("risk_score", common | {"score": score}, (mention(f"BI-RADS {score}", "trigger"),), "o2"),
+        Frame("lesion", {"lobe": "left", "volume": 1.5}, (mention("Ultrasound", "trigger"),), "o3", "thyroid"),
     )
     return replace(written(day, text, patient_id="breast"), frames=frames)
 

@@ -242,6 +242,7 @@ def test_three_reports_show_one_lesion_with_three_sizes_and_its_scopes(page, cli
     expect(page.locator(".text mark")).to_have_text(["Left", "mass", "11 mm"])
     scopes = {role: "".join(page.locator(f"[data-role={role}]").all_text_contents()) for role in ("laterality", "size")}
     assert scopes == {"laterality": "Left breast: a mass at 2 o'clock. It measures 11 mm", "size": "It measures 11 mm"}
+    expect(page.get_by_role("button", name="thyroid: lesion")).to_contain_text("lobe: left, volume: 1.5")
 
 
 def test_a_search_by_concept_leads_to_the_entry(page, client):

@@ -1,4 +1,4 @@
-"""`chartline frames`: the part of a bundle that finds frames."""
+"""`chartline frames`: the models of a bundle that find frames, one for each domain."""
 
 import json
 from importlib.util import find_spec
@@ -9,9 +9,9 @@ import typer
 
 from chartline.cli import options
 from chartline.cli.console import progress_bar, tell
-from chartline.records.errors import BundleError, ChartlineError, InputError
+from chartline.records.errors import ChartlineError, InputError
 
-app = typer.Typer(no_args_is_help=True, help="Train, copy and score the frames model of a bundle.")
+app = typer.Typer(no_args_is_help=True, help="Train, copy, remove and score the frames models of a bundle.")
 
 _CORPUS = Path("corpus/frames")
 
@@ -29,14 +29,14 @@ def train(
     recipe: Annotated[Path | None, typer.Option(envvar="CHARTLINE_FRAMES_RECIPE", help="Settings, in TOML.")] = None,
     threads: options.Threads = None,
 ) -> None:
-    """Train a frames model, and add it to a bundle in place of any that it has."""
+    """Train a frames model, and add it to a bundle in place of any that it has for the same domain."""
     if not all(map(find_spec, ("torch", "transformers", "onnx"))):
         raise ChartlineError("training needs the extra 'train': install it with pip install '.[train]'")
     import torch
 
     from chartline.inference.bundle import load_bundle
     from chartline.inference.local import usable_cores
-    from chartline.stages.frames.schema import BREAST_SCHEMA
+    from chartline.stages.frames.domains.breast import BREAST_SCHEMA
     from chartline.training.frames.export import train_part
     from chartline.training.frames.recipe import FramesRecipe
     from chartline.training.recipe import read_settings
@@ -55,19 +55,38 @@ def train(
 def copy(
     source: Annotated[Path, typer.Argument(metavar="FROM", help="A bundle that has a frames model.")],
     bundle: Destination,
+    domain: Annotated[
+        str | None, typer.Option(envvar="CHARTLINE_FRAMES_DOMAIN", help="The domain to copy; by default, all.")
+    ] = None,
 ) -> None:
-    """Copy the frames model of one bundle into another."""
+    """Copy the frames models of one bundle into another."""
     from chartline.inference.bundle import load_bundle
-    from chartline.training.frames.part import copy_part
+    from chartline.training.frames.bundling import copy_part
 
-    copied = copy_part(load_bundle(source), load_bundle(bundle))
+    copied = copy_part(load_bundle(source), load_bundle(bundle), domain)
     tell(f"Added a frames model to {bundle}, which is now the bundle {copied.hash}.")
+
+
+@app.command()
+def remove(
+    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="The bundle that loses the frames model.")],
+    domain: Annotated[str, typer.Argument(metavar="DOMAIN", help="The name of its schema, such as breast.")],
+) -> None:
+    """Delete the frames model of one domain from a bundle."""
+    from chartline.inference.bundle import load_bundle
+    from chartline.training.frames.bundling import remove_model
+
+    smaller = remove_model(load_bundle(bundle), domain)
+    tell(f"Removed the domain {domain} from {bundle}, which is now the bundle {smaller.hash}.")
 
 
 @app.command()
 def evaluate(
     corpus: Corpus = _CORPUS,
     split: Annotated[str, typer.Option(envvar="CHARTLINE_SPLIT", help="train, dev or test.")] = "test",
+    domain: Annotated[
+        str | None, typer.Option(envvar="CHARTLINE_FRAMES_DOMAIN", help="The domain; by default, the one added last.")
+    ] = None,
     model: options.ModelFolder = None,
     threads: options.Threads = None,
     triton: options.Triton = None,
@@ -78,10 +97,9 @@ def evaluate(
     from chartline.training.frames.corpus import read_corpus
 
     loaded = options.load_resources(model, threads=threads, triton=triton).model
-    if (frames := frames_model(loaded.bundle)) is None:
-        raise BundleError(f"{loaded.bundle.folder} has no frames model: add one with `chartline frames train`")
+    frames = frames_model(loaded.bundle, domain)
     if not (reports := read_corpus(corpus, frames.schema).get(split)):
         raise InputError(f"{corpus} has no {split} reports: list their patients in its splits.toml")
     scores = evaluation.evaluate(frames, loaded.backend, reports)
     rounded = {name: {metric: round(f1, 3) for metric, f1 in own.items()} for name, own in scores.items()}
-    typer.echo(json.dumps({"reports": len(reports), **rounded}, indent=1))
+    typer.echo(json.dumps({"domain": frames.schema.name, "reports": len(reports), **rounded}, indent=1))

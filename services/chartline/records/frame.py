@@ -7,6 +7,8 @@ from typing import Any
 from chartline.records.mentions import Span
 
 TRIGGER = "trigger"
+# The domain of breast imaging, and of any frame that names none.
+BREAST = "breast"
 
 FieldValue = int | float | str
 
@@ -31,6 +33,8 @@ class Frame:
     mentions: tuple[FrameMention, ...]
     # The frames of a note that describe one thing have the same object.
     object: str = ""
+    # The name of the schema that defines its type and fields.
+    domain: str = BREAST
 
     @property
     def trigger(self) -> FrameMention:
@@ -42,7 +46,8 @@ def frame_to_json(frame: Frame) -> dict[str, Any]:
         {"begin": m.begin, "end": m.end, "text": m.text, "role": m.role, "scope": _span_to_json(m.scope)}
         for m in frame.mentions
     ]
-    return {"type": frame.type, "fields": dict(frame.fields), "mentions": mentions, "object": frame.object}
+    written = {"type": frame.type, "fields": dict(frame.fields), "mentions": mentions, "object": frame.object}
+    return written if frame.domain == BREAST else written | {"domain": frame.domain}
 
 
 def frame_from_json(data: Mapping[str, Any]) -> Frame:
@@ -50,7 +55,7 @@ def frame_from_json(data: Mapping[str, Any]) -> Frame:
         FrameMention(m["begin"], m["end"], m["text"], m["role"], Span(m["scope"]["begin"], m["scope"]["end"]))
         for m in data["mentions"]
     )
-    return Frame(data["type"], dict(data["fields"]), mentions, data["object"])
+    return Frame(data["type"], dict(data["fields"]), mentions, data["object"], data.get("domain", BREAST))
 
 
 def _span_to_json(span: Span) -> dict[str, int]:

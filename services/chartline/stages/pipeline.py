@@ -18,7 +18,7 @@ from chartline.stages.segmentation.stage import segment
 class Stage:
     name: str
     function: Callable[[Sequence[Document], Resources], list[Document]]
-    # The bundle's graphs that it calls.
+    # The bundle's graphs that it calls. A name also stands for those that extend it, such as `frames_thyroid`.
     graphs: tuple[str, ...] = ()
     reads_vectors: bool = False
 

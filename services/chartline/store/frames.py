@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from chartline.records.document import Document
 from chartline.records.frame import Frame, frame_from_json, frame_to_json
-from chartline.stages.frames.following import Followed, Report, follow
+from chartline.stages.frames.domains.breast.lesion_tracking import Followed, Report, follow
 from chartline.stages.timeline import NoteRef
 from chartline.store import tables
 from chartline.store.database import in_parts
@@ -77,4 +77,4 @@ def _key(note: Any) -> tuple[str, str, str]:
 def _frame_to_row(frame: Frame) -> dict[str, Any]:
     common = {name: frame.fields.get(name) for name in ("laterality", "temporality")}
     score = frame.fields.get("score")
-    return frame_to_json(frame) | common | {"score": score if isinstance(score, int) else None}
+    return frame_to_json(frame) | common | {"domain": frame.domain, "score": score if isinstance(score, int) else None}

@@ -10,7 +10,7 @@ from chartline.store.database import Database
 from chartline.store.errors import StoreError
 
 # The newest migration. It is named here so that opening a database need not load Alembic.
-HEAD = "0001"
+HEAD = "0002"
 # A hospital's own Alembic history may share the database.
 VERSION_TABLE = "chartline_version"
 _VERSION_QUERY = text(f"SELECT version_num FROM {VERSION_TABLE}")

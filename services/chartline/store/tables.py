@@ -151,6 +151,7 @@ frames = Table(
     Column("laterality", Text),
     Column("temporality", Text),
     Column("score", Integer),
+    Column("domain", Text, nullable=False, server_default="breast"),
 )
 
 # One row for each report that describes a lesion.

@@ -43,7 +43,7 @@ class AnnotationStep:
         # Without its vectors, a note goes through the earlier stages again.
         first = 0 if ANNOTATION_STAGES[position].reads_vectors else position
         called = {graph for stage in ANNOTATION_STAGES[first : position + 1] for graph in stage.graphs}
-        self._graphs = [graph for graph in resources.model.bundle.graphs if graph in called]
+        self._graphs = [graph for graph in resources.model.bundle.graphs if graph.partition("_")[0] in called]
 
     def run(self, documents: Sequence[Document]) -> list[Document]:
         try:

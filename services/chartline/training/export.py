@@ -25,7 +25,7 @@ from chartline.inference.bundle import (
 from chartline.inference.windows import PIECE_COLUMNS
 from chartline.records.errors import BundleError
 from chartline.stages.head_inputs import MENTION_FEATURES
-from chartline.training.frames.part import bundle_with_part, copy_part
+from chartline.training.frames.bundling import bundle_with_part, copy_part
 from chartline.training.network import Network, PairClassifier
 from chartline.training.pretrained import Trainable, untrained_network
 from chartline.training.quantise import compact_head, quantised_encoder, stored_weights

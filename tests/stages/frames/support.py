@@ -5,6 +5,7 @@ from functools import cache
 from chartline.records.document import Document
 from chartline.records.mentions import Span
 from chartline.stages.frames.decoding import inherit
+from chartline.stages.frames.domains.breast import BREAST_SCHEMA
 from chartline.stages.frames.model import Found
 from chartline.stages.frames.schema import read_schema
 from chartline.stages.frames.stage import as_frames
@@ -12,7 +13,10 @@ from chartline.training.corpora.markup import parse_inline
 from chartline.training.frames.corpus import read_report
 from tests.support import note
 
-breast = cache(read_schema)
+
+@cache
+def breast():
+    return read_schema(BREAST_SCHEMA)
 
 
 def report(markup):

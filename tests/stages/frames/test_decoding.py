@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from chartline.records.errors import InputError
 from chartline.stages.frames.cliques import TooIntricateError, all_cliques
 from chartline.stages.frames.decoding import agreeing_classes
+from chartline.stages.frames.domains.breast import BREAST_SCHEMA
 from chartline.stages.frames.measures import read_measure
 from chartline.stages.frames.routing import is_report
-from chartline.stages.frames.schema import BREAST_SCHEMA, read_schema
+from chartline.stages.frames.schema import read_schema
 from tests.stages.frames.support import breast, fields_of, framed
 from tests.support import note
 

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from chartline.stages.frames import relations as runtime
+from chartline.stages.frames.features import Columns
 from chartline.stages.frames.positions import Placed
-from chartline.stages.frames.reading import Columns
 from chartline.training.frames import relations as trained
 from tests.stages.frames.support import breast
 

@@ -114,9 +114,9 @@ def test_three_reports_give_one_lesion_with_three_sizes(resources, tmp_path):
     assert "8 mm on 2023-01-10, 11 mm on 2023-07-12, 15 mm on 2023-08-20" in shown
 
 
-def test_the_scores_on_the_test_reports_reach_their_targets(resources):
+def test_the_scores_on_the_development_reports_reach_their_targets(resources):
     model = frames_model(resources.model.bundle)
-    reports = read_corpus(REPOSITORY / "corpus/frames", model.schema)["test"]
+    reports = read_corpus(REPOSITORY / "corpus/frames", model.schema)["dev"]
     scores = evaluate(model, resources.model.backend, reports)
     assert scores["all"]["mention"] >= 0.93
     assert scores["all"]["frame support"] >= 0.85

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from chartline.inference.backend import Floats
 from chartline.stages.frames.cliques import all_cliques
+from chartline.stages.frames.features import BEGIN, LAST, OUTSIDE, TAGS, UNIT, Columns, Features, unfinished
 from chartline.stages.frames.lexicon import Terms
 from chartline.stages.frames.positions import Placed
-from chartline.stages.frames.reading import BEGIN, LAST, OUTSIDE, TAGS, UNIT, Columns, Reading, unfinished
 from chartline.stages.frames.relations import Links
 from chartline.stages.frames.schema import Schema, Stated, Value
 from chartline.stages.ner.viterbi import best_tags
@@ -39,7 +39,7 @@ class Clique:
     object: str = ""
 
 
-def place(mentions: Sequence[Labelled], reading: Reading, columns: Columns) -> Placed:
+def place(mentions: Sequence[Labelled], reading: Features, columns: Columns) -> Placed:
     ranges = np.array([reading.words.covering(m.begin, m.end) for m in mentions], dtype=np.int64).reshape(-1, 2)
     labels = np.array([columns.labels.index(mention.label) for mention in mentions], dtype=np.int64)
     kinds = labels, columns.type_of_label[labels], columns.is_trigger[labels].astype(np.int64)
@@ -47,7 +47,7 @@ def place(mentions: Sequence[Labelled], reading: Reading, columns: Columns) -> P
 
 
 def find_mentions(
-    outputs: Floats, reading: Reading, text: str, columns: Columns, transitions: Floats, terms: Terms
+    outputs: Floats, reading: Features, text: str, columns: Columns, transitions: Floats, terms: Terms
 ) -> list[Labelled]:
     """In reading order. Where two types claim a word, the mention with the higher score keeps it."""
     starts = reading.sentence_starts

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from chartline.records.frame import Frame
+from chartline.stages.frames.domains import domain_named
 from chartline.stages.frames.schema import Schema
-from chartline.stages.frames.sites import site_agreement
 
 # A frame is compared with only so many objects, and so many frames of each, which keeps a long report linear.
 _MOST_CANDIDATES = 100
@@ -23,10 +23,11 @@ class _Description:
     current: bool
 
 
-def with_objects(frames: Sequence[Frame], schema: Schema) -> list[Frame]:
-    """A frame joins the object that it agrees with most. If two are as good it stays apart.
+def with_objects(frames: Sequence[Frame], schema: Schema, first_number: int = 1) -> list[Frame]:
+    """Give each frame the object that it agrees with most, or one of its own if two are as good.
 
-    Full descriptions go first, so that "the left mass" can choose among all of them.
+    Objects are numbered from `first_number`. Full descriptions go first, so that "the left mass"
+    can choose among all of them.
     """
     described = [_described(frame, schema) for frame in frames]
     objects: dict[str, list[list[_Description]]] = defaultdict(list)
@@ -43,7 +44,9 @@ def with_objects(frames: Sequence[Frame], schema: Schema) -> list[Frame]:
         best[0].append(own)
         owners[index] = id(best[0])
     names: dict[int, str] = {}
-    return [replace(frame, object=names.setdefault(owners[i], f"o{len(names) + 1}")) for i, frame in enumerate(frames)]
+    for index in range(len(frames)):
+        names.setdefault(owners[index], f"o{first_number + len(names)}")
+    return [replace(frame, object=names[owners[index]]) for index, frame in enumerate(frames)]
 
 
 def _described(frame: Frame, schema: Schema) -> _Description:
@@ -68,12 +71,18 @@ def _agreement(own: _Description, members: Sequence[_Description], schema: Schem
 def _evidence(own: _Description, other: _Description, schema: Schema) -> float | None:
     frame, fields, same_moment = own.frame, other.frame.fields, own.current and other.current
     same_trigger = frame.trigger == other.frame.trigger
-    site = site_agreement(frame.fields, fields)
+    site = domain_named(schema.name).site_agreement(frame.fields, fields)
     if site is None or not own.sorts & other.sorts or (same_trigger and same_moment):
         return None
-    shared = (frame.fields.keys() & fields.keys()) - set(() if same_moment else schema.frames[frame.type].changes)
+    shared = frame.fields.keys() & fields.keys()
+    if not same_moment:
+        shared -= set(schema.frames[frame.type].changes)
     if not all(schema.fields[key].agree(frame.fields[key], fields[key]) for key in shared):
         return None
     same_word = frame.trigger.text.lower().rstrip("s") == other.frame.trigger.text.lower().rstrip("s")
-    equal = sum(frame.fields[key] == fields[key] for key in shared & own.details)
-    return site + equal + _SAME_TRIGGER * same_trigger + _SAME_WORD * same_word
+    evidence = site + len([key for key in shared & own.details if frame.fields[key] == fields[key]])
+    if same_trigger:
+        evidence += _SAME_TRIGGER
+    if same_word:
+        evidence += _SAME_WORD
+    return evidence

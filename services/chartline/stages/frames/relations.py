@@ -7,8 +7,8 @@ import numpy as np
 
 from chartline.inference.backend import Floats, Ints
 from chartline.inference.outputs import FORBIDDEN
+from chartline.stages.frames.features import Columns
 from chartline.stages.frames.positions import Placed, pair_positions, scope_positions
-from chartline.stages.frames.reading import Columns
 
 # The log-odds that a mention's own words are in its scope.
 CERTAIN = 30.0

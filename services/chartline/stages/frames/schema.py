@@ -1,4 +1,4 @@
-"""What frames exist: their types, fields, mentions, legal combinations and lexicon, read from a TOML file."""
+"""One domain's frames: their types, fields, mentions, legal combinations and lexicon, read from a TOML file."""
 
 import re
 import tomllib
@@ -12,8 +12,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from chartline.records.errors import InputError
 from chartline.records.folding import fold
-
-BREAST_SCHEMA = Path(__file__).with_name("breast.toml")
 
 Value = int | str
 Stated = Mapping[str, tuple[Value, ...]]
@@ -194,7 +192,7 @@ def _known(place: str, names: Iterable[Value], known: Iterable[Value]) -> None:
         raise ValueError(f"{place} names {min(unknown, key=str)!r}, which is not defined there")
 
 
-def read_schema(path: Path = BREAST_SCHEMA) -> Schema:
+def read_schema(path: Path) -> Schema:
     """Raises InputError, naming the first fault."""
     try:
         return Schema.model_validate(tomllib.loads(path.read_text(encoding="utf-8")))

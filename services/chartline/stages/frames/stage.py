@@ -1,14 +1,15 @@
-"""The `frames` stage."""
+"""The `frames` stage: finds the frames of each of a bundle's domains in the reports of that domain."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from chartline.inference.backend import Backend
 from chartline.records.document import Document
 from chartline.records.frame import TRIGGER, FieldValue, Frame, FrameMention
 from chartline.stages.frames.cliques import TooIntricateError
 from chartline.stages.frames.decoding import Clique, single_values
 from chartline.stages.frames.measures import read_measure
-from chartline.stages.frames.model import Found, frames_model
+from chartline.stages.frames.model import Found, FramesModel, frames_models
 from chartline.stages.frames.objects import with_objects
 from chartline.stages.frames.routing import is_report
 from chartline.stages.frames.schema import Schema
@@ -16,26 +17,36 @@ from chartline.stages.resources import Resources
 
 
 def find_frames(documents: Sequence[Document], resources: Resources) -> list[Document]:
-    """Notes of other kinds pass unchanged. Blocks; raises OutageError if the model's server is away."""
-    model, done = frames_model(resources.model.bundle), list(documents)
-    for index, document in enumerate(documents):
-        if model and document.note.text.strip() and is_report(document.note, model.schema.routing):
-            try:
-                frames = as_frames(model.find(document, resources.model.backend), document.note.text, model.schema)
-                done[index] = replace(document, frames=frames, frames_skipped=None)
-            except TooIntricateError as refusal:
-                done[index] = replace(document, frames=(), frames_skipped=str(refusal))
-    return done
+    """Give each report the frames of its domains. Blocks; raises OutageError if the model's server is away."""
+    # The order in which domains were added is no part of a bundle's hash, so it must not show in the annotations.
+    models = sorted(frames_models(resources.model.bundle), key=lambda model: model.schema.name)
+    return [_with_frames(document, models, resources.model.backend) for document in documents]
 
 
-def as_frames(found: Found, text: str, schema: Schema) -> tuple[Frame, ...]:
+def _with_frames(document: Document, models: Sequence[FramesModel], backend: Backend) -> Document:
+    note = document.note
+    routed = [model for model in models if note.text.strip() and is_report(note, model.schema.routing)]
+    if not routed:
+        return document
+    frames: list[Frame] = []
+    skipped = None
+    for model in routed:
+        try:
+            objects = len({frame.object for frame in frames})
+            frames += as_frames(model.find(document, backend), note.text, model.schema, objects + 1)
+        except TooIntricateError as refusal:
+            skipped = str(refusal)
+    return replace(document, frames=tuple(frames), frames_skipped=skipped)
+
+
+def as_frames(found: Found, text: str, schema: Schema, first_object: int = 1) -> tuple[Frame, ...]:
     """One frame for each side of what is bilateral, with its measures read and its object named."""
     frames = {
         (frame.trigger.begin, *frame.fields.items()): frame
         for clique in found.cliques
         for frame in _frames(clique, found, text, schema)
     }
-    return tuple(with_objects(list(frames.values()), schema))
+    return tuple(with_objects(list(frames.values()), schema, first_object))
 
 
 def _frames(clique: Clique, found: Found, text: str, schema: Schema) -> Iterator[Frame]:
@@ -52,4 +63,4 @@ def _frames(clique: Clique, found: Found, text: str, schema: Schema) -> Iterator
     for values in single_values(clique.stated):
         fields: dict[str, FieldValue] = {**values, **measures}
         ordered = {key: fields[key] for key in schema.frames[clique.type].fields if key in fields}
-        yield Frame(clique.type, ordered, tuple(mentions))
+        yield Frame(clique.type, ordered, tuple(mentions), domain=schema.name)

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from chartline.records.errors import InputError
-from chartline.stages.frames.schema import BREAST_SCHEMA, read_schema
+from chartline.stages.frames.domains.breast import BREAST_SCHEMA
+from chartline.stages.frames.schema import read_schema
 from chartline.training.corpora.lint import faults
 from chartline.training.corpora.markup import MarkedNote, parse_inline, split_notes, write_standoff
 from chartline.training.corpora.own import read_file, read_files, read_mtsamples

@@ -13,12 +13,11 @@ import torch
 from chartline.inference.backend import OUTPUT
 from chartline.inference.bundle import Bundle
 from chartline.records.errors import InputError
-from chartline.stages.frames.model import GRAPH, SCHEMA, SETTINGS, TOKENIZER
 from chartline.stages.frames.schema import read_schema
+from chartline.training.frames.bundling import add_model
 from chartline.training.frames.corpus import read_corpus
 from chartline.training.frames.generation import read_grammars
 from chartline.training.frames.loop import Progress, Trainee, fit, untrained
-from chartline.training.frames.part import add_part
 from chartline.training.frames.recipe import FramesRecipe
 from chartline.training.quantise import quantised_encoder
 
@@ -52,13 +51,13 @@ def export_part(model: Trainee, recipe: FramesRecipe, schema: Path, bundle: Bund
         "attribute_floor": recipe.attribute_floor,
         "transitions": network.crf.transitions.double().round(decimals=4).tolist(),
     }
-    files = {
-        GRAPH: quantised_encoder(_traced(model), embeddings).SerializeToString(),
-        TOKENIZER: model.tokenizer.to_str().encode(),
-        SCHEMA: schema.read_bytes(),
-        SETTINGS: json.dumps(settings).encode() + b"\n",
-    }
-    return add_part(bundle, files, {"schema": model.schema.name, "recipe": recipe.model_dump(), "data": data})
+    contents = (
+        quantised_encoder(_traced(model), embeddings).SerializeToString(),
+        model.tokenizer.to_str().encode(),
+        schema.read_bytes(),
+        json.dumps(settings).encode() + b"\n",
+    )
+    return add_model(bundle, contents, {"schema": model.schema.name, "recipe": recipe.model_dump(), "data": data})
 
 
 def _traced(model: Trainee) -> onnx.ModelProto:

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from chartline.inference.words import WordSplitter
 from chartline.stages.frames.decoding import place
-from chartline.stages.frames.reading import LEXICON_FEATURES, Columns, Reader
+from chartline.stages.frames.features import LEXICON_FEATURES, Columns, FeatureReader
 from chartline.stages.frames.schema import Schema
 from chartline.training.frames.corpus import Report
 from chartline.training.frames.generation import Generator, Rules
@@ -37,7 +37,7 @@ class Trainee:
     tokenizer: Tokenizer
     # The encoder's origin, window and special ids.
     encoder: Mapping[str, Any]
-    reader: Reader
+    reader: FeatureReader
 
 
 def untrained(
@@ -51,7 +51,7 @@ def untrained(
     torch.manual_seed(recipe.seed)
     start = from_pretrained(cut, [*(report.text for report in [*reports, *generated]), *terms])
     encoder = {key: value for key, value in start.encoder.items() if key != "config"}
-    reader = Reader(schema, WordSplitter(start.tokenizer, encoder["unknown_id"]), encoder)
+    reader = FeatureReader(schema, WordSplitter(start.tokenizer, encoder["unknown_id"]), encoder)
     shape = recipe.width, recipe.recurrent_layers, recipe.dropout
     network = FramesNetwork(start.network.encoder.transformer, Columns(schema), reader.feature_sizes, *shape)
     return Trainee(schema, network, start.tokenizer, encoder, reader)

@@ -14,8 +14,8 @@ from torch.nn.utils.rnn import pad_sequence
 from chartline.inference.outputs import FORBIDDEN
 from chartline.inference.windows import BUCKET
 from chartline.stages.frames.decoding import Clique, agreeing_classes
+from chartline.stages.frames.features import TAGS, Columns, Features, span_tags, unfinished
 from chartline.stages.frames.positions import Placed
-from chartline.stages.frames.reading import TAGS, Columns, Reading, span_tags, unfinished
 from chartline.stages.frames.schema import Schema
 from chartline.training.frames.network import FramesNetwork
 from chartline.training.frames.recipe import FramesRecipe
@@ -28,7 +28,7 @@ _WORDS_FOR_A_LINK = 8
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    reading: Reading
+    reading: Features
     placed: Placed
     frames: Sequence[Clique]
 

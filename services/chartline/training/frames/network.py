@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from chartline.stages.frames.reading import Columns
+from chartline.stages.frames.features import Columns
 from chartline.training.crf import Crf
 from chartline.training.dropout import use_pooled_dropout
 from chartline.training.network import FeatureEmbedding

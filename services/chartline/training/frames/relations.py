@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from chartline.inference.outputs import FORBIDDEN
+from chartline.stages.frames.features import Columns
 from chartline.stages.frames.positions import Placed, pair_positions, scope_positions
-from chartline.stages.frames.reading import Columns
 from chartline.stages.frames.relations import CERTAIN
 
 Mask = NDArray[np.bool_]

@@ -3,7 +3,7 @@
 import { inWords } from "./dates.js";
 import { standingOf, tags, valueOf } from "./describe.js";
 import { h } from "./dom.js";
-import { placeOf } from "./imaging.js";
+import { breastFrame, isBreastFrame } from "./breast-imaging.js";
 import { t } from "./words.js";
 
 const line = (name, aside) => [h("span.name", name), " ", h("span.when", aside)];
@@ -20,20 +20,18 @@ function event(one, byId) {
   return { words: line(name, date ?? t.relations[one.doc_time_rel]), spans: [one], dated: byId.get(one.date_source) };
 }
 
+/** Any domain's fields, by their names in its schema. */
+function plainFrame({ type, fields, domain }) {
+  const details = Object.entries(fields).map(([name, value]) =>
+    t.labelled(name, typeof value === "number" ? t.number(value) : value),
+  );
+  return { kind: t.labelled(domain, type), details };
+}
+
 function frame(one) {
-  const { score, density, procedure, size_mm, temporality, laterality, quadrant, clock, distance_mm, organ, ...rest } =
-    one.fields;
-  const details = [
-    score ?? (density && "ABCD"[density - 1]),
-    t.procedures[procedure] ?? procedure,
-    size_mm && `${t.number(size_mm)} mm`,
-    placeOf({ laterality, quadrant, clock, distance_mm, organ }),
-    temporality !== "overlap" && t.temporalities[temporality],
-    // A schema of the user's own has other fields.
-    ...Object.entries(rest).map(([name, value]) => t.labelled(name, value)),
-  ].filter((part) => part || part === 0);
+  const { kind, details } = isBreastFrame(one) ? breastFrame(one) : plainFrame(one);
   const name = [one.mentions[0].text, h("small", details.join(", "))];
-  return { words: line(name, t.frameTypes[one.type] ?? one.type), spans: one.mentions.slice(0, 1), frame: one };
+  return { words: line(name, kind), spans: one.mentions.slice(0, 1), frame: one };
 }
 
 export function findingsOf(note) {

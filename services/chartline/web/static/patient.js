@@ -4,7 +4,7 @@ import { api } from "./api.js";
 import { inWords } from "./dates.js";
 import { announce, fill, h, problem } from "./dom.js";
 import { entryPanel } from "./entry.js";
-import { imagingCard } from "./imaging.js";
+import { imagingCard } from "./breast-imaging.js";
 import { noteWindow } from "./note.js";
 import { recordPanel } from "./record.js";
 import { remember } from "./route.js";

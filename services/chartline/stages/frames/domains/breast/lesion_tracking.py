@@ -8,12 +8,15 @@ from functools import cache, lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from chartline.records.frame import Frame
+from chartline.records.frame import BREAST, Frame
 from chartline.records.lesion import Lesion, Observation
+from chartline.stages.frames.domains.breast import BREAST_SCHEMA
+from chartline.stages.frames.domains.breast.sites import site_agreement
 from chartline.stages.frames.schema import FrameType, read_schema
-from chartline.stages.frames.sites import site_agreement
 
 _SITE = ("quadrant", "clock", "distance_mm")
+# What each sign that two lesions are one counts for, where the same quadrant counts for 2.
+_RECALLED_SIZE, _SAME_SORT, _SAME_SIZE = 2, 0.5, 0.4
 
 
 class Report(NamedTuple):
@@ -44,7 +47,8 @@ def follow(reports: Iterable[Report]) -> Followed:
     """`reports` are in time order. A lesion that could be either of two earlier ones starts anew."""
     tracks: list[_Track] = []
     scores: list[Observation] = []
-    for report in reports:
+    for whole in reports:
+        report = whole._replace(frames=[frame for frame in whole.frames if frame.domain == BREAST])
         own = _risk_scores(report)
         scores += own.values()
         tracks += _continue(tracks, _sightings(report, own))
@@ -138,12 +142,19 @@ def _evidence(track: _Track, sighting: _Track) -> float | None:
     if not (site or recalled or (alike and known.get("laterality") == seen.get("laterality"))):
         return None
     sizes = [fields["size_mm"] for fields in (known, seen) if fields.get("size_mm")]
-    return site + 2 * recalled + 0.5 * alike + (0.4 * float(min(sizes) / max(sizes)) if len(sizes) == 2 else 0)
+    evidence = site
+    if recalled:
+        evidence += _RECALLED_SIZE
+    if alike:
+        evidence += _SAME_SORT
+    if len(sizes) == 2:
+        evidence += _SAME_SIZE * float(min(sizes) / max(sizes))
+    return evidence
 
 
 @cache
 def _lesions() -> FrameType:
-    return read_schema().frames["lesion"]
+    return read_schema(BREAST_SCHEMA).frames["lesion"]
 
 
 @lru_cache(maxsize=1024)

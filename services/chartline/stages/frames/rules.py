@@ -16,7 +16,7 @@ _AFTER_A_HEADING = re.compile(r"(?: \w+)? ?(?::|\r?\n)")
 _NEARBY = 40
 
 
-def backed_up(
+def apply_rules(
     cliques: Sequence[Clique], mentions: Sequence[Labelled], placed: Placed, text: str, schema: Schema
 ) -> list[Clique]:
     siblings = Counter(clique.members[0] for clique in cliques)

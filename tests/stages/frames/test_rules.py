@@ -2,9 +2,9 @@
 
 import pytest
 
-from chartline.stages.frames.backing import backed_up
 from chartline.stages.frames.decoding import place
 from chartline.stages.frames.model import frames_model
+from chartline.stages.frames.rules import apply_rules
 from tests.stages.frames.support import breast, report
 
 
@@ -13,7 +13,7 @@ def stated(resources):
     def run(markup, field):
         model, gold = frames_model(resources.model.bundle), report(markup)
         placed = place(gold.mentions, model.reader.read(gold.segmented()), model.columns)
-        cliques = backed_up(gold.frames, gold.mentions, placed, gold.text, breast())
+        cliques = apply_rules(gold.frames, gold.mentions, placed, gold.text, breast())
         return ["+".join(clique.stated[field]) for clique in cliques]
 
     return run

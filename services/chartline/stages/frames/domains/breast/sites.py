@@ -1,9 +1,6 @@
 """Compares two places in a breast, each given by quadrant, clock position or distance from the nipple."""
 
-from collections.abc import Mapping
-from typing import Any
-
-Fields = Mapping[str, Any]
+from chartline.stages.frames.domains.domain import Fields
 
 # The middle of each quadrant on the left breast's clock, and how many hours it reaches. The right is its mirror.
 _HOURS = {
@@ -28,7 +25,9 @@ def site_agreement(known: Fields, seen: Fields) -> float | None:
         apart = 6 - abs(abs(one[0] - other[0]) % 12 - 6)
         if apart > max(_MOST_HOURS_APART, one[1], other[1]):
             return None
-        agreement += 2 - apart / 2 + (not one[1] and not other[1])
+        agreement += 2 - apart / 2
+        if "clock" in known and "clock" in seen:
+            agreement += 1
     elif None not in quadrants:
         if len(quadrants) > 1:
             return None
@@ -42,6 +41,7 @@ def site_agreement(known: Fields, seen: Fields) -> float | None:
 
 
 def _hours(fields: Fields, side: str | None) -> tuple[float, float] | None:
+    """Where a site is on the clock, and how many hours it reaches each way."""
     if "clock" in fields:
         return fields["clock"], 0
     if side and fields.get("quadrant") in _HOURS:

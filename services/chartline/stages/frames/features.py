@@ -52,7 +52,7 @@ class Columns:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Features:
     words: Words
     sentence_starts: Ints
     # Each word's sentence and line, counted from the start.
@@ -74,7 +74,7 @@ class Reading:
         }
 
 
-class Reader:
+class FeatureReader:
     def __init__(self, schema: Schema, splitter: WordSplitter, encoder: Any) -> None:
         self.terms = label_terms(schema)
         self._cues = Terms(schema.cues.items())
@@ -88,7 +88,7 @@ class Reader:
         cues = [1 + len(schema.cues)] * 4
         self.feature_sizes = (1 + len(schema.labels), 1 + len(types), TAGS, *cues, SPACINGS, CASINGS, 4, 4, 6)
 
-    def read(self, document: Document) -> Reading:
+    def read(self, document: Document) -> Features:
         """The document has been segmented, and has at least one word."""
         text = document.note.text
         words = self._splitter.split(text)
@@ -117,7 +117,7 @@ class Reader:
             ]
         )
         windows = cut_windows(words, starts, np.zeros_like(sentences), self._window, self._special_ids)
-        return Reading(words, starts, sentences, (words.spacings >= LINE_BREAK).cumsum(), windows, features)
+        return Features(words, starts, sentences, (words.spacings >= LINE_BREAK).cumsum(), windows, features)
 
     def _cue_features(self, folded: list[str], sentences: Ints) -> list[Ints]:
         """The cue that a word is part of, the last and the next cue in its sentence, and the last in the one before."""

@@ -1,4 +1,4 @@
-// Lesions' sizes and risk scores, from one breast imaging report to the next.
+// Breast imaging: its frames in words, and lesions' sizes and risk scores from one report to the next.
 
 import { dayOf, inWords } from "./dates.js";
 import { labelOf } from "./describe.js";
@@ -8,7 +8,7 @@ import { t } from "./words.js";
 const AT_FIRST = 5;
 const [WIDTH, HEIGHT, MARGIN] = [72, 24, 4];
 
-export function placeOf({ laterality, quadrant, clock, distance_mm, organ }) {
+function placeOf({ laterality, quadrant, clock, distance_mm, organ }) {
   const parts = [
     t.sides[laterality],
     t.quadrants[quadrant] ?? quadrant,
@@ -17,6 +17,25 @@ export function placeOf({ laterality, quadrant, clock, distance_mm, organ }) {
     organ === "other" && t.outsideBreast,
   ];
   return parts.filter(Boolean).join(", ");
+}
+
+export const isBreastFrame = ({ domain = "breast" }) => domain === "breast";
+
+/** What kind of frame it is, and its fields in words. */
+export function breastFrame({ type, fields }) {
+  const { score, density, procedure, size_mm, temporality, laterality, quadrant, clock, distance_mm, organ, ...rest } =
+    fields;
+  const details = [
+    score,
+    density && "ABCD"[density - 1],
+    t.procedures[procedure] ?? procedure,
+    size_mm && `${t.number(size_mm)} mm`,
+    placeOf({ laterality, quadrant, clock, distance_mm, organ }),
+    temporality !== "overlap" && t.temporalities[temporality],
+    // A hospital may have added fields to the schema.
+    ...Object.entries(rest).map(([name, value]) => t.labelled(name, value)),
+  ];
+  return { kind: t.frameTypes[type] ?? type, details: details.filter((part) => part || part === 0) };
 }
 
 /** The scale starts at nought, so that a small change looks small. */
