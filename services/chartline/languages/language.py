@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from chartline.languages.parts.cues import Cues
 from chartline.languages.parts.field_dates import FieldDateWords
 from chartline.languages.parts.frames import FrameWords
 from chartline.languages.parts.identity import Identity
+from chartline.languages.parts.phrases import Phrases
 from chartline.languages.parts.segmentation import SegmentationWords
 from chartline.languages.parts.timeline import BodySite, TimelineWords
 from chartline.languages.parts.times import TimeWords
@@ -34,6 +36,16 @@ class Language:
         """With the words of the languages that it borrows from."""
         folders = [self.folder, *(get_language(code).folder for code in sorted(self.identity.borrows_from))]
         return joined([read_part(SegmentationWords, folder / "segmentation.toml") for folder in folders])
+
+    @cached_property
+    def cues(self) -> Cues:
+        return read_part(Cues, self.folder / "cues.toml")
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        """With the phrases of the languages that it borrows from."""
+        folders = [self.folder, *(get_language(code).folder for code in sorted(self.identity.borrows_from))]
+        return joined([read_part(Phrases, folder / "phrases.toml") for folder in folders])
 
     @cached_property
     def times(self) -> TimeWords:

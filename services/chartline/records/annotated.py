@@ -1,12 +1,12 @@
 """The JSON form of an annotated note: what `annotate` prints and the store keeps."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from chartline.records.document import Document
 from chartline.records.frame import frame_from_json, frame_to_json
-from chartline.records.mentions import Event, Person, Relation, Section, Span, Time
+from chartline.records.mentions import Event, Person, Relation, Section, Span, Time, Vote
 from chartline.records.note import Note
 
 _FIELDS: dict[type, tuple[str, ...]] = {
@@ -14,9 +14,16 @@ _FIELDS: dict[type, tuple[str, ...]] = {
 }
 
 
-def annotations_to_json(document: Document) -> dict[str, Any]:
-    """The annotations and the note's key, without its text and without vectors."""
+def annotations_to_json(document: Document, *, explain: bool = False) -> dict[str, Any]:
+    """The annotations and the note's key, without its text and without vectors.
+
+    With `explain`, each event has `rules`. The stages must have been asked to keep their votes.
+    """
     note = document.note
+    events = [vars(event) | {"head": _plain(event.head)} for event in document.events]
+    if explain:
+        rules = _rules_by_event(document)
+        events = [event | {"rules": rules[event["id"]]} for event in events]
     return {
         "patient_id": note.patient_id,
         "note_id": note.note_id,
@@ -26,7 +33,7 @@ def annotations_to_json(document: Document) -> dict[str, Any]:
         "bundle": document.bundle,
         "sections": [_plain(section) for section in document.sections],
         "sentences": [_plain(sentence) for sentence in document.sentences],
-        "events": [vars(event) | {"head": _plain(event.head)} for event in document.events],
+        "events": events,
         "times": [{"class" if k == "time_class" else k: v for k, v in _plain(t).items()} for t in document.times],
         "people": [_plain(person) for person in document.people],
         "relations": [_plain(relation) for relation in document.relations],
@@ -53,6 +60,18 @@ def annotations_from_json(note: Note, data: Mapping[str, Any]) -> Document:
         frames=tuple(frame_from_json(frame) for frame in data.get("frames", ())),
         frames_skipped=data.get("frames_skipped"),
     )
+
+
+def _rules_by_event(document: Document) -> dict[str, list[dict[str, Any]]]:
+    """A rule that spoke on several links of an event is listed once, with the mentions at their other ends."""
+    others: dict[Vote, list[str]] = {}
+    for vote in dict.fromkeys(document.votes):
+        others.setdefault(replace(vote, other=None), []).extend([vote.other] if vote.other else [])
+    rules: dict[str, list[dict[str, Any]]] = {event.id: [] for event in document.events}
+    for vote, ids in others.items():
+        said = {"name": vote.rule, "weight": vote.weight, "attribute": vote.attribute, "value": vote.value}
+        rules[vote.event].append(said | {"mentions": ids})
+    return rules
 
 
 def _plain(record: Span | Section | Time | Person | Relation) -> dict[str, Any]:

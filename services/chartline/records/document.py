@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from chartline.records.frame import Frame
-from chartline.records.mentions import Event, Mention, Person, Relation, Section, Span, Time
+from chartline.records.mentions import Event, Mention, Person, Relation, Section, Span, Time, Vote
 from chartline.records.note import Note
 
 
@@ -40,6 +40,8 @@ class Document:
     # The hash of the model bundle that made the mentions and vectors; empty before `ner`.
     bundle: str = ""
     vectors: Vectors | None = None
+    # What the rules said. It is kept only when an explanation is asked for.
+    votes: tuple[Vote, ...] = ()
 
     @property
     def mentions(self) -> list[Mention]:

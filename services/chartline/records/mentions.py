@@ -116,4 +116,17 @@ class Relation:
     target: str
 
 
+@dataclass(frozen=True, slots=True)
+class Vote:
+    """What one rule said of one event: log-odds for one value of one attribute, or against it if negative."""
+
+    event: str
+    rule: str
+    attribute: str
+    value: str | None
+    weight: float
+    # For a link or a chain, the id of the other mention.
+    other: str | None = None
+
+
 Mention = Event | Time | Person

@@ -12,5 +12,13 @@ class Resources:
     vocabulary: Vocabulary
     # The order of numeric dates, if the hospital has set one. Otherwise each note and its language settle it.
     day_first: bool | None = None
-    # Evaluation turns the rules that back up the network off, to score the network alone.
+    # False switches every rule off, to score the network alone.
     rules: bool = True
+    # The names of single rules that are switched off. `rules.catalog.without_rules` checks and sets them.
+    rules_off: frozenset[str] = frozenset()
+    # Whether documents keep the rules' votes.
+    explain: bool = False
+
+    def applies(self, rule: str) -> bool:
+        """Whether the rule with this name is switched on."""
+        return self.rules and rule not in self.rules_off

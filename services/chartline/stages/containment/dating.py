@@ -9,7 +9,7 @@ from chartline.records.dates import agrees_with_relation, bounds, calendar_date,
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
 from chartline.stages.containment.graph import Link
-from chartline.stages.containment.settling import settled_times
+from chartline.stages.containment.time_resolution import resolved_times
 from chartline.stages.durations import runs_up_to_note
 from chartline.stages.note_context import sentence_index
 from chartline.stages.resources import Resources
@@ -30,7 +30,7 @@ class _Anchor:
 
 def with_dates(document: Document, links: Sequence[Link], resources: Resources) -> tuple[Document, list[Link]]:
     """The document with its events dated, and the links without those that the dates contradict."""
-    document = replace(document, times=settled_times(document, links, resources))
+    document = replace(document, times=resolved_times(document, links, resources))
     times = {time.id: time for time in document.times}
     events = {event.id: event for event in document.events}
     links = [link for link in links if not _contradicted(link, times, events, document)]

@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from chartline.inference.backend import Ints
+from chartline.languages.language import all_languages
 from chartline.records.folding import fold
 from chartline.records.mentions import DOC_TIME_RELS, Event, Mention, Time
 from chartline.stages.head_inputs import DISTANCE_BUCKETS, KINDS, MentionTable, Pairs, distance_bucket, kind_of
@@ -23,11 +25,12 @@ CLUSTER_MATES = 3
 
 _NEAREST_OF_A_KIND, _NEAREST_ALIKE, _NEAREST_FOR_A_PRONOUN = 12, 4, 5
 _STEM_LETTERS = 6
-_SAME_WORDS, _SAME_CONCEPT = 5, 1
 _WORD = re.compile(r"[^\W_]+")
-_EMPTY_WORDS = frozenset(
-    "the of a an in to and with left right le la les l de du des d et au en gauche droit droite".split()
-)
+
+# The values of the features that compare two mentions. The bundle's head was trained on these numbers.
+NO_SHARED_WORD, SOME_SHARED_WORDS, WORDS_WITHIN_OTHER, SAME_WORDS = 0, 1, 3, 5
+NO_CONCEPT, SAME_CONCEPT, BROADER_CONCEPT, OTHER_CONCEPT = range(4)
+NO_SIDE, ONE_SIDE_NAMED, SAME_SIDE, OTHER_SIDE = range(4)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +67,13 @@ def antecedent_candidates(table: MentionTable, vocabulary: Vocabulary, variants:
             seen[key].append(row)
     pairs = np.array(rows, dtype=np.int64).reshape(-1, 2)
     first, second = pairs.T
-    likeness = np.array([_compare(described[a], described[b]) for a, b in rows], dtype=np.int64).reshape(-1, 4)
+    comparisons = np.array([_compare(described[a], described[b]) for a, b in rows], dtype=np.int64).reshape(-1, 4)
     columns = [
         1 - table.is_event[first],
         distance_bucket(table.sentences[second] - table.sentences[first]),
         distance_bucket(second - first),
         table.kinds[first] * len(KINDS) + table.kinds[second],
-        *likeness.T,
+        *comparisons.T,
     ]
     if "doc-time-rel" in variants:
         relations = np.array([(None, *DOC_TIME_RELS).index(getattr(m, "doc_time_rel", None)) for m in table.mentions])
@@ -78,12 +81,12 @@ def antecedent_candidates(table: MentionTable, vocabulary: Vocabulary, variants:
     return Pairs(pairs, np.stack(columns, axis=1))
 
 
-def same_name(table: MentionTable, pairs: Pairs) -> Ints:
-    """1 for each pair of problems or of treatments with the same words or concept. A test is often done again."""
-    words, concepts = pairs.features[:, 4], pairs.features[:, 5]
-    lasting = np.isin(table.kinds[pairs.rows[:, :2]], [KINDS.index("problem"), KINDS.index("treatment")]).all(axis=1)
-    alike: Ints = (lasting & ((words == _SAME_WORDS) | (concepts == _SAME_CONCEPT))).astype(np.int64)
-    return alike
+def word_feature(pairs: Pairs) -> Ints:
+    return pairs.features[:, 4]
+
+
+def concept_feature(pairs: Pairs) -> Ints:
+    return pairs.features[:, 5]
 
 
 def with_cluster_mates(pairs: Pairs, chain_of: Sequence[int]) -> Pairs:
@@ -101,7 +104,7 @@ def with_cluster_mates(pairs: Pairs, chain_of: Sequence[int]) -> Pairs:
 
 
 def _describe(mention: Mention, vocabulary: Vocabulary) -> _Description:
-    stems = frozenset(_stem(word) for word in _WORD.findall(fold(mention.text)) if word not in _EMPTY_WORDS)
+    stems = frozenset(_stem(word) for word in _WORD.findall(fold(mention.text)) if word not in _empty_words())
     if not isinstance(mention, Event):
         return _Description(kind_of(mention), stems, fold(mention.text.split()[-1]))
     head = _stem(fold(mention.text[mention.head.begin - mention.begin : mention.head.end - mention.begin]))
@@ -111,20 +114,40 @@ def _describe(mention: Mention, vocabulary: Vocabulary) -> _Description:
     return _Description(mention.category, stems, head, mention.concept, ancestors, mention.laterality, assertion)
 
 
+@cache
+def _empty_words() -> frozenset[str]:
+    """Those of every language, since a table of mentions does not say which it is in."""
+    return frozenset[str]().union(*(language.phrases.names.empty_words for language in all_languages()))
+
+
 def _stem(word: str) -> str:
     return word.removesuffix("s")[:_STEM_LETTERS] or word
 
 
 def _compare(a: _Description, b: _Description) -> tuple[int, int, int, int]:
+    assertions_differ = bool(a.assertion and b.assertion) and a.assertion != b.assertion
+    return _compare_words(a, b), _compare_concepts(a, b), _compare_sides(a, b), int(assertions_differ)
+
+
+def _compare_words(a: _Description, b: _Description) -> int:
     if a.stems.isdisjoint(b.stems):
-        words = 0
-    elif a.stems == b.stems:
-        words = _SAME_WORDS
-    else:
-        words = 1 + (a.head == b.head) + 2 * (a.stems < b.stems or b.stems < a.stems)
-    if a.concept and b.concept:
-        concepts = 1 if a.concept == b.concept else 2 if a.concept in b.ancestors or b.concept in a.ancestors else 3
-    else:
-        concepts = 0
-    sides = 3 - (a.laterality == b.laterality) if a.laterality and b.laterality else int(a.laterality != b.laterality)
-    return words, concepts, sides, int(bool(a.assertion and b.assertion and a.assertion != b.assertion))
+        return NO_SHARED_WORD
+    if a.stems == b.stems:
+        return SAME_WORDS
+    overlap = WORDS_WITHIN_OTHER if a.stems < b.stems or b.stems < a.stems else SOME_SHARED_WORDS
+    # After each of those two values comes the same with a shared head word.
+    return overlap + 1 if a.head == b.head else overlap
+
+
+def _compare_concepts(a: _Description, b: _Description) -> int:
+    if not a.concept or not b.concept:
+        return NO_CONCEPT
+    if a.concept == b.concept:
+        return SAME_CONCEPT
+    return BROADER_CONCEPT if a.concept in b.ancestors or b.concept in a.ancestors else OTHER_CONCEPT
+
+
+def _compare_sides(a: _Description, b: _Description) -> int:
+    if a.laterality and b.laterality:
+        return SAME_SIDE if a.laterality == b.laterality else OTHER_SIDE
+    return ONE_SIDE_NAMED if a.laterality or b.laterality else NO_SIDE

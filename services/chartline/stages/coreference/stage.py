@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chartline.records.dates import compatible
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Mention
-from chartline.stages.coreference.candidates import antecedent_candidates, same_name, with_cluster_mates
+from chartline.stages.coreference.candidates import antecedent_candidates, with_cluster_mates
 from chartline.stages.head_inputs import MentionTable, Pairs, mention_table, score_pairs
 from chartline.stages.resources import Resources
-
-# The log-odds that a rule adds for two problems or treatments of one name or concept.
-_SAME_NAME = 3.0
+from chartline.stages.rules.chains import SAME_NAME
+from chartline.stages.rules.links import pair_votes
+from chartline.stages.rules.rule import with_votes
 
 
 @dataclass(slots=True)
@@ -42,41 +43,48 @@ class _Chain:
 
 
 def chain_mentions(documents: Sequence[Document], resources: Resources) -> list[Document]:
-    return [replace(document, chains=_chains(document, resources)) for document in documents]
+    return [_with_chains(document, resources) for document in documents]
 
 
-def _chains(document: Document, resources: Resources) -> tuple[tuple[str, ...], ...]:
+def _with_chains(document: Document, resources: Resources) -> Document:
     table, variants = mention_table(document), resources.model.outputs.coreference
     pairs = antecedent_candidates(table, resources.vocabulary, variants)
     if not len(pairs.rows):
-        return ()
+        return replace(document, chains=())
+    weights = np.zeros(len(pairs.rows))
+    if resources.applies(SAME_NAME.name):
+        alike = SAME_NAME.condition(document, table, pairs)
+        weights[alike] = SAME_NAME.weight
+        document = with_votes(document, pair_votes(SAME_NAME, alike, table, pairs), resources)
     if "cluster-summary" in variants:
         # A first pass, with each mention alone, gives the chains that the second one reads.
         alone = with_cluster_mates(pairs, range(len(table.mentions)))
-        pairs = with_cluster_mates(pairs, _ranked(document, table, alone, resources))
+        pairs = with_cluster_mates(pairs, _ranked(document, table, alone, weights, resources))
     chains = defaultdict(list)
-    for mention, chain in zip(table.mentions, _ranked(document, table, pairs, resources), strict=True):
+    for mention, chain in zip(table.mentions, _ranked(document, table, pairs, weights, resources), strict=True):
         chains[chain].append(mention.id)
-    return tuple(tuple(ids) for ids in chains.values() if len(ids) > 1)
+    return replace(document, chains=tuple(tuple(ids) for ids in chains.values() if len(ids) > 1))
 
 
-def _ranked(document: Document, table: MentionTable, pairs: Pairs, resources: Resources) -> list[int]:
-    """The number of each mention's chain."""
-    scores = score_pairs(resources.model, "coreference", document, table, pairs)[:, 0]
-    scores = scores + _SAME_NAME * same_name(table, pairs) * resources.rules
+def _ranked(
+    document: Document, table: MentionTable, pairs: Pairs, rule_weights: NDArray[np.float64], resources: Resources
+) -> list[int]:
+    """The number of each mention's chain. `rule_weights` are added to the head's score for each pair."""
+    scores = score_pairs(resources.model, "coreference", document, table, pairs)[:, 0] + rule_weights
     dummy = np.exp(resources.model.decoding["antecedent_threshold"])
     weights, earlier = np.exp(np.minimum(scores, 50)).tolist(), pairs.rows[:, 0].tolist()
     starts = np.searchsorted(pairs.rows[:, 1], np.arange(len(table.mentions) + 1)).tolist()
     chains: list[_Chain] = []
     chain_of: list[int] = []
     for row, mention in enumerate(table.mentions):
-        # Training rewards any right antecedent, so a chain's claim is the sum of its members'.
-        claims: dict[int, float] = {}
+        # Training rewards any right antecedent, so a chain's odds are the sum of its members'.
+        odds: dict[int, float] = {}
         for pair in range(starts[row], starts[row + 1]):
-            claims[chain_of[earlier[pair]]] = claims.get(chain_of[earlier[pair]], 0.0) + weights[pair]
+            chain = chain_of[earlier[pair]]
+            odds[chain] = odds.get(chain, 0.0) + weights[pair]
         date = _distinguishing_date(mention, resources)
-        fitting = [index for index, claim in claims.items() if claim > dummy and chains[index].admits(mention, date)]
-        chain_of.append(max(fitting, key=claims.__getitem__, default=len(chains)))
+        fitting = [chain for chain in odds if odds[chain] > dummy and chains[chain].admits(mention, date)]
+        chain_of.append(max(fitting, key=odds.__getitem__, default=len(chains)))
         if not fitting:
             chains.append(_Chain(isinstance(mention, Event)))
         chains[chain_of[-1]].add(mention, date)

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from chartline.records.document import Document
 from chartline.records.mentions import DOC_TIME_RELS
-from chartline.stages.dct.rules import relation_evidence
 from chartline.stages.head_inputs import mention_table, score_mentions
 from chartline.stages.resources import Resources
+from chartline.stages.rules.doc_time import doc_time_votes
+from chartline.stages.rules.rule import with_votes
 
 
 def relate_to_note_time(documents: Sequence[Document], resources: Resources) -> list[Document]:
@@ -19,10 +20,10 @@ def relate_to_note_time(documents: Sequence[Document], resources: Resources) -> 
 def _related(document: Document, resources: Resources) -> Document:
     table = mention_table(document)
     rows = {mention.id: row for row, mention in enumerate(table.mentions)}
-    scores = score_mentions(resources.model, "dct", document, table)
-    scores = scores[[rows[event.id] for event in document.events], : len(DOC_TIME_RELS)]
-    for row, event in enumerate(document.events if resources.rules else ()):
-        for relation, weight in relation_evidence(event, document):
-            scores[row, DOC_TIME_RELS.index(relation)] += weight
-    chosen = zip(document.events, scores.argmax(axis=1).tolist(), strict=True)
-    return replace(document, events=tuple(event.revised(doc_time_rel=DOC_TIME_RELS[best]) for event, best in chosen))
+    scores = score_mentions(resources.model, "dct", document, table)[:, : len(DOC_TIME_RELS)].copy()
+    votes = list(doc_time_votes(document, resources.applies))
+    for vote in votes:
+        scores[rows[vote.event], DOC_TIME_RELS.index(vote.value)] += vote.weight
+    best = scores.argmax(axis=1).tolist()
+    events = tuple(event.revised(doc_time_rel=DOC_TIME_RELS[best[rows[event.id]]]) for event in document.events)
+    return with_votes(replace(document, events=events), votes, resources)

@@ -9,15 +9,17 @@ import numpy as np
 
 from chartline.records.document import Document
 from chartline.stages.head_inputs import softmax
-from chartline.stages.ner.cues import attribute_evidence
 from chartline.stages.ner.encoding import Encoded, means
 from chartline.stages.resources import Resources
+from chartline.stages.rules.attributes import attribute_votes
+from chartline.stages.rules.rule import with_votes
 
 # An event is right only if these are, so its confidence answers for them too.
 ASSERTION_ATTRIBUTES = ("polarity", "modality", "experiencer")
 
 
 def with_attributes(document: Document, encoded: Encoded, resources: Resources) -> Document:
+    """An attribute that the bundle does not predict keeps its default, and no rule speaks on it."""
     if not document.events:
         return document
     outputs = resources.model.outputs
@@ -27,10 +29,10 @@ def with_attributes(document: Document, encoded: Encoded, resources: Resources) 
         for name, values in outputs.attributes.items()
         for index, value in enumerate(values)
     }
-    for row, evidence in enumerate(attribute_evidence(document) if resources.rules else ()):
-        for name, value, weight in evidence:
-            if weight and (name, value) in columns:
-                scores[row, columns[name, value]] += weight
+    rows = {event.id: row for row, event in enumerate(document.events)}
+    votes = [vote for vote in attribute_votes(document, resources.applies) if (vote.attribute, vote.value) in columns]
+    for vote in votes:
+        scores[rows[vote.event], columns[vote.attribute, vote.value]] += vote.weight
     chosen: list[dict[str, Any]] = [{} for _ in document.events]
     certainty = np.array([event.confidence for event in document.events])
     for name, values in outputs.attributes.items():
@@ -43,7 +45,7 @@ def with_attributes(document: Document, encoded: Encoded, resources: Resources) 
         event.revised(**attributes, confidence=calibrated(raw, resources.model.decoding["confidence"]))
         for event, attributes, raw in zip(document.events, chosen, certainty.tolist(), strict=True)
     )
-    return replace(document, events=tuple(events))
+    return with_votes(replace(document, events=tuple(events)), votes, resources)
 
 
 def log_odds(probability: float) -> float:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from chartline.records.document import Document
-from chartline.stages.ner.describing import with_sections_and_concepts
+from chartline.stages.ner.concepts import with_sections_and_concepts
 from chartline.stages.note_context import note_time_context
 from chartline.stages.segmentation.stage import segment
 from chartline.values.times import find_times

@@ -5,14 +5,16 @@ from dataclasses import replace
 
 from chartline.records.document import Document
 from chartline.records.mentions import Person
-from chartline.stages.ner.allergens import with_allergens
 from chartline.stages.ner.attributes import with_attributes
-from chartline.stages.ner.describing import with_sections_and_concepts
+from chartline.stages.ner.concepts import with_sections_and_concepts
 from chartline.stages.ner.encoding import Encoded, encode, with_vectors
 from chartline.stages.ner.results import with_results
 from chartline.stages.ner.spans import as_tagged, event_spans, tagged_layers
 from chartline.stages.note_context import note_time_context
 from chartline.stages.resources import Resources
+from chartline.stages.rules.category import ALLERGEN
+from chartline.stages.rules.overrides import overridden
+from chartline.stages.rules.rule import with_votes
 from chartline.values.times import find_times
 
 
@@ -34,6 +36,7 @@ def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -
     )
     document = replace(document, times=times, people=people)
     document = replace(document, events=event_spans(document, encoded, layers["events"], resources))
-    document = with_allergens(document) if resources.rules else document
+    document, votes = overridden(document, [ALLERGEN], resources.vocabulary, resources.applies)
+    document = with_votes(document, votes, resources)
     document = with_attributes(with_sections_and_concepts(document, resources.vocabulary), encoded, resources)
     return with_vectors(with_results(document, layers["results"]), encoded, resources.model)

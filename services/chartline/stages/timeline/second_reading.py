@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from chartline.records.document import Document
 from chartline.records.mentions import Event
-from chartline.stages.ner.describing import with_sections_and_concepts
+from chartline.stages.ner.concepts import with_sections_and_concepts
 from chartline.stages.note_context import sentence_at, sentence_index
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.words import cues_in, has_cue

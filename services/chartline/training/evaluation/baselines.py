@@ -10,8 +10,8 @@ from chartline.languages import LANGUAGES
 from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import EVENT_ATTRIBUTES, Event, Relation, Span
-from chartline.stages.ner.cues import attribute_evidence
 from chartline.stages.note_context import sentence_index
+from chartline.stages.rules.attributes import attribute_votes
 from chartline.training.corpora.example import Example
 from chartline.vocabulary import Vocabulary
 
@@ -55,12 +55,15 @@ def same_head(document: Document) -> Document:
 
 def cue_rules(document: Document) -> Document:
     """Each attribute has the value that the cues favour most, or else its default."""
+    weights: dict[tuple[str, str, str | None], float] = defaultdict(float)
+    for vote in attribute_votes(document):
+        weights[vote.event, vote.attribute, vote.value] += vote.weight
     events = []
-    for event, evidence in zip(document.events, attribute_evidence(document), strict=True):
-        weights = {name: dict.fromkeys(values, 0.0) for name, values in EVENT_ATTRIBUTES.items()}
-        for name, value, weight in evidence:
-            weights[name][value] += weight
-        chosen: dict[str, Any] = {name: max(own, key=own.__getitem__) for name, own in weights.items()}
+    for event in document.events:
+        chosen: dict[str, Any] = {}
+        for name, values in EVENT_ATTRIBUTES.items():
+            scores = [weights[event.id, name, value] for value in values]
+            chosen[name] = values[scores.index(max(scores))]
         events.append(replace(event, **chosen))
     return replace(document, events=tuple(events))
 

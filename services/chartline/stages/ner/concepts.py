@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from chartline.languages import language_of
 from chartline.records.document import Document
 from chartline.stages.note_context import section_at, sentence_at
 from chartline.vocabulary import Vocabulary
@@ -10,6 +11,8 @@ _CONTEXT_CHARACTERS = 150
 
 
 def with_sections_and_concepts(document: Document, vocabulary: Vocabulary) -> Document:
+    if document.skipped:
+        return document
     events, text = [], document.note.text
     for event in document.events:
         sentence = sentence_at(document, event.begin)
@@ -17,8 +20,10 @@ def with_sections_and_concepts(document: Document, vocabulary: Vocabulary) -> Do
             max(sentence.begin, event.begin - _CONTEXT_CHARACTERS) : min(sentence.end, event.end + _CONTEXT_CHARACTERS)
         ]
         section = section_at(document, event.begin)
-        around += " allergies" if section == "allergies" else ""
-        concept = vocabulary.match(event.text, document.language or "en", event.category, around)
+        if section == "allergies":
+            # The heading is part of the context, even where it is in another sentence.
+            around += f" {section}"
+        concept = vocabulary.match(event.text, language_of(document).code, event.category, around)
         key = concept.key if concept else None
         described = (event.section, event.concept) == (section, key)
         events.append(event if described else event.revised(section=section, concept=key))

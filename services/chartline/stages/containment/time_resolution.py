@@ -12,7 +12,7 @@ from chartline.stages.resources import Resources
 from chartline.values.times import anchor_kind, resolve
 
 
-def settled_times(document: Document, links: Sequence[Link], resources: Resources) -> tuple[Time, ...]:
+def resolved_times(document: Document, links: Sequence[Link], resources: Resources) -> tuple[Time, ...]:
     if all(time.anchor == "absolute" for time in document.times):
         return document.times
     context = note_time_context(document, resources.day_first)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from chartline.stages.ner.cues import attribute_evidence
 from chartline.stages.ner.gold import as_if_found
+from chartline.stages.rules.attributes import attribute_votes
 from tests.support import labelled
 
 ENGLISH = [
@@ -58,8 +58,9 @@ FLAGGED = {"polarity": "pos", "modality": "actual", "experiencer": "patient", "l
 @pytest.mark.parametrize(("language", "markup"), [("en", m) for m in ENGLISH] + [("fr", m) for m in FRENCH])
 def test_cues(resources, language, markup):
     document = as_if_found(labelled(markup, language).document, resources.vocabulary)
-    for event, evidence in zip(document.events, attribute_evidence(document), strict=True):
+    votes = [vote for vote in attribute_votes(document) if vote.weight > 0]
+    for event in document.events:
         expected = {
             (name, getattr(event, name)) for name, default in FLAGGED.items() if getattr(event, name) != default
         }
-        assert {(name, value) for name, value, weight in evidence if weight > 0} == expected, event.text
+        assert {(vote.attribute, vote.value) for vote in votes if vote.event == event.id} == expected, event.text

@@ -1,8 +1,8 @@
 import pytest
 
-from chartline.stages.containment.vetoes import vetoes
 from chartline.stages.ner.gold import as_if_found
 from chartline.stages.pipeline import annotate_notes
+from chartline.stages.rules.links import link_votes
 from tests.support import labelled, note
 
 
@@ -25,7 +25,8 @@ from tests.support import labelled, note
 def test_a_date_that_is_not_the_events_own(resources, language, markup, kept_from_the_date):
     document = as_if_found(labelled(markup, language).document, resources.vocabulary)
     texts = {event.id: event.text for event in document.events}
-    assert {texts[event] for date, event in vetoes(document) if date == "t1"} == kept_from_the_date
+    vetoes = [vote for vote in link_votes(document) if vote.weight < 0]
+    assert {texts[vote.event] for vote in vetoes if vote.other == "t1"} == kept_from_the_date
 
 
 @pytest.mark.parametrize(

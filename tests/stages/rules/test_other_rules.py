@@ -5,12 +5,14 @@ from dataclasses import replace
 import pytest
 
 from chartline.stages.containment.candidates import link_candidates
-from chartline.stages.containment.rules import link_evidence, parting_evidence
-from chartline.stages.coreference.candidates import antecedent_candidates, same_name
-from chartline.stages.dct.rules import relation_evidence
+from chartline.stages.coreference.candidates import antecedent_candidates
 from chartline.stages.head_inputs import mention_table
-from chartline.stages.ner.allergens import with_allergens
 from chartline.stages.ner.gold import as_if_found
+from chartline.stages.rules.category import ALLERGEN
+from chartline.stages.rules.chains import SAME_NAME
+from chartline.stages.rules.doc_time import doc_time_votes
+from chartline.stages.rules.links import OTHER_PARAGRAPH, link_votes
+from chartline.stages.rules.overrides import overridden
 from chartline.values.times import find_times, time_context
 from tests.support import labelled, note
 
@@ -32,7 +34,7 @@ def found(markup, resources, language="en"):
 def test_an_allergen_is_never_a_treatment(resources, language, markup):
     gold = found(markup, resources, language)
     mistaken = replace(gold, events=tuple(replace(event, category="treatment") for event in gold.events))
-    assert with_allergens(mistaken) == gold
+    assert overridden(mistaken, [ALLERGEN], resources.vocabulary, resources.applies)[0] == gold
 
 
 @pytest.mark.parametrize(
@@ -51,27 +53,28 @@ def test_an_allergen_is_never_a_treatment(resources, language, markup):
 )
 def test_words_that_settle_the_relation_to_the_note(resources, language, markup, expected):
     document = found(markup, resources, language)
-    assert [relation for relation, _ in relation_evidence(document.events[0], document)] == expected
+    assert [vote.value for vote in doc_time_votes(document) if vote.event == "e1"] == expected
 
 
 def test_a_date_reaches_its_run_of_results_and_no_further(resources):
     markup = "Labs of {5/2/2024|date ?} show {Hb|T b} {9|V}, {WBC|T b} {4|V}. {Sodium|T b} {138|V}.\n{Pulse|T o} {80|V}"
     document = found(markup, resources)
-    assert {event for _, event, _, weight in link_evidence(document) if weight} == {"e1", "e2", "e3"}
+    assert {vote.event for vote in link_votes(document)} == {"e1", "e2", "e3"}
 
 
 def test_a_link_seldom_reaches_into_another_paragraph(resources):
     document = found("On {5/2/2024|date ?} she {fell|P b}. She had {pain|P b}.\n\nA {bruise|P o}.", resources)
     table = mention_table(document)
     pairs = link_candidates(table)
-    parted = pairs.rows[parting_evidence(document, table, pairs) > 0]
+    parted = pairs.rows[OTHER_PARAGRAPH.condition(document, table, pairs)]
     assert {table.mentions[row].text for row in parted[:, 1]} == {"bruise"}
 
 
 def test_two_names_of_one_drug_are_alike_but_two_scans_are_not(resources):
-    table = mention_table(found("{Eliquis|R bo}, {CT|T b}, {heparin|R b}, {apixaban|R bo}, {CT|T b}", resources))
+    document = found("{Eliquis|R bo}, {CT|T b}, {heparin|R b}, {apixaban|R bo}, {CT|T b}", resources)
+    table = mention_table(document)
     pairs = antecedent_candidates(table, resources.vocabulary)
-    assert pairs.rows[same_name(table, pairs) == 1].tolist() == [[0, 3]]
+    assert pairs.rows[SAME_NAME.condition(document, table, pairs)].tolist() == [[0, 3]]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,51 @@
+"""The small words and set phrases that the rules look for. Patterns are matched on text without case or accents."""
+
+from dataclasses import dataclass
+
+from chartline.languages.word_files import Pattern, Words
+
+
+@dataclass(frozen=True, slots=True)
+class ListPhrases:
+    conjunction: Pattern
+    # May stand between "allergic to" and an allergen, or between two allergens.
+    between_allergens: Pattern
+    # All that stands between two items of a list.
+    between_items: Pattern
+    # Ends the words that say where an event is.
+    end_of_site: Pattern
+    # May follow the sign ø at the end of the text before an event.
+    after_empty_set: Pattern
+
+
+@dataclass(frozen=True, slots=True)
+class DatePhrases:
+    # All that may stand before a date that opens its sentence.
+    opening: Pattern
+    # All that stands between an event and the date on which it happened, began or ended.
+    on: Pattern
+    since: Pattern
+    until: Pattern
+    # At the end of the text before a date: it is that of a signature or a birth, of a study that this one is compared
+    # with, or of something that came after the event.
+    paperwork: Pattern
+    comparison: Pattern
+    earlier_than: Pattern
+    # After a comparison's date, goes on about the earlier study.
+    of_that_study: Pattern
+    respectively: Pattern
+
+
+@dataclass(frozen=True, slots=True)
+class NamePhrases:
+    # A name that holds a negative word, such as "non-small cell carcinoma".
+    with_non: Pattern
+    # Are passed over when the words of two mentions are compared.
+    empty_words: Words
+
+
+@dataclass(frozen=True, slots=True)
+class Phrases:
+    lists: ListPhrases
+    dates: DatePhrases
+    names: NamePhrases
