@@ -167,10 +167,16 @@ def _read(words: list[str], lists: Wording) -> list[_Word]:
                 break
             part += 1
         elif word in lists.links:
-            part += bool(read)
-        elif word not in lists.fillers:
-            neighbour = 1 if word in lists.prefixes else -1 if word in lists.suffixes else 0
-            read.append(_Word(term, part, len(read) + neighbour if neighbour else None))
+            if read:
+                part += 1
+        elif word in lists.fillers:
+            continue
+        elif word in lists.prefixes:
+            read.append(_Word(term, part, bound_to=len(read) + 1))
+        elif word in lists.suffixes:
+            read.append(_Word(term, part, bound_to=len(read) - 1))
+        else:
+            read.append(_Word(term, part, bound_to=None))
     return read
 
 

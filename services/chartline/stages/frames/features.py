@@ -104,7 +104,7 @@ class FeatureReader:
         starts, sentences = np.flatnonzero(opens), opens.cumsum()
         edges = np.zeros(len(words), dtype=np.int64)
         edges[0], edges[-1] = 1, edges[-1] + 2
-        numbers = [1 + min(len(word), _LONGEST_NUMBER) if word.isdecimal() else int(word == ":") for word in folded]
+        numbers = [_number_shape(word) for word in folded]
         features = np.column_stack(
             [
                 lexicon,
@@ -128,10 +128,17 @@ class FeatureReader:
         following = np.minimum.accumulate(np.where(cues > 0, at, at[-1])[::-1])[::-1]
         return [
             cues,
-            cues[last] * (sentences[last] == sentences),
-            cues[following] * (sentences[following] == sentences),
-            cues[last] * (sentences[last] == sentences - 1),
+            np.where(sentences[last] == sentences, cues[last], 0),
+            np.where(sentences[following] == sentences, cues[following], 0),
+            np.where(sentences[last] == sentences - 1, cues[last], 0),
         ]
+
+
+def _number_shape(word: str) -> int:
+    """0 for an ordinary word, 1 for a colon, and from 2 up for a number, by its length."""
+    if word.isdecimal():
+        return 1 + min(len(word), _LONGEST_NUMBER)
+    return 1 if word == ":" else 0
 
 
 def span_tags(length: int) -> list[int]:

@@ -61,8 +61,11 @@ def pair_positions(placed: Placed) -> Ints:
     # In "at 2 and 5 o'clock, of 4 and 6 mm", mentions pair off by their rank among their like.
     peers = together & alike
     ranks, counts = (peers & ~later).sum(axis=1), peers.sum(axis=1)
-    parallel = (counts == counts[:, None]) * (counts > 1) * (1 + (ranks == ranks[:, None]))
-    crossed = [np.minimum(count, 2) + 3 * later + 6 * together for count in between]
+    as_many = (counts == counts[:, None]) & (counts > 1)
+    parallel = np.select([as_many & (ranks == ranks[:, None]), as_many], [2, 1], 0)
+    # Twelve buckets: 0, 1 or more between; the other mention before or after; in another sentence or the same.
+    offset = np.where(later, 3, 0) + np.where(together, 6, 0)
+    crossed = [np.minimum(count, 2) + offset for count in between]
     return _columns([*_distances(placed, gaps, placed.firsts), *crossed, parallel], PAIR_BUCKETS)
 
 

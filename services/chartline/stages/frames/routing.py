@@ -10,7 +10,7 @@ _CHARACTERS_FOR_A_SIGN = 300
 
 
 def is_report(note: Note, routing: Routing) -> bool:
-    """By its type if that settles it; else by its subject together with its title or its wording."""
+    """Whether the note's type says so, or else its text has the subject and either a title or enough signs."""
     note_type = fold(note.note_type or "")
     named = routing.note_types.search(note_type) is not None
     if named != bool(routing.other_note_types and routing.other_note_types.search(note_type)):

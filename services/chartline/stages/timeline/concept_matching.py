@@ -1,4 +1,4 @@
-"""Which names may stand for the same thing, from the vocabulary and `families.toml`."""
+"""Decides which concepts may name the same event, from the vocabulary and `families.toml`."""
 
 import tomllib
 from collections.abc import Mapping
@@ -12,9 +12,9 @@ from chartline.stages.timeline.claim import Signature
 from chartline.stages.timeline.words import plain_result
 from chartline.vocabulary import Concept, Vocabulary, normalise
 
-_DATA = tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))
-_SUBTYPES: dict[str, str] = _DATA.pop("subtypes")
-LISTS: dict[str, list[str]] = _DATA
+_FAMILIES_FILE = tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))
+_SUBTYPES: dict[str, str] = _FAMILIES_FILE.pop("subtypes")
+LISTS: dict[str, list[str]] = _FAMILIES_FILE
 
 # Keeps a key within what a PostgreSQL index row holds.
 _LONGEST_KEY = 200
@@ -36,7 +36,7 @@ class Traits(NamedTuple):
 
 
 class ConceptMatcher:
-    """Thread-safe. It remembers its answers, since a record asks the same few questions again and again."""
+    """Compares the concepts of mentions. It is thread-safe, and caches its answers, since the questions repeat."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -51,6 +51,7 @@ class ConceptMatcher:
         return self.vocabulary.get(key)
 
     def _key(self, concept: str | None, text: str, category: str) -> str:
+        """The merge key: only mentions with the same one can be one event."""
         if concept is None:
             # "Penicillin" under allergies is not the drug.
             return f"{'problem' if category == 'problem' else 'other'}:{normalise(text)}"[:_LONGEST_KEY]
@@ -103,10 +104,10 @@ class ConceptMatcher:
             (one.side == other.side or one.side is None or other.side is None)
             and (one.result == other.result or one.result is None or other.result is None)
             and same_place(one.sites, other.sites)
-            and self._akin(one.concept, other.concept)
+            and self._same_kind(one.concept, other.concept)
         )
 
-    def _akin(self, one: str | None, other: str | None) -> bool:
+    def _same_kind(self, one: str | None, other: str | None) -> bool:
         one, other = (_SUBTYPES.get(concept or "", concept) for concept in (one, other))
         if one is None or other is None or self.is_a(one, other) or self.is_a(other, one):
             return True
@@ -119,11 +120,13 @@ class ConceptMatcher:
         return carcinomas and self._is_histology(one) != self._is_histology(other)
 
     def _detail(self, signature: Signature) -> float:
-        """The more a claim says, the sooner it chooses its group. The concept counts most."""
+        """How much a signature says. More detailed claims are grouped first, and the concept counts most."""
         depth = self._depth(signature.concept) if signature.concept else 0
-        return 8 * depth + 4 * bool(signature.side) + 2 * bool(signature.sites) + bool(signature.result)
+        weights = ((signature.side, 4), (signature.sites, 2), (signature.result, 1))
+        return 8 * depth + sum(weight for stated, weight in weights if stated)
 
     def _combined(self, one: Signature, other: Signature) -> Signature:
+        """All that two signatures say, with the more specific of their concepts."""
         concepts = [concept for concept in (one.concept, other.concept) if concept]
         concept = max(concepts, key=lambda key: (self._depth(key), not self._names_a_place(key)), default=None)
         sites = narrowest({*one.sites.split(), *other.sites.split()})

@@ -1,4 +1,4 @@
-"""Settles an entry's dates from those of its claims, and says which claims lost and why."""
+"""Chooses an entry's dates from those of its claims, and says which claims lost and why."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from chartline.stages.timeline.episodes import began_by
 
 # The note's own day stands against a date that another note states only if it is this near to it.
 _NEAR = 14
-# Beyond this, a date that one note gives and several deny is taken for a slip, however soon that note was written.
+# Beyond this, a date that one note gives and several deny is taken for a mistake, however soon that note was written.
 _FAR = 45
 
 
@@ -38,7 +38,7 @@ def of_point_event(reports: Sequence[Claim], plans: Sequence[Claim]) -> When:
     if not dated:
         return _undated(min(claim.day for claim in reports), plans)
     if len(dated) > 1:
-        dated = [_most_precise(_closest(_credible(dated)), dated)]
+        dated = [_most_precise(_written_closest(_credible(dated)), dated)]
     return _exactly(dated[0])
 
 
@@ -52,9 +52,9 @@ def of_episode(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) 
 
 def _onset(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) -> When:
     stated = [claim for claim in reports if claim.basis == "stated"]
-    onsets = [claim for claim in stated if claim.role == ONSET and not _outvoted(claim, stated, reports)]
+    onsets = [claim for claim in stated if claim.role == ONSET and not _is_contradicted(claim, stated, reports)]
     if onsets:
-        return _exactly(_most_precise(_closest(onsets), stated))
+        return _exactly(_most_precise(_written_closest(onsets), stated))
     known_by = min(map(began_by, reports))
     opening = [claim for claim in stated if window(claim)[0] <= known_by]
     if opening:
@@ -72,7 +72,7 @@ def _onset(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) -> W
 
 
 def of_plan(plans: Sequence[Claim]) -> When:
-    """The latest word on a plan stands."""
+    """The date of a plan: the one that the latest note gives."""
     dated = _trusted([plan for plan in plans if plan.date])
     if not dated:
         return When(None, None, plans[0].day, None)
@@ -80,28 +80,28 @@ def of_plan(plans: Sequence[Claim]) -> When:
 
 
 def end_of(claims: Sequence[Claim], when: When) -> str | None:
-    """An end that was reported beats one that was foreseen, and of those the latest word stands."""
+    """The end date: a user's, else a reported one, else the latest that was foreseen."""
     reports = [claim for claim in claims if not claim.planned] or claims
     given = [claim for claim in reports if claim.end_date]
-    by_hand = [claim for claim in reports if "end_date" in claim.corrected]
-    ends = by_hand[-1:] or [claim for claim in given if not foresees_end(claim)] or given[-1:]
+    corrected = [claim for claim in reports if "end_date" in claim.corrected]
+    ends = corrected[-1:] or [claim for claim in given if not foresees_end(claim)] or given[-1:]
     as_dates = [
         claim._replace(date=claim.end_date, slack=0)
         for claim in ends
         if claim.end_date and days(claim.end_date)[1] >= (when.earliest or 0)
     ]
-    return _most_precise(_closest(as_dates), as_dates).date if as_dates else None
+    return _most_precise(_written_closest(as_dates), as_dates).date if as_dates else None
 
 
 def foresees_end(claim: Claim) -> bool:
     return claim.planned or (claim.end_date is not None and days(claim.end_date)[0] > claim.day)
 
 
-def losers(claims: Sequence[Claim], when: When, course: bool) -> list[tuple[Claim, str]]:
+def losing_dates(claims: Sequence[Claim], when: When, course: bool) -> list[tuple[Claim, str]]:
     """The claims whose date is not the entry's, each with the reason."""
     first, last = days(when.date) if when.date else (when.earliest or 0, when.latest or 0)
     all_planned = all(claim.planned for claim in claims)
-    by_hand = any("date" in claim.corrected for claim in claims)
+    corrected = any("date" in claim.corrected for claim in claims)
     lost = []
     for claim in claims:
         if claim.date is None or claim.date == when.date or (window(claim)[0] <= last and first <= window(claim)[1]):
@@ -112,9 +112,9 @@ def losers(claims: Sequence[Claim], when: When, course: bool) -> list[tuple[Clai
         if course and claim.role != ONSET and (window(claim)[0] > last or claim.basis != "stated"):
             continue
         # Nor does a later note that gave no date of its own.
-        if claim.basis == "note" and claim.role is None and claim.day > last and not by_hand:
+        if claim.basis == "note" and claim.role is None and claim.day > last and not corrected:
             continue
-        if by_hand:
+        if corrected:
             lost.append((claim, "corrected"))
         elif claim.planned:
             lost.append((claim, "replanned" if all_planned else "planned"))
@@ -124,7 +124,7 @@ def losers(claims: Sequence[Claim], when: When, course: bool) -> list[tuple[Clai
 
 
 def _trusted(claims: Sequence[Claim]) -> Sequence[Claim]:
-    """A user's word beats a note's, and a certainty beats a suspicion."""
+    """The claims that decide a date: the corrected ones, else the certain ones, else all."""
     if len(claims) < 2:
         return claims
     corrected = [claim._replace(role=ONSET) for claim in claims if "date" in claim.corrected]
@@ -136,7 +136,7 @@ def _exactly(claim: Claim) -> When:
 
 
 def _undated(known_by: int, plans: Sequence[Claim]) -> When:
-    """What a later note tells of as done happened between its plan and that note."""
+    """The bounds of an event that no report dates: after its plan, and by the first note that reports it."""
     earlier = [plan for plan in plans if plan.day <= known_by]
     if not earlier:
         return When(None, None, None, known_by)
@@ -148,7 +148,7 @@ def _undated(known_by: int, plans: Sequence[Claim]) -> When:
 
 
 def _credible(dated: Sequence[Claim]) -> Sequence[Claim]:
-    """Without the dates that are more likely a misreading than a disagreement."""
+    """The claims, less those whose date is more likely a misreading than a disagreement."""
     stated = [claim for claim in dated if claim.basis == "stated"]
     if not stated or len({claim.date for claim in dated}) == 1:
         return dated
@@ -156,35 +156,35 @@ def _credible(dated: Sequence[Claim]) -> Sequence[Claim]:
 
     def credible(claim: Claim) -> bool:
         if claim.basis != "stated":
-            near = any(_apart(claim, other) <= _NEAR for other in stated)
+            near = any(_days_apart(claim, other) <= _NEAR for other in stated)
             return any(agree(claim, c) for c in stated) or (near and claim.role == DIRECT and claim.day < first_stated)
-        against = {other.day for other in dated if _apart(claim, other) > _FAR}
+        against = {other.day for other in dated if _days_apart(claim, other) > _FAR}
         backers = {other.day for other in dated if agree(claim, other)}
-        return len(backers) > 1 or len(against) < 2 or _distance(claim) <= 1
+        return len(backers) > 1 or len(against) < 2 or _days_from_note(claim) <= 1
 
     return list(filter(credible, dated)) or stated
 
 
-def _outvoted(onset: Claim, stated: Sequence[Claim], reports: Sequence[Claim]) -> bool:
-    """Whether more notes saw the thing before this onset than give it."""
+def _is_contradicted(onset: Claim, stated: Sequence[Claim], reports: Sequence[Claim]) -> bool:
+    """Whether more notes show the event before this onset than give the onset."""
     first = window(onset)[0]
     earlier = {c.day for c in reports if (began_by(c) if c.role in (FINDING, SESSION) else c.day) < first}
     backers = {claim.day for claim in stated if claim.role == ONSET and agree(claim, onset)}
     return len(earlier) > len(backers)
 
 
-def _apart(one: Claim, other: Claim) -> int:
+def _days_apart(one: Claim, other: Claim) -> int:
     return max(window(one)[0] - window(other)[1], window(other)[0] - window(one)[1])
 
 
-def _distance(claim: Claim) -> int:
+def _days_from_note(claim: Claim) -> int:
     """How long after, or before, its event a claim was written."""
     first, last = window(claim)
     return max(claim.day - last, first - claim.day, 0)
 
 
-def _closest(claims: Sequence[Claim]) -> Claim:
-    return min(claims, key=lambda claim: (_distance(claim), claim.basis != "stated", vagueness(claim)))
+def _written_closest(claims: Sequence[Claim]) -> Claim:
+    return min(claims, key=lambda claim: (_days_from_note(claim), claim.basis != "stated", vagueness(claim)))
 
 
 def _most_precise(winner: Claim, claims: Sequence[Claim]) -> Claim:

@@ -1,4 +1,4 @@
-"""Writes up a group of claims as one entry."""
+"""Builds one entry from the claims of one event."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from chartline.records.mentions import ATTRIBUTES, ENTRY_ATTRIBUTES
 from chartline.stages.timeline import dating
 from chartline.stages.timeline.claim import OTHER_ATTRIBUTES, SESSION, Claim, Signature, days, iso
 from chartline.stages.timeline.concept_matching import ConceptMatcher
-from chartline.stages.timeline.episodes import goes_on, is_lasting
+from chartline.stages.timeline.episodes import is_episode, is_lasting
 from chartline.stages.timeline.labels import label_of
 from chartline.stages.timeline.salience import of_entry
 
@@ -27,10 +27,10 @@ def entry_id(first: Claim) -> str:
 
 
 def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
-    """The claims are in reading order. The entry depends on nothing else, so the store keeps it while they stay."""
+    """The entry for claims in reading order. It depends on nothing else, so the store reuses it until they change."""
     signature = _signature(claims, matcher)
     reports, plans = [c for c in claims if not c.planned], [c for c in claims if c.planned]
-    course = goes_on(reports, matcher) and any(claim.role != SESSION for claim in reports)
+    course = is_episode(reports, matcher) and any(claim.role != SESSION for claim in reports)
     lasting = is_lasting(claims, signature.concept, matcher)
     if not reports:
         when = dating.of_plan(plans)
@@ -40,12 +40,18 @@ def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
         when = dating.of_point_event(reports, plans)
     # Only a plan that was called off has claims of both polarities.
     polarity = "neg" if any(claim.polarity == "neg" for claim in claims) else "pos"
-    first, told = claims[0], reports or plans
+    first, deciding = claims[0], reports or plans
     end_date = dating.end_of(claims, when)
-    valued = _valued(told) or _valued(plans)
+    if course:
+        ongoing = _ongoing(claims, end_date, lasting)
+    elif reports:
+        ongoing = False
+    else:
+        ongoing = None
+    valued = _claim_with_value(deciding) or _claim_with_value(plans)
     review = next((r for r in ("rejected", "corrected", "confirmed") if any(c.review == r for c in claims)), None)
-    modality = "actual" if any(claim.modality == "actual" for claim in told) else told[0].modality
-    confidence = 1.0 if review in ("corrected", "confirmed") else _confidence(told)
+    modality = "actual" if any(claim.modality == "actual" for claim in deciding) else deciding[0].modality
+    confidence = 1.0 if review in ("corrected", "confirmed") else _confidence(deciding)
     return Entry(
         id=entry_id(first),
         label=label_of(claims, signature, matcher),
@@ -65,7 +71,7 @@ def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
         earliest=iso(when.earliest) if when.earliest else None,
         latest=iso(when.latest) if when.latest else None,
         end_date=end_date,
-        ongoing=_ongoing(claims, end_date, lasting) if course else False if reports else None,
+        ongoing=ongoing,
         first_noted=iso(first.note.day),
         last_noted=iso(claims[-1].note.day),
         confidence=min(confidence, _PRESUMED_CONFIDENCE) if when.presumed else confidence,
@@ -105,7 +111,7 @@ def _signature(claims: Sequence[Claim], matcher: ConceptMatcher) -> Signature:
     return signature._replace(side=_commonest([side for _, side in votes if side]))
 
 
-def _valued(claims: Sequence[Claim]) -> Claim | None:
+def _claim_with_value(claims: Sequence[Claim]) -> Claim | None:
     """The claim that gives the entry its value: a treatment's latest dose, else the first result or stage."""
     corrected = [claim for claim in claims if "value" in claim.corrected or "unit" in claim.corrected]
     valued = corrected[-1:] or [claim for claim in claims if claim.value is not None]
@@ -115,12 +121,13 @@ def _valued(claims: Sequence[Claim]) -> Claim | None:
 
 
 def _confidence(claims: Sequence[Claim]) -> float:
-    """The surest mention's, with half of the remaining doubt gone if another day's note says so too."""
+    """The highest confidence of any mention. It moves halfway to 1 if notes of several days agree."""
     surest = max(claim.confidence for claim in claims)
     return round((1 + surest) / 2 if any(claim.day != claims[0].day for claim in claims) else surest, 3)
 
 
 def _ongoing(claims: Sequence[Claim], end_date: str | None, lasting: bool) -> bool | None:
+    """Whether an episode went on as of its last note, or None if that note does not say."""
     last_day = max(claim.day for claim in claims)
     if end_date:
         return days(end_date)[0] > last_day
@@ -139,9 +146,9 @@ def _conflicts(
     claims: Sequence[Claim], signature: Signature, when: dating.When, end_date: str | None, course: bool
 ) -> tuple[Conflict, ...]:
     """Each losing value once, with the first mention that gives it."""
-    lost = [("date", claim.date, reason, claim) for claim, reason in dating.losers(claims, when, course)]
-    astray = (claim for claim in claims if claim.signature.side not in (None, signature.side))
-    lost += [("laterality", claim.signature.side, "outweighed", claim) for claim in astray]
+    lost = [("date", claim.date, reason, claim) for claim, reason in dating.losing_dates(claims, when, course)]
+    on_another_side = (claim for claim in claims if claim.signature.side not in (None, signature.side))
+    lost += [("laterality", claim.signature.side, "outweighed", claim) for claim in on_another_side]
     if end_date:
         first, last = days(end_date)
         lost += [

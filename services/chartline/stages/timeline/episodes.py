@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from chartline.stages.timeline.claim import DIRECT, ONSET, PRIOR, SESSION, Claim, NoteRef, Signature, days, window
 from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
-from chartline.stages.timeline.groups import Group, best_attested, closest_in_kind, narrowed
-from chartline.stages.timeline.point_events import by_date
+from chartline.stages.timeline.groups import Group, closest_in_kind, most_cited, narrowed
+from chartline.stages.timeline.point_events import by_date, latest_day
 from chartline.stages.timeline.words import has_cue
 
 # A passing problem that no note has mentioned for this many days is a new episode when it is next found,
@@ -14,15 +14,15 @@ _NEW_EPISODE = 30
 # or for this many, when the note says that it had already begun.
 _SAME_STORY = 365
 # Medication lists lag: a treatment that is listed this soon after its end has not begun again.
-_STALE_LIST = 30
+_LIST_LAG = 30
 # A tumour may be known by a general name for this long before pathology gives its own.
 _WORK_UP = 90
-# How many notes must agree on a side for one that differs to be taken for a slip.
+# How many notes must agree on a side for one that differs to be taken for a mistake.
 _WELL_KNOWN = 3
 _LONGEST_PREGNANCY = 300
 
 
-def goes_on(reports: Sequence[Claim], matcher: ConceptMatcher) -> bool:
+def is_episode(reports: Sequence[Claim], matcher: ConceptMatcher) -> bool:
     """Whether these are problems or courses of treatment, rather than things done on a day."""
     if not reports or reports[0].polarity != "pos":
         return False
@@ -38,7 +38,7 @@ def goes_on(reports: Sequence[Claim], matcher: ConceptMatcher) -> bool:
 
 
 def is_lasting(claims: Sequence[Claim], concept: str | None, matcher: ConceptMatcher) -> bool:
-    """Of what the vocabulary lacks, the notes tell: it has a chronic name, or is listed as history and goes on."""
+    """Whether it lasts. Without a concept, it does if its name is chronic, or if it is history that goes on."""
     if concept is not None:
         return matcher.traits(concept).lasting
     going_on = [claim for claim in claims if claim.tense == "before-overlap"]
@@ -47,8 +47,8 @@ def is_lasting(claims: Sequence[Claim], concept: str | None, matcher: ConceptMat
 
 
 def group_episodes(reports: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
-    subjects = _without_side_slips(_subjects(reports, matcher), matcher)
-    return [course for subject in subjects for course in _courses(subject, matcher)]
+    subjects = _merge_wrong_sides(_group_by_subject(reports, matcher), matcher)
+    return [course for subject in subjects for course in _episodes_of(subject, matcher)]
 
 
 def began_by(claim: Claim) -> int:
@@ -56,18 +56,20 @@ def began_by(claim: Claim) -> int:
     return min(days(claim.date)[1], claim.day) if claim.date else claim.day
 
 
-def _subjects(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
-    """Group by concept, side and site alone. The most detailed claims found the groups; vaguer ones choose."""
-    tellings: dict[Signature, dict[NoteRef, list[Claim]]] = defaultdict(lambda: defaultdict(list))
+def _group_by_subject(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
+    """Group by concept, side and site alone. The most detailed claims start the groups, and vaguer ones join."""
+    by_signature: dict[Signature, dict[NoteRef, list[Claim]]] = defaultdict(lambda: defaultdict(list))
     for claim in claims:
-        tellings[claim.signature][claim.note].append(claim)
+        by_signature[claim.signature][claim.note].append(claim)
     subjects: list[Group] = []
-    for signature in sorted(tellings, key=lambda signature: (-matcher.detail(signature), -len(tellings[signature]))):
+    for signature in sorted(
+        by_signature, key=lambda signature: (-matcher.detail(signature), -len(by_signature[signature]))
+    ):
         fitting = [subject for subject in subjects if matcher.fit(subject.signature, signature)]
         own: Group | None = None
-        for told in tellings[signature].values():
+        for told in by_signature[signature].values():
             day = min(map(began_by, told))
-            home = _meant(told[0], day, fitting, matcher) or own
+            home = _subject_meant(told[0], day, fitting, matcher) or own
             if home is None:
                 home = own = Group(told[0], day)
                 subjects.append(own)
@@ -77,10 +79,10 @@ def _subjects(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
     return subjects
 
 
-def _meant(claim: Claim, day: int, subjects: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
+def _subject_meant(claim: Claim, day: int, subjects: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
     if matcher.traits(claim.signature.concept).cancer:
         # "Breast cancer in 2010" is not the lobular carcinoma first found in 2011.
-        subjects = [s for s in subjects if s.first - _WORK_UP <= day or not _first_found(s)]
+        subjects = [s for s in subjects if s.first - _WORK_UP <= day or not _has_dated_onset(s)]
     if len(subjects) < 2:
         return subjects[0] if subjects else None
     subjects = narrowed(
@@ -89,15 +91,16 @@ def _meant(claim: Claim, day: int, subjects: Sequence[Group], matcher: ConceptMa
         lambda subject: claim.note in subject.notes,
         lambda subject: subject.signature.concept == claim.signature.concept,
     )
-    best = best_attested(subjects)
-    return best if all(subject is best or len(subject.notes) < len(best.notes) for subject in subjects) else None
+    best = most_cited(subjects)
+    tied = any(subject is not best and len(subject.notes) == len(best.notes) for subject in subjects)
+    return None if tied else best
 
 
-def _without_side_slips(subjects: list[Group], matcher: ConceptMatcher) -> list[Group]:
-    """A cancer that a note puts on the other side, in passing, is the one that earlier and later notes tell of."""
+def _merge_wrong_sides(subjects: list[Group], matcher: ConceptMatcher) -> list[Group]:
+    """Merge a cancer that a note puts on the wrong side into the one that earlier and later notes agree on."""
     kept = []
     for subject in subjects:
-        twin = next((other for other in subjects if _is_slip_for(subject, other, matcher)), None)
+        twin = next((other for other in subjects if _is_wrong_side_of(subject, other, matcher)), None)
         if twin:
             twin.absorb(subject.claims, matcher)
         else:
@@ -105,12 +108,12 @@ def _without_side_slips(subjects: list[Group], matcher: ConceptMatcher) -> list[
     return kept
 
 
-def _is_slip_for(stray: Group, known: Group, matcher: ConceptMatcher) -> bool:
+def _is_wrong_side_of(stray: Group, known: Group, matcher: ConceptMatcher) -> bool:
     if len(known.notes) < _WELL_KNOWN or {stray.signature.side, known.signature.side} != {"left", "right"}:
         return False
     written = {claim.day for claim in stray.claims if claim.signature.side}
     told = {claim.day for claim in known.claims if claim.signature.side}
-    # Several notes slip only if each of them also has it right.
+    # Several notes count as mistaken only if each of them also gives the right side.
     few = len(written) == 1 or (written <= told and _WELL_KNOWN * len(written) <= len(told))
     if not few or not matcher.traits(stray.signature.concept).cancer:
         return False
@@ -120,20 +123,27 @@ def _is_slip_for(stray: Group, known: Group, matcher: ConceptMatcher) -> bool:
     return alike and not news and min(told) < min(written) and max(written) < max(told)
 
 
-def _first_found(subject: Group) -> bool:
+def _has_dated_onset(subject: Group) -> bool:
     return any(claim.date and began_by(claim) == subject.first for claim in subject.claims)
 
 
-def _courses(subject: Group, matcher: ConceptMatcher) -> list[Group]:
+def _episodes_of(subject: Group, matcher: ConceptMatcher) -> list[Group]:
     lasting = is_lasting(subject.claims, subject.signature.concept, matcher)
-    sessions, placed, floating = list[Claim](), list[Claim](), list[Claim]()
+    sessions: list[Claim] = []
+    vague: list[Claim] = []
+    placed: list[Claim] = []
     for claim in subject.claims:
-        (sessions if claim.role == SESSION else floating if _floats(claim, lasting) else placed).append(claim)
-    courses = _sweep(placed, lasting, matcher)
+        if claim.role == SESSION:
+            sessions.append(claim)
+        elif _is_vague_past(claim, lasting):
+            vague.append(claim)
+        else:
+            placed.append(claim)
+    courses = _split_in_time(placed, lasting, matcher)
     if sessions:
         courses = _with_sessions(courses, by_date(sessions, matcher), matcher)
     past: dict[str | None, Group] = {}
-    for claim in sorted(floating, key=lambda claim: claim.date is None):
+    for claim in sorted(vague, key=lambda claim: claim.date is None):
         home = _course_of(claim, [*courses, *past.values()], lasting, matcher) or past.get(claim.date)
         if home:
             home.add(claim, matcher)
@@ -142,14 +152,15 @@ def _courses(subject: Group, matcher: ConceptMatcher) -> list[Group]:
     return [*courses, *past.values()]
 
 
-def _floats(claim: Claim, lasting: bool) -> bool:
+def _is_vague_past(claim: Claim, lasting: bool) -> bool:
     """Whether it tells of the past too vaguely to say where one course ends and the next begins."""
     if claim.tense != "before" or claim.end_date:
         return False
     return claim.date is None or (not lasting and len(claim.date) < len("2024-W11"))
 
 
-def _sweep(claims: Sequence[Claim], lasting: bool, matcher: ConceptMatcher) -> list[Group]:
+def _split_in_time(claims: Sequence[Claim], lasting: bool, matcher: ConceptMatcher) -> list[Group]:
+    """Go through one subject's claims in time order, and start an episode at each gap or restart."""
     courses: list[Group] = []
     ended: int | None = None
     pregnancy = any(matcher.is_a(claim.signature.concept or "", "pregnancy") for claim in claims[:1])
@@ -158,8 +169,8 @@ def _sweep(claims: Sequence[Claim], lasting: bool, matcher: ConceptMatcher) -> l
     for (first, last), claim in sorted((_active_days(claim), claim) for claim in claims):
         dates_an_episode = not lasting and claim.tense == "before" and claim.role in (DIRECT, ONSET)
         again = dates_an_episode and told.get(claim.note, first) + _NEW_EPISODE // 2 < first
-        outlasted = bool(courses) and pregnancy and first - courses[-1].first > _LONGEST_PREGNANCY
-        if not courses or again or outlasted or _begins_anew(claim, first, courses[-1], ended, lasting):
+        too_long = bool(courses) and pregnancy and first - courses[-1].first > _LONGEST_PREGNANCY
+        if not courses or again or too_long or _begins_anew(claim, first, courses[-1], ended, lasting):
             courses.append(Group(claim, first, last))
             ended, told = None, {}
         else:
@@ -186,16 +197,16 @@ def _begins_anew(claim: Claim, first: int, course: Group, ended: int | None, las
     if ended is not None and first > ended:
         if starts:
             return True
-        if not claim.stopped and claim.tense != "before" and first > ended + _STALE_LIST:
+        if not claim.stopped and claim.tense != "before" and first > ended + _LIST_LAG:
             return not lasting or claim.category == "treatment"
     if lasting:
         return False
-    goes_on = claim.basis == "end" or (not starts and (claim.tense == "before-overlap" or claim.stopped))
-    return first - course.last > (_SAME_STORY if goes_on else _NEW_EPISODE)
+    continues = claim.basis == "end" or (not starts and (claim.tense == "before-overlap" or claim.stopped))
+    return first - course.last > (_SAME_STORY if continues else _NEW_EPISODE)
 
 
 def _with_sessions(courses: list[Group], sessions: list[Group], matcher: ConceptMatcher) -> list[Group]:
-    """Each session stays an event. What is said of a course as a whole goes to the session that began it."""
+    """Add each session as an event of its own, but merge a course with the session that began it."""
     kept: list[Group] = []
     for course in courses:
         starts = [window(claim) for claim in course.claims if claim.role == ONSET and claim.basis == "stated"]
@@ -213,17 +224,20 @@ def _with_sessions(courses: list[Group], sessions: list[Group], matcher: Concept
 
 
 def _course_of(claim: Claim, courses: Sequence[Group], lasting: bool, matcher: ConceptMatcher) -> Group | None:
+    """The one episode that a vague mention of the past can mean."""
     if claim.date:
         first, last = window(claim)
         fitting = [course for course in courses if course.first <= last and first <= course.last]
         return fitting[0] if len(fitting) == 1 else None
-    earlier = [course for course in courses if 0 < course.first <= claim.day - (claim.role == PRIOR)]
+    earlier = [course for course in courses if 0 < course.first <= latest_day(claim)]
     if lasting:
         # The past of a lasting thing is that thing, unless it is known to have begun only later.
         whole = [course for course in earlier if any(c.role != SESSION for c in course.claims[:1])] or earlier[:1]
         unstarted = [c for c in courses[:1] if c.first and not any(k.role in (ONSET, SESSION) for k in c.claims)]
         # Chemotherapy that was over before any note saw it going on was an earlier course.
         finite = matcher.is_a(claim.signature.concept or "", *LISTS["by_appointment"])
-        return whole[-1] if whole else unstarted[0] if unstarted and not finite else None
+        if whole:
+            return whole[-1]
+        return unstarted[0] if unstarted and not finite else None
     chosen = narrowed(earlier, lambda course: claim.note in course.notes)
     return chosen[0] if len(chosen) == 1 else None

@@ -37,7 +37,7 @@ def narrowed(groups: Sequence[Group], *preferences: Callable[[Group], bool]) -> 
 
 
 def closest_in_kind(groups: Sequence[Group], signature: Signature) -> Sequence[Group]:
-    """Those that share what a claim says, rather than merely not contradicting it."""
+    """The groups that state the claim's side, result or a site, in preference to those that only allow it."""
     return narrowed(
         groups,
         lambda group: signature.side is not None and group.signature.side == signature.side,
@@ -46,7 +46,7 @@ def closest_in_kind(groups: Sequence[Group], signature: Signature) -> Sequence[G
     )
 
 
-def best_attested(groups: Sequence[Group]) -> Group:
+def most_cited(groups: Sequence[Group]) -> Group:
     return max(groups, key=lambda group: (len(group.notes), len(group.claims)))
 
 

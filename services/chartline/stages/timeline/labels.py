@@ -21,16 +21,18 @@ def label_of(claims: Sequence[Claim], signature: Signature, matcher: ConceptMatc
         return _in_own_words(claims)
     naming = [claim for claim in claims if claim.signature.concept == concept and not claim.referring]
     fuller = [c for c in naming if "concept" not in c.corrected and _says_more(c.text, c.language, concept, matcher)]
-    return _in_own_words(fuller) if 2 * len(fuller) > len(naming) else _by_name(signature, claims[0].language, matcher)
+    if 2 * len(fuller) > len(naming):
+        return _in_own_words(fuller)
+    return _by_name(signature, claims[0].language, matcher)
 
 
 @lru_cache(_CACHED)
 def _says_more(text: str, language: str, concept: str, matcher: ConceptMatcher) -> bool:
-    """As "scaphoid fracture" does of `fracture`. A test or a drug is always known by its concept."""
+    """Whether the words say more than the concept, as "scaphoid fracture" does. A test or a drug never does."""
     found = matcher.concept(concept)
     if found is None or found.category in ("test", "occurrence") or matcher.is_a(concept, "medication"):
         return False
-    # Any other label is given its site, and what is cut out needs none.
+    # Other labels get their site added, and the name of an -ectomy already holds it.
     needs_site = matcher.traits(concept).operation and "ectomy" not in concept
     return any(needs_site or not sites_in(word) for word in matcher.vocabulary.words_beyond(concept, text, language))
 

@@ -10,7 +10,7 @@ from chartline.stages.timeline.claim import Claim
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.copies import with_original_dates
 from chartline.stages.timeline.entries import entry_of
-from chartline.stages.timeline.episodes import goes_on, group_episodes
+from chartline.stages.timeline.episodes import group_episodes, is_episode
 from chartline.stages.timeline.plans import with_plans, without_plans_called_off
 from chartline.stages.timeline.point_events import group_point_events
 from chartline.stages.timeline.reading import claims_of
@@ -32,16 +32,16 @@ def build_entries(
 
 
 def merge(claims: Iterable[Claim], matcher: ConceptMatcher) -> list[list[Claim]]:
-    """The claims of each event that one key tells of, in reading order, in whatever order they are given."""
-    lanes: dict[tuple[str | bool, ...], list[Claim]] = defaultdict(list)
+    """Split the claims of one key into events, each in reading order. The order of the input does not matter."""
+    by_standing: dict[tuple[str | bool, ...], list[Claim]] = defaultdict(list)
     for claim in with_original_dates(sorted(claims), matcher):
         # A suspicion joins its confirmation. A denial, a relative's event or a mere possibility never joins a fact.
         modality = "actual" if claim.modality == "hedged" else claim.modality
-        lanes[claim.polarity, modality, claim.experiencer, claim.review == "rejected"].append(claim)
+        by_standing[claim.polarity, modality, claim.experiencer, claim.review == "rejected"].append(claim)
     merged: list[list[Claim]] = []
-    for lane in lanes.values():
-        reports, plans = [c for c in lane if not c.planned], [c for c in lane if c.planned]
-        course = goes_on(reports, matcher)
+    for alike in by_standing.values():
+        reports, plans = [c for c in alike if not c.planned], [c for c in alike if c.planned]
+        course = is_episode(reports, matcher)
         groups = group_episodes(reports, matcher) if course else group_point_events(reports, matcher)
         merged += (sorted(group.claims) for group in with_plans(groups, plans, matcher, courses=course))
     return without_plans_called_off(merged, matcher)

@@ -19,7 +19,7 @@ _NEAREST = 12
 
 
 def with_plans(events: list[Group], plans: Sequence[Claim], matcher: ConceptMatcher, *, courses: bool) -> list[Group]:
-    """`plans` are in reading order. With `courses`, a plan may also be to go on with a treatment."""
+    """The events with their plans added, then the open plans. With `courses`, a plan may be to go on with one."""
     if not plans:
         return events
     dated = sorted((group for group in events if group.first), key=lambda group: group.last)
@@ -31,17 +31,14 @@ def with_plans(events: list[Group], plans: Sequence[Claim], matcher: ConceptMatc
         since = bisect_left(dated, plan.day, key=lambda group: group.last)
         later = (g for g in islice(dated, since, None) if matcher.fit(g.signature, plan.signature))
         near = [g for g in islice(later, _NEAREST) if courses or plan.copied or reported[g] > plan.note]
-        # A treatment that is later found under way, with no start of its own, is the one that was prescribed.
-        lasting = courses and matcher.traits(plan.signature.concept).lasting
-        home = (
-            _fulfilling(plan, near, matcher)
-            or (
-                next((g for g in near[:1] if not any(c.basis == "stated" for c in g.claims)), None) if lasting else None
-            )
-            or (_continued if courses else _already_done)(plan, dated[:since], matcher)
-            or next((g for g in undated if reported[g].day > plan.day and _free(g, plan, matcher)), None)
-            or _same_plan(plan, still_open, matcher)
-        )
+        home = _fulfilling(plan, near, matcher)
+        if home is None and courses:
+            home = _found_under_way(plan, near, matcher) or _continued(plan, dated[:since], matcher)
+        elif home is None:
+            home = _already_done(plan, dated[:since], matcher)
+        if home is None:
+            done_later = (g for g in undated if reported[g].day > plan.day and _can_fulfil(g, plan, matcher))
+            home = next(done_later, None) or _same_open_plan(plan, still_open, matcher)
         if home:
             home.add(plan, matcher)
         else:
@@ -51,15 +48,17 @@ def with_plans(events: list[Group], plans: Sequence[Claim], matcher: ConceptMatc
 
 def without_plans_called_off(events: list[list[Claim]], matcher: ConceptMatcher) -> list[list[Claim]]:
     """An open plan joins the later refusal or cancellation of it, and so leaves the default timeline."""
-    refusals = [e for e in events if any(c.role == CALLED_OFF and c.polarity == "neg" for c in e) and _stands(e[0])]
+    refusals = [
+        e for e in events if any(c.role == CALLED_OFF and c.polarity == "neg" for c in e) and _is_patients_own(e[0])
+    ]
     if not refusals:
         return events
     kept = []
     for event in events:
-        is_open = _stands(event[0]) and all(claim.planned and claim.polarity == "pos" for claim in event)
-        refusal = (
-            next((other for other in refusals if _calls_off(other, event[-1], matcher)), None) if is_open else None
-        )
+        is_open = _is_patients_own(event[0]) and all(claim.planned and claim.polarity == "pos" for claim in event)
+        refusal = None
+        if is_open:
+            refusal = next((other for other in refusals if _calls_off(other, event[-1], matcher)), None)
         if refusal:
             refusal += event
             refusal.sort()
@@ -68,7 +67,7 @@ def without_plans_called_off(events: list[list[Claim]], matcher: ConceptMatcher)
     return kept
 
 
-def _stands(claim: Claim) -> bool:
+def _is_patients_own(claim: Claim) -> bool:
     return claim.modality in ("actual", "hedged") and claim.experiencer == "patient" and claim.review is None
 
 
@@ -77,13 +76,14 @@ def _calls_off(refusal: Sequence[Claim], plan: Claim, matcher: ConceptMatcher) -
     return plan.review is None and any(matcher.fit(claim.signature, plan.signature) for claim in later)
 
 
-def _free(group: Group, plan: Claim, matcher: ConceptMatcher) -> bool:
+def _can_fulfil(group: Group, plan: Claim, matcher: ConceptMatcher) -> bool:
     """Whether an undated report can be the fulfilment of this plan."""
     in_time = plan.date is None or window(plan)[0] <= min(claim.day for claim in group.claims if not claim.planned)
     return in_time and matcher.fit(group.signature, plan.signature)
 
 
 def _fulfilling(plan: Claim, events: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
+    """The event nearest to the plan's date, if one is near enough to have carried it out."""
     first, last = window(plan)
     routine = plan.date and plan.category == "test" and not matcher.traits(plan.signature.concept).rare
     horizon = _ROUTINE_HORIZON if routine else _HORIZON
@@ -97,8 +97,15 @@ def _fulfilling(plan: Claim, events: Sequence[Group], matcher: ConceptMatcher) -
     return closest_in_kind([group for group in possible if delays[group] == least], plan.signature)[0]
 
 
+def _found_under_way(plan: Claim, later: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
+    """The next course of a lasting treatment, if no note states its start: it is the one that was prescribed."""
+    if not later or not matcher.traits(plan.signature.concept).lasting:
+        return None
+    return None if any(claim.basis == "stated" for claim in later[0].claims) else later[0]
+
+
 def _continued(plan: Claim, earlier: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
-    """ "Continue tamoxifen" is about the course under way."""
+    """The course under way that a plan such as "continue tamoxifen" is about."""
     if plan.role == ONSET or plan.date or not matcher.traits(plan.signature.concept).lasting:
         return None
     course = next((group for group in reversed(earlier) if matcher.fit(group.signature, plan.signature)), None)
@@ -110,7 +117,7 @@ def _continued(plan: Claim, earlier: Sequence[Group], matcher: ConceptMatcher) -
 
 
 def _already_done(plan: Claim, earlier: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
-    """An organ is taken out once, so a later plan for that is copied text or a misreading."""
+    """The earlier operation that a plan repeats. An organ is taken out once, so the plan is a copy or a misreading."""
     traits, side = matcher.traits(plan.signature.concept), plan.signature.side
     if plan.date or not (traits.once or traits.once_on_each_side):
         return None
@@ -121,7 +128,7 @@ def _already_done(plan: Claim, earlier: Sequence[Group], matcher: ConceptMatcher
     return next((g for g in alike if traits.once or (side and side == g.signature.side)), None)
 
 
-def _same_plan(plan: Claim, still_open: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
+def _same_open_plan(plan: Claim, still_open: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
     for group in reversed(still_open[-_NEAREST:]):
         if not matcher.fit(group.signature, plan.signature):
             continue

@@ -45,7 +45,12 @@ def _corrected(claim: Claim, changes: Mapping[str, str | None], matcher: Concept
     else:
         signature = signature._replace(sites=claim.signature.sites)
     if "date" in changes:
-        role = None if claim.date is None else SESSION if claim.role == SESSION else ONSET
+        if claim.date is None:
+            role = None
+        elif claim.role == SESSION:
+            role = SESSION
+        else:
+            role = ONSET
         claim = claim._replace(basis="stated" if claim.date else None, role=role, relative=False, slack=0)
         if claim.tense == "overlap" and (claim.date is None or days(claim.date)[1] < claim.day):
             claim = claim._replace(tense="before")

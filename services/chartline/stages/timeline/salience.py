@@ -29,9 +29,9 @@ def of_mention(event: Event, concept: Concept | None, *, heading: bool) -> float
         salience += _BY_SECTION.get(event.section or "", 0)
     if event.category == "test" and has_cue("normal", event.value or ""):
         salience -= 0.3
-    if event.date_basis in ("stated", "end") and event.category != "test":
+    if event.date_basis in ("stated", "end") and event.category != "test" and WORTH_A_LINE <= salience < _MAJOR:
         # A writer dates what matters.
-        salience += 0.1 * (WORTH_A_LINE <= salience < _MAJOR)
+        salience += 0.1
     if event.degree == "little":
         salience -= 0.1
     if event.polarity == "neg" or event.experiencer == "other" or event.modality in ("hypothetical", "generic"):
@@ -40,7 +40,7 @@ def of_mention(event: Event, concept: Concept | None, *, heading: bool) -> float
 
 
 def of_entry(claims: Sequence[Claim]) -> float:
-    """What several notes bring up matters more. Copies do not count."""
+    """The highest salience of any mention, raised for each further note that is not a copy."""
     salience = max(claim.salience for claim in claims)
     if len(claims) > 1 and salience >= 0.4:
         salience += _FOR_EACH_NOTE * min(len({claim.day for claim in claims}) - 1, _MOST_NOTES)

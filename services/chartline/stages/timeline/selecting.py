@@ -15,9 +15,9 @@ Precedences = dict[tuple[str, str, str, int], Sequence[int]]
 
 
 def in_time_order(entries: Iterable[Entry], precedences: Precedences) -> list[Entry]:
-    """By their bounds, the undated last. Within the same bounds, as the notes' links say, else as they were told."""
-    ordered = sorted(entries, key=lambda entry: (_bounds(entry), _told(entry)))
-    return [entry for _, same in groupby(ordered, key=_bounds) for entry in _linked(list(same), precedences)]
+    """Sort by date, the undated last. Ties follow the notes' links, and then the order of first mention."""
+    ordered = sorted(entries, key=lambda entry: (_bounds(entry), _first_mention(entry)))
+    return [entry for _, same in groupby(ordered, key=_bounds) for entry in _in_linked_order(list(same), precedences)]
 
 
 def _bounds(entry: Entry) -> tuple[bool, str, str]:
@@ -27,12 +27,12 @@ def _bounds(entry: Entry) -> tuple[bool, str, str]:
     return False, first if entry.earliest else last, last
 
 
-def _told(entry: Entry) -> tuple[str, str, str, int, str]:
+def _first_mention(entry: Entry) -> tuple[str, str, str, int, str]:
     first = entry.mentions[0]
     return entry.first_noted, first.source, first.note_id, first.begin, entry.id
 
 
-def _linked(entries: list[Entry], precedences: Precedences) -> list[Entry]:
+def _in_linked_order(entries: list[Entry], precedences: Precedences) -> list[Entry]:
     if len(entries) < 2:
         return entries
     holder = {(m.patient_id, m.source, m.note_id, m.begin): i for i, e in enumerate(entries) for m in e.mentions}

@@ -39,8 +39,10 @@ class Tally:
 
         def support(i: int, j: int) -> float:
             one, other = gold.frames[i], found.frames[j]
+            if one.type != other.type:
+                return 0
             shared = {m.begin for m in one.mentions} & {twins.get(m.begin) for m in other.mentions}
-            return (one.type == other.type) * 2 * len(shared) / (len(one.mentions) + len(other.mentions))
+            return 2 * len(shared) / (len(one.mentions) + len(other.mentions))
 
         sizes = len(gold.frames), len(found.frames)
         self._count("frame support", sum(_matched(*sizes, support).values()), sum(sizes))
@@ -50,7 +52,7 @@ class Tally:
             if gold.frames[i].type == gold.frames[k].type:
                 wanted = gold.frames[i].object == gold.frames[k].object and _compatible(gold.frames[i], gold.frames[k])
                 given = found.frames[j].object == found.frames[m].object and _compatible(gold.frames[i], gold.frames[k])
-                self._count("object pairs", wanted and given, wanted + given)
+                self._count("object pairs", wanted and given, [wanted, given].count(True))
 
     def _count(self, metric: str, credit: float, total: int) -> None:
         self._credit[metric] += credit

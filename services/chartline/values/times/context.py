@@ -41,7 +41,7 @@ class TimeContext:
 def time_context(
     text: str, language: str, note_day: date, birth_date: str | None = None, day_first: bool | None = None
 ) -> TimeContext:
-    """The order of day and month is the setting's, else that of the note's unambiguous dates, else the language's."""
+    """Without `day_first`, the note's unambiguous dates settle the order of day and month, or else its language."""
     if day_first is None:
         votes = sum(_vote(match, note_day) for match in _NUMERIC_DATE.finditer(text))
         day_first = votes > 0 if votes else get_language(language).times.day_first
@@ -53,6 +53,7 @@ def time_context(
 
 
 def _vote(match: re.Match[str], note_day: date) -> int:
+    """How much one date says for day first. It is negative for month first."""
     first, second = int(match[1]), int(match[3])
     # The note's own date, as in a letterhead, can be read in only one way.
     if first != second and {first, second} == {note_day.day, note_day.month} and str(note_day.year).endswith(match[4]):
@@ -60,5 +61,10 @@ def _vote(match: re.Match[str], note_day: date) -> int:
     if not (1 <= min(first, second) <= 12 < max(first, second) <= 31):
         return 0
     # A run such as 10-20-30 or 14/10/12 may be doses or sizes, so a full year counts for more.
-    weight = 3 if len(match[4]) == 4 else int(match[2] == "/" or len(match[0]) == 8)
+    if len(match[4]) == 4:
+        weight = 3
+    elif match[2] == "/" or len(match[0]) == len("14.10.12"):
+        weight = 1
+    else:
+        weight = 0
     return weight if first > 12 else -weight

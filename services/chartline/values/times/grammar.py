@@ -143,7 +143,7 @@ class Grammar:
 def _literal_tokens(name: str) -> Iterator[str]:
     for word in name.split("_"):
         for begin, end in tokenise(word):
-            yield "~" * (begin > 0) + word[begin:end]
+            yield f"~{word[begin:end]}" if begin else word[begin:end]
 
 
 def _setting(setting: str, place: int) -> tuple[str, object]:
@@ -158,7 +158,10 @@ def _setting(setting: str, place: int) -> tuple[str, object]:
 
 
 def _merge(path: tuple[_Reading, ...], rule: _Rule) -> Features:
-    """The expression's own features win over its context's. What lost to the right is kept as `later_NAME`."""
+    """The features of a match. The first of each name wins, and a later one is kept as `later_NAME`.
+
+    The context before the expression only fills in what the rest lacks.
+    """
     if len(path) == 1:
         return path[0][2] | rule.features
     merged: Features = {}

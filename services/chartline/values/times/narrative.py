@@ -1,4 +1,4 @@
-"""Gives each time its value, from the note's day, the words around it and the dates told before it."""
+"""Gives each time its value, from the note's day, the words around it and the dates that come before it."""
 
 import re
 from dataclasses import dataclass, replace
@@ -20,13 +20,13 @@ AnchorKind = Literal["surgery", "admission", "previous"]
 _STORY_REACH, _REREAD = 700, 100
 # With no other sign, a date this close ahead is a plan rather than last year's.
 _SOON = timedelta(days=45)
-_JUST_GONE, _FRESH = timedelta(days=21), timedelta(days=60)
+_JUST_PAST, _RECENT = timedelta(days=21), timedelta(days=60)
 # A story moves on by at most this much between sentences, and looks back by at most `_SOON`.
 _STORY_STEP = timedelta(days=200)
 
 
 @dataclass(frozen=True, slots=True)
-class _Told:
+class _EarlierDate:
     """A date that later times may count from."""
 
     value: str
@@ -38,13 +38,13 @@ class _Told:
 def find_times(text: str, context: TimeContext, tagged: Tagged = ()) -> tuple[Time, ...]:
     """The times of a note, in order. `tagged` holds the (begin, end, class) of the spans that a tagger proposed."""
     context = replace(context, text=text)
-    told: dict[str, _Told] = {}
+    earlier: dict[str, _EarlierDate] = {}
     times = []
     expressions = recognise(context, tagged, 0, len(text))
     for number, (expression, following) in enumerate(zip_longest(expressions, expressions[1:]), 1):
         begin, end, time_class, _ = expression
-        counted = _counted_from_next(expression, following, context, told)
-        value, anchor = (counted, "context") if counted else _default_value(expression, context, told)
+        counted = _counted_from_next(expression, following, context, earlier)
+        value, anchor = (counted, "context") if counted else _default_value(expression, context, earlier)
         times.append(
             Time(
                 id=f"t{number}",
@@ -57,7 +57,7 @@ def find_times(text: str, context: TimeContext, tagged: Tagged = ()) -> tuple[Ti
             )
         )
         if time_class in ("date", "time"):
-            _remember(expression, calendar_date(value), anchor, context, told)
+            _remember(expression, calendar_date(value), anchor, context, earlier)
     return tuple(times)
 
 
@@ -73,18 +73,18 @@ def resolve(time: Time, context: TimeContext, direction: Direction | None = None
     if time.anchor != "note" or direction is None:
         return time
     features = _reread(time, context).features
-    if not _is_recurring(features) or "direction" in features:
+    if not _lacks_year(features) or "direction" in features:
         return time
     if (value := calendar_date(time.value)) and "season" not in features:
         first, last = bounds(value)
         fits = first <= context.note_day if direction == "past" else last >= context.note_day
-        if fits or (abs(first - context.note_day) <= _FRESH and _is_moved(time.begin, context)):
+        if fits or (abs(first - context.note_day) <= _RECENT and _is_rescheduled(time.begin, context)):
             return time
     return replace(time, value=_with_clock(timex.nearest_value(features, context, direction), features) or time.value)
 
 
 def anchor_kind(time: Time, context: TimeContext) -> AnchorKind:
-    """What a `context` time counts from: the operation, the admission, or the date told before it."""
+    """What a `context` time counts from: the operation, the admission, or the date given before it."""
     return _anchor_kind(_reread(time, context), context)
 
 
@@ -102,14 +102,20 @@ def _anchor_kind(expression: Expression, context: TimeContext) -> AnchorKind:
         story = fold(context.text[max(0, expression.begin - _STORY_REACH) : expression.begin])
         named = [(m.end(), kind) for kind, cue in _anchor_cues(context) for m in cue.finditer(story)]
         origin = max(named)[1] if named else None
-    return "surgery" if origin == "surgery" else "admission" if origin == "admission" else "previous"
+    if origin == "surgery":
+        return "surgery"
+    if origin == "admission":
+        return "admission"
+    return "previous"
 
 
 def _anchor_cues(context: TimeContext) -> list[tuple[AnchorKind, re.Pattern[str]]]:
     return [("surgery", context.cues.surgery), ("admission", context.cues.admission)]
 
 
-def _default_value(expression: Expression, context: TimeContext, told: dict[str, _Told]) -> tuple[str | None, str]:
+def _default_value(
+    expression: Expression, context: TimeContext, earlier: dict[str, _EarlierDate]
+) -> tuple[str | None, str]:
     features = expression.features
     if expression.time_class not in ("date", "time"):
         return timex.amount_value(features, expression.time_class), "absolute"
@@ -118,25 +124,27 @@ def _default_value(expression: Expression, context: TimeContext, told: dict[str,
     if "age" in features:
         return _age_value(expression, context), "absolute"
     if "origin" in features and features["origin"] != "note":
-        start = _start(expression, context, told)
-        return _counted_value(_with_day_count(expression, context), start) if start else None, "context"
+        start = _start(expression, context, earlier)
+        if not start:
+            return None, "context"
+        return _counted_value(_with_day_count(expression, context), start), "context"
     if "sign" in features:
         value = _with_clock(timex.offset_value(features, context.note_day.isoformat()), features)
         return value or ("PAST_REF" if features["sign"] < 0 else "FUTURE_REF"), "note"
     if value := timex.absolute_value(features, context):
         return _with_clock(value, features), "absolute"
-    if _is_recurring(features):
-        known = _in_story(told.get("known"), expression, context)
-        return _with_clock(_recurring_value(expression, context, known), features), "note"
+    if _lacks_year(features):
+        known = _in_story(earlier.get("known"), expression, context)
+        return _with_clock(_value_without_year(expression, context, known), features), "note"
     if "hour" in features:
-        return _clock_value(expression, context, _in_story(told.get("previous"), expression, context))
+        return _clock_value(expression, context, _in_story(earlier.get("previous"), expression, context))
     return None, "absolute"
 
 
 def _counted_from_next(
-    expression: Expression, following: Expression | None, context: TimeContext, told: dict[str, _Told]
+    expression: Expression, following: Expression | None, context: TimeContext, earlier: dict[str, _EarlierDate]
 ) -> str | None:
-    """In "two days after the biopsy of 3 May", the date to count from comes second."""
+    """The value of a time that counts from the next date, as in "two days after the biopsy of 3 May"."""
     features = expression.features
     if following is None or following.time_class != "date" or following.begin - expression.end > _REREAD:
         return None
@@ -144,23 +152,23 @@ def _counted_from_next(
         return None
     if not context.cues.event_then_date.fullmatch(fold(context.text[expression.end : following.begin])):
         return None
-    start = calendar_date(_default_value(following, context, told)[0])
+    start = calendar_date(_default_value(following, context, earlier)[0])
     return timex.offset_value(features, start) if start else None
 
 
-def _is_moved(offset: int, context: TimeContext) -> bool:
+def _is_rescheduled(offset: int, context: TimeContext) -> bool:
     """Whether the sentence puts off an appointment, so that its tense says nothing of either date."""
     return bool(context.cues.moved.search(context.sentence_before(offset) + context.sentence_after(offset)))
 
 
-def _clock_value(expression: Expression, context: TimeContext, previous: _Told | None) -> tuple[str | None, str]:
-    """A clock time is on the day that its sentence or the story before it has reached; else on the note's."""
+def _clock_value(expression: Expression, context: TimeContext, previous: _EarlierDate | None) -> tuple[str | None, str]:
+    """A clock time's value and anchor. Its day is the last one that the story has reached, or else the note's."""
     if previous is not None:
         before, after = context.sentence_before(expression.begin), context.sentence_after(expression.end)
         same_sentence = len(before) >= expression.begin - previous.begin
         if previous.has_clock or same_sentence or _direction(before, after, context) == "past":
             return _counted_value(expression.features, previous.value), "context"
-        if abs(context.note_day - bounds(previous.value)[0]) > _JUST_GONE:
+        if abs(context.note_day - bounds(previous.value)[0]) > _JUST_PAST:
             return None, "context"
     return _with_clock(context.note_day.isoformat(), expression.features), "note"
 
@@ -190,7 +198,7 @@ def _with_clock(value: str | None, features: Features) -> str | None:
     return value + timex.clock_suffix(features) if value and len(value) == len("2024-03-12") else value
 
 
-def _is_recurring(features: Features) -> bool:
+def _lacks_year(features: Features) -> bool:
     named = features.keys() & {"month", "first", "day", "season", "weekday"}
     return bool(named) and "sign" not in features
 
@@ -203,10 +211,10 @@ def _age_value(expression: Expression, context: TimeContext) -> str | None:
     return timex.offset_value(features, context.birth_date.isoformat())
 
 
-def _start(expression: Expression, context: TimeContext, told: dict[str, _Told]) -> str | None:
+def _start(expression: Expression, context: TimeContext, earlier: dict[str, _EarlierDate]) -> str | None:
     kind = _anchor_kind(expression, context)
     # "Day 5" counts from the same day as the "day 3" before it.
-    start = told.get("stated" if (kind, expression.features["origin"]) == ("previous", "stay") else kind)
+    start = earlier.get("stated" if (kind, expression.features["origin"]) == ("previous", "stay") else kind)
     # An operation or admission that is far back in both the text and the calendar is another episode.
     recent = start and timedelta() <= context.note_day - bounds(start.value)[0] <= _SOON
     if not (recent and kind != "previous"):
@@ -214,29 +222,30 @@ def _start(expression: Expression, context: TimeContext, told: dict[str, _Told])
     return start.value if start else None
 
 
-def _in_story(told: _Told | None, expression: Expression, context: TimeContext) -> _Told | None:
-    if told is None or expression.begin - told.end > _STORY_REACH:
+def _in_story(earlier: _EarlierDate | None, expression: Expression, context: TimeContext) -> _EarlierDate | None:
+    if earlier is None or expression.begin - earlier.end > _STORY_REACH:
         return None
-    return None if context.language.times.heading.search(context.text, told.end, expression.begin) else told
+    return None if context.language.times.heading.search(context.text, earlier.end, expression.begin) else earlier
 
 
 def _remember(
-    expression: Expression, value: str | None, anchor: str, context: TimeContext, told: dict[str, _Told]
+    expression: Expression, value: str | None, anchor: str, context: TimeContext, earlier: dict[str, _EarlierDate]
 ) -> None:
+    """Record a date under each role in which a later time may count from it."""
     features = expression.features
     if "value" in features or "birth" in features:
         return
     if value is None:
         # The story has moved on to a day that is not known.
-        told.pop("previous", None)
-        told.pop("stated", None)
+        earlier.pop("previous", None)
+        earlier.pop("stated", None)
         return
-    latest = _Told(value, expression.begin, expression.end, "hour" in features)
+    latest = _EarlierDate(value, expression.begin, expression.end, "hour" in features)
     before, after = context.sentence_before(expression.begin), context.sentence_after(expression.end)
     if not context.cues.header.search(before):
-        told["previous"] = told["known"] = latest
+        earlier["previous"] = earlier["known"] = latest
         if features.get("origin") != "stay":
-            told["stated"] = latest
+            earlier["stated"] = latest
     if anchor == "context":
         return
     # Only the words that no other date stands closer to.
@@ -245,10 +254,11 @@ def _remember(
         near += " " + after
     for kind, cue in _anchor_cues(context):
         if cue.search(near):
-            told[kind] = latest
+            earlier[kind] = latest
 
 
-def _recurring_value(expression: Expression, context: TimeContext, previous: _Told | None) -> str | None:
+def _value_without_year(expression: Expression, context: TimeContext, previous: _EarlierDate | None) -> str | None:
+    """The value of a weekday, a season or a date without a year."""
     features, today = expression.features, context.note_day
     if "direction" in features:
         return timex.nearest_value(features, context, features["direction"])
@@ -262,19 +272,19 @@ def _recurring_value(expression: Expression, context: TimeContext, previous: _To
     if previous and dated and direction != "future" and not context.cues.since.search(before):
         same_sentence = len(before) >= expression.begin - previous.begin
         # An old story gives way to the weeks before the note, once its sentence is over.
-        fresh = month is not None and any(first <= today <= last + _FRESH for _, first, last in options)
+        fresh = month is not None and any(first <= today <= last + _RECENT for _, first, last in options)
         value = _story_value(features, context, previous, same_sentence)
         if value and (same_sentence or not fresh):
             return value
     nearest, first, _ = min(options, key=lambda option: max(option[1] - today, today - option[2]))
     if "this" in features and (direction is None or "season" in features):
         return nearest
-    if month is not None and abs(first - today) <= _FRESH and _is_moved(expression.begin, context):
+    if month is not None and abs(first - today) <= _RECENT and _is_rescheduled(expression.begin, context):
         return nearest
     if direction == "future" and month is not None and not context.cues.will.search(before):
         # A plan for a day that has just gone by is being looked back on, not put off for a year.
         for value, _, last in options:
-            if timedelta() < today - last <= _JUST_GONE:
+            if timedelta() < today - last <= _JUST_PAST:
                 return value
     if direction is None and dated:
         gaps = [first - today for _, first, _ in options]
@@ -284,8 +294,8 @@ def _recurring_value(expression: Expression, context: TimeContext, previous: _To
     return timex.nearest_value(features, context, direction or "past")
 
 
-def _story_value(features: Features, context: TimeContext, previous: _Told, same_sentence: bool) -> str | None:
-    """The occurrence that follows on from the date told before, if there is one that is not in the future."""
+def _story_value(features: Features, context: TimeContext, previous: _EarlierDate, same_sentence: bool) -> str | None:
+    """The occurrence that follows on from the date given before, if there is one that is not in the future."""
     start, stop = bounds(previous.value)
     if len(previous.value) == len("2024"):
         # "In 2019 she had surgery in March", but not "Diabetic since 2019, she had a stroke in March".

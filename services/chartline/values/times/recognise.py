@@ -33,29 +33,9 @@ def recognise(context: TimeContext, tagged: Tagged, begin: int, end: int) -> lis
     """The time expressions of a stretch of the note, in order and without overlap."""
     text = context.text
     tagged = sorted((max(first, begin), min(stop, end), kind) for first, stop, kind in tagged)
-    proposed: list[str | None] = [None] * (end - begin)
-    reached = begin
-    for first, stop, time_class in tagged:
-        if stop > (first := max(first, reached)):
-            proposed[first - begin : stop - begin] = [time_class] * (stop - first)
-            reached = stop
-
-    ranked = []
-    for match in load_grammar(context.language).parse(text[begin:end]):
-        classes = set(proposed[match.begin : match.end]) - {None}
-        weak = "weak" in match.features
-        disputed = match.symbol.lower() not in classes
-        if (classes or not weak) and not (classes and disputed and "yields" in match.features):
-            length = match.reach - match.begin + 0.5 if "firm" in match.features else match.end - match.begin
-            # "dix-sept" is a number before it is a range.
-            is_range = "later_count" in match.features
-            rank = (-length, match.symbol != "NOT", weak, disputed, is_range, -match.tokens, "first" in match.features)
-            ranked.append((rank, match, classes))
-    ranked.sort(key=lambda item: item[0])
-
     found = []
     taken, doubted = bytearray(end - begin), bytearray(end - begin)
-    for _, local, classes in ranked:
+    for local, classes in _ranked_matches(context, tagged, begin, end):
         if taken.find(1, local.begin, local.end) >= 0:
             continue
         if "weak" in local.features and all(doubted[local.begin : local.end]):
@@ -68,7 +48,8 @@ def recognise(context: TimeContext, tagged: Tagged, begin: int, end: int) -> lis
         taken[local.begin : local.end] = marks
         if match.symbol != "NOT":
             # The stop after "in Nov." may as well end the sentence.
-            stop = match.end - (match.symbol == "DATE" and text[match.end - 1] == ".")
+            ends_on_stop = match.symbol == "DATE" and text[match.end - 1] == "."
+            stop = match.end - 1 if ends_on_stop else match.end
             found.append(Expression(match.begin, stop, match.symbol.lower(), match.features))
 
     for first, stop, time_class in tagged:
@@ -82,20 +63,45 @@ def recognise(context: TimeContext, tagged: Tagged, begin: int, end: int) -> lis
     return sorted(found, key=lambda expression: expression.begin)
 
 
+def _ranked_matches(context: TimeContext, tagged: Tagged, begin: int, end: int) -> list[tuple[Match, set[str | None]]]:
+    """The grammar's matches, the best first, each with the classes that the tagger gave to its words.
+
+    Their offsets count from `begin`.
+    """
+    proposed: list[str | None] = [None] * (end - begin)
+    reached = begin
+    for first, stop, time_class in tagged:
+        if stop > (first := max(first, reached)):
+            proposed[first - begin : stop - begin] = [time_class] * (stop - first)
+            reached = stop
+    ranked = []
+    for match in load_grammar(context.language).parse(context.text[begin:end]):
+        classes = set(proposed[match.begin : match.end]) - {None}
+        weak = "weak" in match.features
+        disputed = match.symbol.lower() not in classes
+        if weak and not classes:
+            continue
+        if classes and disputed and "yields" in match.features:
+            continue
+        length = match.reach - match.begin + 0.5 if "firm" in match.features else match.end - match.begin
+        # Two number words with a hyphen are one number before they are a range.
+        is_range = "later_count" in match.features
+        rank = (-length, match.symbol != "NOT", weak, disputed, is_range, -match.tokens, "first" in match.features)
+        ranked.append((rank, match, classes))
+    ranked.sort(key=lambda item: item[0])
+    return [(match, classes) for _, match, classes in ranked]
+
+
 def _is_fragment(match: Match, text: str) -> bool:
     """Whether the match is only a piece of a longer number or code."""
     before, after = text[max(0, match.begin - 2) : match.begin], text[match.end : match.end + 2]
     whole_date = "year" in match.features and ("day" in match.features or "first" in match.features)
     if text[match.begin].isdigit():
-        if _NUMBER_BEFORE.search(before) or (
-            before[-1:].isalpha() and not whole_date and "glued" not in match.features
-        ):
+        in_a_code = before[-1:].isalpha() and not whole_date and "glued" not in match.features
+        if in_a_code or _NUMBER_BEFORE.search(before):
             return True
-        if (
-            before[-1:] == ","
-            and before[:1].isdigit()
-            and (match.symbol != "DATE" or text[match.begin + 1 : match.begin + 2] == "\n")
-        ):
+        after_decimal_comma = before[-1:] == "," and before[:1].isdigit()
+        if after_decimal_comma and (match.symbol != "DATE" or text[match.begin + 1 : match.begin + 2] == "\n"):
             return True
     if text[match.end - 1].isdigit() and (_NUMBER_AFTER.match(after) or (after[:1].isalpha() and not whole_date)):
         return not (whole_date and after[0] == ":")
@@ -108,7 +114,7 @@ def _is_measure(context: TimeContext, end: int) -> bool:
 
 
 def _is_false_year(match: Match, context: TimeContext) -> bool:
-    """Neither "BNP 2015" nor "AJCC 2017" has a date, though "BNP in 2015" and "BNP 2015: 340" have."""
+    """Whether a bare year is a level or an edition: "BNP 2015" and "AJCC 2017", but not "BNP 2015: 340"."""
     bare = _BARE_YEAR.match(context.text, match.begin)
     if not bare or bare.end() != match.end:
         return False

@@ -177,8 +177,10 @@ def nearest_value(features: Features, context: TimeContext, direction: Direction
     bare_weekday = "weekday" in features and calendar_fields(features, context)[2] is None
     strict = "direction" in features or (bare_weekday and "this" not in features)
     options = [
-        (value, first)
+        value
         for value, first, last in occurrences(features, context, today)
         if not (strict and first <= today <= last) and (first <= today if direction == "past" else last >= today)
     ]
-    return options[-1 if direction == "past" else 0][0] if options else None
+    if not options:
+        return None
+    return options[-1] if direction == "past" else options[0]
