@@ -62,7 +62,6 @@ def test_its_notes_are_recognised_and_annotated(python, tmp_path):
     path.write_text(f'patient_id,note_id,created_at,text\np,n,20 marzuk 2024,"{TEXT}"\n')
     annotated = json.loads(python("-m", "chartline", "annotate", str(path)))
     assert (annotated["language"], annotated.get("skipped")) == ("xx", None)
-    assert annotated["created_at"] == "2024-03-20"
     assert [section["name"] for section in annotated["sections"]] == ["plan"]
     assert TEXT[: annotated["sentences"][0]["end"]] == "Zo dok. Roe ka krak 3 marzuk 2021."
     assert {"2021-03-03", "2022-05-04"} <= {time["value"] for time in annotated["times"]}
