@@ -30,7 +30,7 @@ BAD_FILES = {
         ", line 1: the field 'created_at' is missing",
     ),
     "undated.txt": (b"secret", ": it has no date (--date gives one)"),
-    "russian.txt": ("secret: пациент жалуется".encode("cp1251"), ": byte 9 is not UTF-8, and the encoding is unknown"),
+    "russian.txt": ("secret: пациент жалуется".encode("cp1251"), ": the text is not UTF-8, and its encoding is"),
     "ambiguous.csv": (b"note_id,date,text\nn,03/04/2024,secret\n", ", line 2: the field 'created_at' can be read day"),
     "scan.pdf": (samples.pdf(samples.SCAN), ": the PDF is scanned"),
     "absent.jsonl": (None, ": no such file or directory"),

@@ -1,6 +1,6 @@
 import pytest
 
-from chartline.formats import limits
+from chartline.files import limits
 from tests.formats.samples import FILLED, SCAN, TEXT, b64, cause, cda, docx, only, page, pdf, read
 
 

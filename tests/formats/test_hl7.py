@@ -203,5 +203,5 @@ def test_a_separator_left_unescaped_does_not_cut_the_text_short():
 
 
 def test_too_many_segments_are_refused(monkeypatch):
-    monkeypatch.setattr("chartline.formats.limits.HL7_SEGMENTS", 10)
+    monkeypatch.setattr("chartline.files.limits.HL7_SEGMENTS", 10)
     assert "limit of 10 segments" in cause(mdm("T02", "line\n" * 10))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chartline.formats import limits
+from chartline.files import limits
 from chartline.formats.hl7v2 import mllp
 from chartline.formats.hl7v2.acknowledgement import Verdict, receive
 from chartline.formats.hl7v2.mllp import Deframer, Listener

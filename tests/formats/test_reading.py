@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from chartline.formats import limits
+from chartline.files import limits
 from chartline.formats.reading import Fault, PassedOver, ReadOptions, read_notes, read_stream, total_bytes
 from chartline.records.note import Note
 from tests.formats.samples import FIELDS, FILLED, TEXT, cause, core, every_form, mdm, only, read, table
@@ -33,7 +33,7 @@ def test_the_format_is_told_from_the_content_of_a_pipe_a_misnamed_file_or_gzip(f
     assert list(map(core, piped + from_paths(tmp_path) + read(gzip.compress(FORMS[form])))) == [FIELDS] * 4
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends(encoding, ending):
     text = " Œdème à l’épaule.\n\n\tPas de fièvre. \n".replace("\n", ending)
@@ -43,29 +43,35 @@ def test_encodings_and_line_ends(encoding, ending):
     assert core(only(mdm().replace("\r", ending).encode(encoding))) == FIELDS
 
 
+@pytest.mark.parametrize("text", ["Takes ½ tablet; patient’s “fine” – 37°C", "Seen by Dr Müller and Dr Núñez"])
+def test_windows_1252_needs_no_name(text):
+    assert only(text.encode("cp1252"), **FILLED).text == text
+
+
+@pytest.mark.parametrize("text", ["37°C", "50 µg", "é", "« Déménagé »"])
+def test_a_short_record_in_windows_1252_is_read_even_far_into_a_file(text):
+    rows = [list(FIELDS), *[["p", "n", "2024-01-02", "Fever. " * 200]] * 60, ["p", "m", "2024-01-02", text]]
+    for content in (table(rows), mdm("T02", text), json.dumps(FIELDS | {"text": text}, ensure_ascii=False)):
+        assert read(content.encode("cp1252"))[-1].text == text
+
+
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((TEXT, encoding) for encoding in ("mac_roman", "cp850")),
-        ("Souffle au cœur, fièvre.", "iso8859-15"),
-        ("Takes ½ tablet; patient’s “fine” – 37°C", "cp1252"),
-        ("Seen by Dr Müller and Dr Núñez", "cp1252"),
+        ("Пациент жалуется на боль", "cp1251"),
+        ("患者は発熱を訴えた", "shift_jis"),
+        ("Levothyroxine 50 µg daily.", "cp850"),
+        *((TEXT, encoding) for encoding in ("mac_roman", "cp850", "utf-16-le", "utf-16-be")),
     ],
 )
-def test_western_encodings_are_told_apart(text, encoding):
-    assert only(text.encode(encoding), **FILLED).text == text
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"), [("Пациент жалуется на боль", "cp1251"), ("患者は発熱を訴えた", "shift_jis")]
-)
-def test_an_unknown_encoding_is_an_error_until_it_is_named(text, encoding):
+def test_another_encoding_is_an_error_until_it_is_named(text, encoding):
     assert "--encoding" in cause(text.encode(encoding), **FILLED)
-    assert only(text.encode(encoding), encoding=encoding, **FILLED).text == text
+    for form in (text, table([FIELDS, ["p", "n", "2024-01-02", text]]), mdm("T02", text)):
+        assert only(form.encode(encoding), encoding=encoding, **FILLED).text == text
 
 
 def test_utf8_with_a_stray_byte_is_not_read_as_windows_1252():
-    assert "byte 9 is not UTF-8" in cause("Fièvre ".encode() + b"\xe9", **FILLED)
+    assert "unknown or mixed" in cause("Fièvre ".encode() + b"\xe9", **FILLED)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +126,9 @@ def test_a_text_without_a_date_is_an_error():
     assert "--patient" in cause("Fever.", created_at="2024-01-02")
 
 
-@pytest.mark.parametrize("text", ["[**2101-3-4**] Fever.", "{draft} Fever.", "Note\nFever, cough.", "<5 mm nodule"])
+@pytest.mark.parametrize(
+    "text", ["[**2101-3-4**] Fever.", "{draft} Fever.", "Note\nFever, cough.", "<5 mm nodule", "Note, status post fall"]
+)
 def test_prose_that_resembles_a_format_is_prose(text):
     assert only(text, **FILLED).text == text
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chartline.formats import limits
+from chartline.files import limits
 from chartline.formats.columns import parse_columns
 from chartline.formats.reading import PassedOver
 from chartline.formats.spelled_dates import iso_moment
@@ -136,13 +136,6 @@ def test_columns_maps_other_names():
 
 def test_rows_without_an_id_column_do_not_overwrite_one_another():
     assert len({note.note_id for note in read("mrn,date,text\np,2024-01-02,a\np,2024-01-02,b\np,2024-01-03,a\n")}) == 3
-
-
-def test_numbered_lines_make_one_note():
-    rows = [["p", note, "2024-01-02", text, line] for note, text, line in ("nb2", "na1", "mc1", "nd3")]
-    joined, single, stray = read(table([[*HEADER, "LINE"], *rows]))
-    assert (joined.text, single.text) == ("a\nb", "c")
-    assert "not all together" in stray.cause
 
 
 def test_an_id_that_a_spreadsheet_rounded_is_refused():

@@ -2,6 +2,7 @@ import pytest
 
 from chartline.records.errors import InputError
 from chartline.vocabulary import load_vocabulary
+from tests.formats.samples import workbook
 
 ROWS = [
     ["Concept", "Name", "Language", "Parents", "System", "Code"],
@@ -27,6 +28,21 @@ def test_a_file_adds_names_concepts_and_codes(tmp_path, delimiter, encoding):
     assert shipped.match("TMX", "fr") is None
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"Our formulary, June\n\nconcept,name,salience\ntamoxifen,TMX,0.9\n",
+        b"sep=;\r\nconcept;name;salience\r\ntamoxifen;TMX;9E-01\r\n",
+        b'concept|name|salience\n-|-|-\ntamoxifen|="TMX"|0,90\n(1 row)\n',
+        workbook([["Our formulary"], ["concept", "name", "salience"], ["tamoxifen", "TMX", 0.9]]),
+    ],
+    ids=["title", "sep", "psql", "xlsx"],
+)
+def test_a_file_is_read_as_tables_of_notes_are(tmp_path, content):
+    (tmp_path / "own").write_bytes(content)
+    assert load_vocabulary([tmp_path / "own"]).match("TMX", "en").salience == 0.9
+
+
 def test_a_changed_file_is_read_again(tmp_path):
     path = tmp_path / "own.csv"
     path.write_text("concept,name\ntamoxifen,tam\n")
@@ -39,7 +55,7 @@ def test_a_changed_file_is_read_again(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "first line must name"),
+        ("", "no row names"),
         ("concept,name\ntamoxifn,tam", "line 2: 'tamoxifn' is not a concept"),
         ("concept,parents\nx,nowhere", "parent 'nowhere'"),
         ("concept,parents\ncancer,breast-cancer", "its own ancestor"),
@@ -47,8 +63,8 @@ def test_a_changed_file_is_read_again(tmp_path):
         ("concept,category\ntamoxifen,test", "is a treatment"),
         ("concept,code\ntamoxifen,1", "needs its system"),
         ("concept,salience\ntamoxifen,7", "from 0 to 1"),
-        ("concept,name\ntamoxifen,a,b", "more cells than columns"),
-        ('concept,name\ntamoxifen,"tam', "not CSV"),
+        ("concept,name\ntamoxifen,a,b", "3 cells and the header 2"),
+        ('concept,name\ntamoxifen,"tam', "never closed"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, content, message):

@@ -46,8 +46,8 @@ def read_options(
     path_pattern: str | None,
 ) -> ReadOptions:
     """Raises InputError."""
+    from chartline.files.decoding import codec_named
     from chartline.formats.columns import checked_columns
-    from chartline.formats.decoding import codec_named
     from chartline.formats.path_fields import compile_pattern
     from chartline.formats.spelled_dates import iso_moment
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
-from chartline.formats.fields import is_blank
+from chartline.files.rows import is_blank
 from chartline.formats.spelled_dates import iso_moment
-from chartline.formats.words import COLUMN_NAMES, DATE_FALLBACKS
+from chartline.formats.words import COLUMN_NAMES, COLUMN_PATTERNS, DATE_FALLBACKS, DOUBTFUL_COLUMNS
 from chartline.records.errors import InputError
 from chartline.records.folding import fold
 
@@ -44,16 +45,48 @@ def checked_columns(mapping: Mapping[str, str]) -> dict[str, str]:
 
 
 def locate(names: Sequence[object], mapping: Mapping[str, str]) -> dict[str, list[int]]:
-    """For each field that is present, the positions that may hold it, best first."""
-    positions = {plain_name(name): index for index, name in reversed(list(enumerate(names)))}
-    positions.pop("", None)
-    taken = {plain_name(column) for column in mapping.values()}
+    """For each field that is present, the positions that may hold it, best first.
+
+    Under "maybe deleted" and "maybe confidentiality" are other columns whose names suggest those fields.
+    """
+    return _locate(tuple(map(plain_name, names)), tuple(mapping.items()))
+
+
+# Every object of a JSON file is likely to have the same keys.
+@lru_cache(maxsize=32)
+def _locate(names: tuple[str, ...], settings: tuple[tuple[str, str], ...]) -> dict[str, list[int]]:
+    mapping = {field: plain_name(column) for field, column in settings}
+    free = {index: name for index, name in enumerate(names) if name and name not in mapping.values()}
     found = {}
     for field, known in _KNOWN.items():
-        wanted = [plain_name(mapping[field])] if field in mapping else [name for name in known if name not in taken]
-        if best := next((name for name in wanted if name in positions), None):
-            found[field] = [positions[name] for name in (best, DATE_FALLBACKS.get(best)) if name in positions]
+        if field in mapping:
+            positions = _named([mapping[field]], dict(enumerate(names)))
+        elif field in COLUMN_PATTERNS:
+            positions = [index for index, name in free.items() if COLUMN_PATTERNS[field].fullmatch(name)]
+        else:
+            positions = _named(known, free)
+        if positions:
+            found[field] = positions
+    if "line" in found:
+        found["line"] = [max(found["line"], key=lambda index: is_line_column(names[index]))]
+    used = {index for positions in found.values() for index in positions}
+    for field, pattern in DOUBTFUL_COLUMNS.items():
+        doubtful = [index for index, name in free.items() if index not in used and pattern.search(name)]
+        if doubtful and field not in mapping:
+            found[f"maybe {field}"] = doubtful
     return found
+
+
+def is_line_column(name: str) -> bool:
+    """Whether a plain name speaks of lines, and not only of parts or of a sequence."""
+    return "line" in name or "ligne" in name
+
+
+def _named(wanted: Sequence[str], names: Mapping[int, str]) -> list[int]:
+    """The position of the first wanted name that is there, then that of the column that stands in for it."""
+    positions = {name: index for index, name in reversed(names.items()) if name}
+    best = next((name for name in wanted if name in positions), "")
+    return [positions[name] for name in (best, DATE_FALLBACKS.get(best)) if name in positions]
 
 
 def with_iso_dates(fields: Mapping[str, object], day_first: bool | None) -> dict[str, object]:

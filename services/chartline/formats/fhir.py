@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
 
-from chartline.formats import limits
+from chartline.files import limits
 from chartline.formats.documents import Extracted, extract
 from chartline.formats.documents.encoded import from_base64
 from chartline.formats.fields import UNDATED_RETRACTION, adds_to, build_note, digest

@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Mapping
 
+from chartline.files.limits import check_length
+from chartline.files.rows import is_blank
 from chartline.formats.items import ReadOptions
-from chartline.formats.limits import check_length
 from chartline.records.errors import InputError
 from chartline.records.note import Note, note_from_mapping
 
@@ -27,10 +28,6 @@ def build_note(
     if isinstance(text := filled.get("text"), str):
         check_length(len(text))
     return note_from_mapping(filled)
-
-
-def is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
 
 
 def digest(*parts: object) -> str:

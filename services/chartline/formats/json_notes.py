@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from chartline.formats import limits
-from chartline.formats.decoding import TextReader
+from chartline.files import limits
+from chartline.files.decoding import TextReader
 from chartline.formats.items import Fault, Item, ReadOptions, guarded
 from chartline.formats.mappings import read_mapping
 from chartline.records.errors import InputError
@@ -51,7 +51,7 @@ def read_json(reader: TextReader, name: str, options: ReadOptions) -> Iterator[I
 def _line(reader: TextReader, line: str, place: str, options: ReadOptions) -> Iterator[Item]:
     if len(line) > limits.MESSAGE_BYTES:
         raise limits.too_large("the line", limits.MESSAGE_BYTES)
-    line, position = reader.mended(line).rstrip("\r\n"), 0
+    line, position = reader.decoded(line).rstrip("\r\n"), 0
     while (position := _after_gap(line, position)) < len(line):
         try:
             value, position = _parse(line, position)
@@ -129,7 +129,7 @@ class _Window:
         held = len(self._text) - self.position
         if held > limits.MESSAGE_BYTES:
             raise limits.too_large("one JSON value", limits.MESSAGE_BYTES)
-        more = self._reader.mended(self._reader.read(min(max(_CHUNK, held), limits.MESSAGE_BYTES + 1 - held)))
+        more = self._reader.decoded(self._reader.read(min(max(_CHUNK, held), limits.MESSAGE_BYTES + 1 - held)))
         if more:
             self._text, self.position = self._text[self.position :] + more, 0
         return bool(more)

@@ -3,10 +3,14 @@
 from collections.abc import Iterator, Mapping
 from numbers import Integral
 
+from chartline.files.rows import is_blank
 from chartline.formats.columns import locate, with_iso_dates
 from chartline.formats.fhir import read_resource
-from chartline.formats.fields import build_note, is_blank
+from chartline.formats.fields import build_note
+from chartline.formats.flags import read_flags
 from chartline.formats.items import Item, ReadOptions
+from chartline.formats.spelled_dates import order_shown
+from chartline.records.note import with_day_first
 
 # Beyond it, a float has lost an id's last digits.
 _EXACT_FLOATS = 2**53
@@ -17,12 +21,15 @@ def read_mapping(record: Mapping[str, object], place: str, options: ReadOptions)
     if "resourceType" in record:
         yield from read_resource(dict(record), place, options)
         return
-    cells = [_plain(cell) for cell in record.values()]
+    names, cells = list(record), [_plain(cell) for cell in record.values()]
+    located = locate(names, options.columns)
     fields = {
         field: next((cells[index] for index in positions if not is_blank(cells[index])), cells[positions[0]])
-        for field, positions in locate(list(record), options.columns).items()
+        for field, positions in located.items()
     }
-    yield build_note(with_iso_dates(fields, options.day_first), options)
+    fields |= {"status": None, "confidentiality": None} | read_flags(names, cells, located)
+    note = build_note(with_iso_dates(fields, options.day_first), options)
+    yield with_day_first(note) if order_shown(fields.get("created_at")) else note
 
 
 def _plain(cell: object) -> object:

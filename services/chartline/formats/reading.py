@@ -1,18 +1,19 @@
 """Reads notes from files, folders and standard input. One bad note never hides the others."""
 
 import gzip
-import io
 import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
-from chartline.formats import limits
-from chartline.formats.decoding import TextReader, marked_encoding
+from chartline.files import limits
+from chartline.files.archives import open_archive
+from chartline.files.decoding import TextReader, text_of_head
+from chartline.files.delimited import delimited_rows, find_dialect
 from chartline.formats.documents import extract
-from chartline.formats.documents.archives import open_archive
 from chartline.formats.documents.extraction import is_binary_document
 from chartline.formats.fields import build_note, digest
 from chartline.formats.hl7v2.files import read_messages
@@ -21,9 +22,8 @@ from chartline.formats.json_notes import read_json, read_json_lines
 from chartline.formats.path_fields import fields_in_path
 from chartline.formats.sniffing import marked_kind, unmarked_kind
 from chartline.formats.streams import HEAD_BYTES, peeked, seekable
-from chartline.formats.tables.delimited import find_dialect, read_delimited
+from chartline.formats.tables.notes import header_locator, no_header, read_table
 from chartline.formats.tables.parquet import read_parquet
-from chartline.formats.tables.rows import no_header
 from chartline.records.errors import InputError
 
 __all__ = ["Alias", "Fault", "Item", "PassedOver", "ReadOptions", "read_notes", "read_stream", "total_bytes"]
@@ -143,17 +143,12 @@ def _archive(file: IO[bytes], name: str, options: ReadOptions, path: Path | None
 
 
 def _text(stream: IO[bytes], head: bytes, name: str, options: ReadOptions, path: Path | None) -> Iterator[Item]:
-    encoding = marked_encoding(head) or options.encoding or "utf-8"
-    try:
-        start = head.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
-    except UnicodeError:
-        raise InputError(f"the text is not {encoding}") from None
+    start = text_of_head(head, options.encoding)
     # An empty text file is an empty note, but an empty pipe or table is none.
     suffix = path.suffix.lower() if path else ""
     kind, dialect = marked_kind(start), None
     if kind is None:
-        with TextReader(io.BytesIO(), head, options.encoding) as sample:
-            dialect = find_dialect(start, sample.mended, options)
+        dialect = find_dialect(head, options.encoding, header_locator(options))
         # Whoever names a pipe's columns is sending a table.
         kind = unmarked_kind(start, ".csv" if options.columns and not path else suffix, dialect)
     if not start.strip() and len(head) < HEAD_BYTES and (kind != "document" or path is None):
@@ -162,7 +157,8 @@ def _text(stream: IO[bytes], head: bytes, name: str, options: ReadOptions, path:
         if dialect is None:
             raise no_header(options)
         with seekable(stream) as file:
-            yield from read_delimited(file, head, dialect, name, options)
+            rows = partial(delimited_rows, file, head, options.encoding, dialect, name)
+            yield from read_table(rows, dialect.header, name, options)
     elif kind == "document":
         yield from _document(stream.read(limits.MESSAGE_BYTES + 1), name, options, path)
     else:

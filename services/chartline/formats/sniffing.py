@@ -4,8 +4,9 @@ import json
 import re
 from typing import Literal
 
+from chartline.files.delimited import Dialect
 from chartline.formats.documents.extraction import is_markup
-from chartline.formats.tables.delimited import Dialect
+from chartline.formats.words import COLUMN_NAMES
 
 Kind = Literal["hl7", "json lines", "json", "table", "document"]
 
@@ -48,8 +49,10 @@ def unmarked_kind(start: str, suffix: str, dialect: Dialect | None) -> Kind:
     """Anything may be a plain note, so a broken file must be told from one: it would be stored as prose."""
     named = _SUFFIXES.get(suffix)
     if dialect is not None:
-        fields, on_top = dialect.header.positions.keys(), dialect.header.index == 0
-        if named == "table" or len(fields) >= (2 if on_top or fields & {"patient_id", "note_id"} else 4):
+        fields, on_top = dialect.header.positions.keys() & COLUMN_NAMES.keys(), dialect.header.index == 0
+        # A line of prose is unlikely to name two fields at the very top, or to name an id.
+        enough = 2 if on_top or fields & {"patient_id", "note_id"} else 4
+        if named == "table" or len(fields) >= enough:
             return "table"
     if _JSON_LINE.search(start) and '"text"' in start:
         return "json lines"

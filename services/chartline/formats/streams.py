@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from chartline.formats.limits import MIB
+from chartline.files.limits import MIB
 
 HEAD_BYTES = 64 * 1024
 

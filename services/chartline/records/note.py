@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 
 from chartline.records.errors import InputError
@@ -55,6 +55,11 @@ class Note:
 
     def __repr__(self) -> str:
         return f"Note(source={self.source!r}, note_id={self.note_id!r}, version={self.version})"
+
+
+def with_day_first(note: Note) -> Note:
+    """Records that the note's source writes the day first, which settles a date such as 03/04/2024 in its text."""
+    return replace(note, metadata={"date_order": "day-first", **note.metadata})
 
 
 def storable(text: str) -> str:

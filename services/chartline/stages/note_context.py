@@ -13,7 +13,8 @@ _BEGIN = attrgetter("begin")
 
 def note_time_context(document: Document, day_first: bool | None) -> TimeContext:
     note = document.note
-    return time_context(note.text, language_of(document).code, note.day, note.birth_date, day_first)
+    source_day_first = note.metadata.get("date_order") == "day-first"
+    return time_context(note.text, language_of(document).code, note.day, note.birth_date, day_first, source_day_first)
 
 
 def sentence_index(document: Document, offset: int) -> int:

@@ -1,13 +1,14 @@
-"""Reads a hospital's own synonyms, concepts and codes from a CSV or TSV file."""
+"""Reads a hospital's own synonyms, concepts and codes from a CSV, TSV or xlsx file."""
 
-import codecs
-import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from chartline.files.delimited import delimited_rows, find_dialect
+from chartline.files.rows import BadRow, Header, Row, bare_text, data_rows, find_header, truth_of
 from chartline.languages import LANGUAGES
 from chartline.records.errors import InputError
 from chartline.records.mentions import CATEGORIES
@@ -17,7 +18,7 @@ from chartline.vocabulary.shipped import slug
 _COLUMNS = ("concept", "name", "language", "category", "parents", "lasting", "salience", "system", "code")
 _OTHER_HEADINGS = {"key": "concept", "synonym": "name", "term": "name", "label": "name", "lang": "language"}
 _OTHER_HEADINGS |= {"parent": "parents", "code-system": "system", "synonyms": "name", "names": "name"}
-_TRUTHS = dict.fromkeys(("true", "yes", "1", "oui"), True) | dict.fromkeys(("false", "no", "0", "non"), False)
+_NO_HEADER = f"no row names the column 'concept' and one of: {', '.join(_COLUMNS[1:])}"
 
 
 def read_bytes(path: Path) -> bytes:
@@ -48,30 +49,58 @@ def add_local(path: Path, content: bytes, concepts: dict[str, Concept]) -> list[
 
 
 def _rows(path: Path, content: bytes) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row's place, and its text in each of the columns."""
     try:
-        text = content.decode("utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        filled = (cells for cells in reader if "".join(cells).strip())
-        headings = [_OTHER_HEADINGS.get(slug(cell), slug(cell)) for cell in next(filled, [])]
-        if "concept" not in headings or len(set(headings) & set(_COLUMNS)) < 2:
-            raise InputError(
-                f"{path}: the first line must name the column 'concept' and some of: {', '.join(_COLUMNS[1:])}"
-            )
-        for cells in filled:
-            place = f"{path}, line {reader.line_num}"
-            if "".join(cells[len(headings) :]).strip():
-                raise InputError(f"{place}: more cells than columns; put quotes around a cell that holds {delimiter!r}")
-            row = dict.fromkeys(_COLUMNS, "") | dict(zip(headings, map(str.strip, cells), strict=False))
-            row["concept"] = slug(row["concept"])
-            if not row["concept"]:
-                raise InputError(f"{place}: the concept is empty")
-            yield place, row
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: not CSV: {error}") from None
+        header, rows = _read_workbook(path, content) if content.startswith(b"PK\x03\x04") else _read_csv(path, content)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    for row in data_rows(rows, header):
+        if isinstance(row, BadRow):
+            raise InputError(f"{row.place}: {row.cause}")
+        cells = {column: _text(row, positions[0]) for column, positions in header.positions.items()}
+        cells["concept"] = slug(cells["concept"])
+        if not cells["concept"]:
+            raise InputError(f"{row.place}: the concept is empty")
+        yield row.place, dict.fromkeys(_COLUMNS, "") | cells
+
+
+def _read_csv(path: Path, content: bytes) -> tuple[Header, Sequence[Row | BadRow]]:
+    dialect = find_dialect(content, None, _locate)
+    if dialect is None:
+        raise InputError(_NO_HEADER)
+    return dialect.header, list(delimited_rows(io.BytesIO(content), content, None, dialect, str(path)))
+
+
+def _read_workbook(path: Path, content: bytes) -> tuple[Header, Sequence[Row | BadRow]]:
+    from chartline.files.workbook import open_workbook
+
+    with open_workbook(io.BytesIO(content), str(path)) as sheets:
+        headers = {sheet: find_header(sheet.rows(), _locate) for sheet in sheets if sheet.is_visible}
+        tables = [(header, list(sheet.rows(len(header.cells)))) for sheet, header in headers.items() if header]
+    if len(tables) > 1:
+        raise InputError("several sheets hold concepts: save each as a file of its own")
+    if not tables:
+        raise InputError(_NO_HEADER)
+    return tables[0]
+
+
+def _locate(cells: Sequence[object]) -> dict[str, list[int]]:
+    headings = [slug(str(cell)) for cell in cells]
+    columns = [_OTHER_HEADINGS.get(heading, heading) for heading in headings]
+    found = {column: [index] for index, column in enumerate(columns) if column in _COLUMNS}
+    return found if "concept" in found and len(found) > 1 else {}
+
+
+def _text(row: Row, index: int) -> str:
+    cell = row.cells[index] if index < len(row.cells) else None
+    return "" if cell is None else bare_text(str(cell))
+
+
+def _salience(cell: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (salience := float(cell.replace(",", "."))) <= 1:
+            return salience
+    raise ValueError("the salience must be a number from 0 to 1")
 
 
 def _parents(row: dict[str, str]) -> list[str]:
@@ -106,16 +135,14 @@ def _add_row(row: dict[str, str], concepts: dict[str, Concept]) -> list[Name]:
         raise ValueError(f"'{key}' would be its own ancestor")
     if row["code"] and not row["system"]:
         raise ValueError("a code needs its system, in the column 'system'")
-    if row["lasting"] and row["lasting"].lower() not in _TRUTHS:
+    if row["lasting"] and truth_of(row["lasting"]) is None:
         raise ValueError("'lasting' must be true or false")
-    if row["salience"] and not re.fullmatch(r"0?[.,][0-9]+|0|1(?:[.,]0+)?", row["salience"]):
-        raise ValueError("the salience must be a number from 0 to 1")
     code = {"system": row["system"], "code": row["code"]}
     concepts[key] = replace(
         concept,
         parents=tuple(dict.fromkeys([*concept.parents, *parents])),
-        lasting=_TRUTHS.get(row["lasting"].lower(), concept.lasting),
-        salience=float(row["salience"].replace(",", ".")) if row["salience"] else concept.salience,
+        lasting=bool(truth_of(row["lasting"])) if row["lasting"] else concept.lasting,
+        salience=_salience(row["salience"]) if row["salience"] else concept.salience,
         codes=(*concept.codes, code) if row["code"] and code not in concept.codes else concept.codes,
     )
     languages = [language] if language else LANGUAGES

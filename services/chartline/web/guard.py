@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from chartline.files.decoding import decode
 from chartline.web.access import Access
 from chartline.web.errors import failure
 
@@ -71,7 +72,8 @@ class Guard:
         if scope["method"] not in _READING_METHODS and _is_cross_site(headers):
             return failure(403, "a page of another site may not write here")
         if path not in PUBLIC and not path.startswith(_STATIC):
-            names = [_utf8(name) for name in headers.getlist(self._access.user_header)]
+            # Starlette reads a header as Latin-1, but proxies send names in UTF-8.
+            names = [decode(name.encode("latin-1"), "latin-1") for name in headers.getlist(self._access.user_header)]
             user = self._access.user(peer, headers.get("authorization", ""), names)
             if user is None:
                 return failure(401, self._what_is_missing(), {"WWW-Authenticate": "Bearer"})
@@ -113,10 +115,3 @@ def _escaped_path(scope: Scope) -> str:
     """Routes are matched on this, so that a slash or a line break inside an id is not taken for part of the route."""
     raw: bytes = scope.get("raw_path") or quote(scope["path"]).encode()
     return "/".join(quote(unquote_to_bytes(segment), safe="") for segment in raw.split(b"/"))
-
-
-def _utf8(header: str) -> str:
-    try:
-        return header.encode("latin-1").decode()
-    except UnicodeError:
-        return header

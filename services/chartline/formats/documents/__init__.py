@@ -1,4 +1,4 @@
-"""The text of a document, whether a file or an attachment: plain text, RTF, HTML, DOCX, CDA or PDF."""
+"""The text of a document, whether a file or an attachment: plain text, RTF, HTML, DOCX, CDA, PDF or MIME."""
 
 from chartline.formats.documents.extracted import Extracted
 from chartline.formats.documents.extraction import extract

@@ -1,17 +1,14 @@
 """The narrative and header of an HL7 CDA document. Its coded entries are not read."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from lxml import etree
 
 from chartline.formats.documents.encoded import from_base64
-from chartline.formats.documents.extracted import Extracted
+from chartline.formats.documents.extracted import Extracted, Extractor
 from chartline.formats.documents.markup import Layout, local_name, parse_xml
 from chartline.formats.spelled_dates import compact_moment
 from chartline.records.errors import InputError
-
-Extractor = Callable[[bytes, str], Extracted]
 
 
 def read_cda(source: str, id_type: str | None, extract: Extractor) -> Extracted:

@@ -1,6 +1,6 @@
 """What a document gives."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 
@@ -11,3 +11,7 @@ class Extracted:
     fields: Mapping[str, object] = field(default_factory=dict, repr=False)
     # What could not be read, though the rest was.
     remarks: tuple[str, ...] = ()
+
+
+# Reads a document within another, given its bytes and media type.
+Extractor = Callable[[bytes, str], Extracted]

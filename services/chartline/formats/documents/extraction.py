@@ -1,9 +1,10 @@
 """Tells a document's kind from its content. A declared media type only settles what the content leaves open."""
 
 import re
+from functools import partial
 
-from chartline.formats import limits
-from chartline.formats.decoding import decode, marked_encoding
+from chartline.files import limits
+from chartline.files.decoding import codec_named, decode, marked_encoding
 from chartline.formats.documents.extracted import Extracted
 from chartline.records.errors import InputError
 
@@ -15,6 +16,12 @@ _UNREADABLE = (
 _PROLOGUE = r"\s*(?:(?:<\?[^>]*>|<!--(?:[^-]|-(?!->))*+-->)\s*)*+"
 _HTML = re.compile(_PROLOGUE + r"<(?:!doctype html|(?:html|head|body|meta|div|p|h[1-6]|table|span|pre)[\s>])", re.I)
 _XML = re.compile(_PROLOGUE + r"<(?:!DOCTYPE |(?:\w+:)?ClinicalDocument\b|[\w:]+\s+xmlns)|\s*<\?xml")
+# A header with MIME-Version or a multipart type, or else a boundary and the header of a part.
+_MIME = re.compile(
+    r"\s*+(?:[\w-]+:[^\r\n]*+(?:\r\n|\r|\n)(?:[ \t][^\r\n]*+(?:\r\n|\r|\n))*+)*?"
+    r"(?:MIME-Version:\s*1|Content-Type:\s*multipart/)|\s*+--\S{1,70}\s+Content-[\w-]+:",
+    re.I,
+)
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19]")
 
@@ -24,7 +31,7 @@ def is_binary_document(head: bytes) -> bool:
 
 
 def is_markup(start: str) -> bool:
-    return start.lstrip().startswith("{\\rtf") or bool(_HTML.match(start) or _XML.match(start))
+    return start.lstrip().startswith("{\\rtf") or any(kind.match(start) for kind in (_HTML, _XML, _MIME))
 
 
 def extract(content: bytes, media_type: str = "", *, id_type: str | None = None, depth: int = 0) -> Extracted:
@@ -49,16 +56,23 @@ def extract(content: bytes, media_type: str = "", *, id_type: str | None = None,
 
 
 def _from_text(content: bytes, media_type: str, id_type: str | None, depth: int) -> Extracted:
-    start = content[:8192].decode(marked_encoding(content) or "latin-1", "replace")
+    declared = _CHARSET.search(media_type)
+    start = _start_of(content, declared[1] if declared else None)
     if start.lstrip().startswith("{\\rtf"):
         from chartline.formats.documents.rtf import rtf_text
 
-        return Extracted(rtf_text(content))
+        return rtf_text(content)
+    if _MIME.match(start):
+        from chartline.formats.documents.mime import read_mime
+
+        return read_mime(content, partial(extract, id_type=id_type, depth=depth + 1))
     if len(_CONTROLS.findall(start)) > 3 + len(start) // 20:
-        raise InputError("it is binary data in no format that is read")
+        raise InputError(
+            "it is binary data in no format that is read; if it is text, name its encoding with --encoding"
+        )
     if "pdf" in media_type or "wordprocessingml" in media_type:
         raise InputError("the document is damaged: it is not the PDF or DOCX that it is said to be")
-    charset = _CHARSET.search(media_type) or (_CHARSET.search(start) if is_markup(start) else None)
+    charset = declared or (_CHARSET.search(start) if is_markup(start) else None)
     text = decode(content, charset[1] if charset else None)
     if _HTML.match(start) or "html" in media_type:
         from chartline.formats.documents.markup import html_text
@@ -67,5 +81,13 @@ def _from_text(content: bytes, media_type: str, id_type: str | None, depth: int)
     if _XML.match(start):
         from chartline.formats.documents.cda import read_cda
 
-        return read_cda(text, id_type, lambda inner, kind: extract(inner, kind, depth=depth + 1))
+        return read_cda(text, id_type, partial(extract, depth=depth + 1))
     return Extracted(text)
+
+
+def _start_of(content: bytes, declared: str | None) -> str:
+    """Enough of a text to tell its kind, before its encoding is known for sure."""
+    codec = codec_named(declared) or ""
+    is_wide = codec.startswith(("utf-16", "utf-32")) and b"\0" in content
+    encoding = marked_encoding(content) or (codec if is_wide else "latin-1")
+    return content[:8192].decode(encoding, "replace")

@@ -1,13 +1,15 @@
 """The text layer of a PDF."""
 
+import ctypes
 import threading
 from contextlib import closing
 
 import pypdfium2
 from pypdfium2 import raw
 
-from chartline.formats import limits
+from chartline.files import limits
 from chartline.formats.documents.extracted import Extracted
+from chartline.formats.documents.symbols import as_drawn, is_font_code, symbol_font
 from chartline.records.errors import InputError
 
 # PDFium is not safe in two threads at once.
@@ -30,16 +32,37 @@ def pdf_text(content: bytes) -> Extracted:
                 with closing(page), closing(page.get_textpage()) as layer:
                     limits.check_length(length + layer.count_chars())
                     text = layer.get_text_range().replace("\r\n", "\n").translate(_HYPHENS)
+                    if any(map(is_font_code, text)):
+                        text = text.translate(_symbols(layer))
                     scanned += _is_scan(page, text)
                 pages.append(text)
                 length += len(text)
+            has_form = document.get_formtype() != raw.FORMTYPE_NONE
     except pypdfium2.PdfiumError as error:
         locked = "password" in str(error).lower()
         raise InputError("the PDF needs a password" if locked else "the PDF is damaged") from None
     if scanned == len(pages) or not "".join(pages).strip():
         raise InputError("the PDF is scanned or blank: it has no text layer, so it needs OCR")
-    remarks = ("some pages of a PDF are scanned, and need OCR; the others were read",) if scanned else ()
-    return Extracted("\n\n".join(pages), remarks=remarks)
+    remarks = []
+    if scanned:
+        remarks.append("some pages of a PDF are scanned, and need OCR; the others were read")
+    if has_form:
+        remarks.append("a PDF's form fields and tick boxes were not read, only their labels: flatten it first")
+    return Extracted("\n\n".join(pages), remarks=tuple(remarks))
+
+
+def _symbols(layer: pypdfium2.PdfTextPage) -> dict[int, str]:
+    """The sign that each private character of a page draws. One that two fonts draw differently gets U+FFFD."""
+    signs: dict[int, str] = {}
+    name = ctypes.create_string_buffer(128)
+    for index in range(layer.count_chars()):
+        code = raw.FPDFText_GetUnicode(layer, index)
+        if code <= 0xFFFF and is_font_code(chr(code)):
+            name.value = b""
+            raw.FPDFText_GetFontInfo(layer, index, name, len(name), None)
+            sign = as_drawn(chr(code), symbol_font(name.value.decode("latin-1")))
+            signs[code] = sign if signs.get(code, sign) == sign else "\ufffd"
+    return signs
 
 
 def _is_scan(page: pypdfium2.PdfPage, text: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from chartline.formats.decoding import TextReader
+from chartline.files.decoding import TextReader
 from chartline.formats.hl7v2.files import read_messages
 from chartline.formats.hl7v2.message import Segment, Syntax, parse_header
 from chartline.formats.items import Alias, Fault, PassedOver, ReadOptions

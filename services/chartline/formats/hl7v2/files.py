@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from chartline.formats import limits
-from chartline.formats.decoding import original_bytes
+from chartline.files import limits
+from chartline.files.decoding import original_bytes
 from chartline.formats.hl7v2.notes import read_message
 from chartline.formats.items import Fault, Item, PassedOver, ReadOptions
 

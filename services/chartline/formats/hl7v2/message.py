@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from chartline.formats import limits
-from chartline.formats.decoding import codec_named, decode
+from chartline.files import limits
+from chartline.files.decoding import codec_named, decode
 from chartline.records.errors import InputError
 
 _CHARACTER_SETS = {"ASCII": "ascii", "GB 18030-2000": "gb18030", "BIG-5": "big5", "KS X 1001": "euc_kr"}

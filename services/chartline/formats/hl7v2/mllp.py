@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from chartline.formats import limits
+from chartline.files import limits
 from chartline.formats.hl7v2.acknowledgement import ERROR, Verdict, acknowledgement, header_of
 
 _START, _END = b"\x0b", b"\x1c"

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from chartline.files.limits import check_length
 from chartline.formats.documents import Extracted, extract
 from chartline.formats.documents.encoded import from_base64
 from chartline.formats.documents.extraction import is_markup
 from chartline.formats.fields import adds_to
 from chartline.formats.hl7v2.message import Segment
-from chartline.formats.limits import check_length
 from chartline.records.errors import InputError
 
 _NARRATIVE = ("TX", "FT", "ED")

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import IO
 
+from chartline.files.decoding import decode
+from chartline.files.rows import BadRow, Header, Row
 from chartline.formats.columns import locate
-from chartline.formats.decoding import decode
-from chartline.formats.items import Fault, Item, ReadOptions
-from chartline.formats.tables.rows import Header, Row, no_header, read_table
+from chartline.formats.items import Item, ReadOptions
+from chartline.formats.tables.notes import no_header, read_table
 from chartline.records.errors import InputError
 
 _BATCH_ROWS = 64
@@ -31,12 +32,13 @@ def read_parquet(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator
         present = file.schema_arrow.names
     except errors:
         raise InputError(_DAMAGED) from None
-    names = [present[index] for positions in locate(present, options.columns).values() for index in positions]
+    used = {index for positions in locate(present, options.columns).values() for index in positions}
+    names = [present[index] for index in sorted(used)]
     header = Header(0, names, locate(names, options.columns))
     if "text" not in header.positions:
         raise no_header(options)
 
-    def rows() -> Iterator[Row | Fault]:
+    def rows() -> Iterator[Row | BadRow]:
         yield Row(name, names)
         batches = file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
         try:
@@ -48,11 +50,11 @@ def read_parquet(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator
     return read_table(rows, header, name, options)
 
 
-def _row(place: str, cells: list[object]) -> Row | Fault:
+def _row(place: str, cells: list[object]) -> Row | BadRow:
     try:
         return Row(place, [_plain(cell) for cell in cells])
     except InputError as error:
-        return Fault(place, str(error))
+        return BadRow(place, str(error))
 
 
 def _plain(cell: object) -> object:

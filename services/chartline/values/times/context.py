@@ -39,12 +39,18 @@ class TimeContext:
 
 
 def time_context(
-    text: str, language: str, note_day: date, birth_date: str | None = None, day_first: bool | None = None
+    text: str,
+    language: str,
+    note_day: date,
+    birth_date: str | None = None,
+    day_first: bool | None = None,
+    source_day_first: bool = False,
 ) -> TimeContext:
-    """Without `day_first`, the note's unambiguous dates settle the order of day and month, or else its language."""
+    """Without `day_first`, the note's unambiguous dates settle the order, or else its source or language."""
     if day_first is None:
         votes = sum(_vote(match, note_day) for match in _NUMERIC_DATE.finditer(text))
-        day_first = votes > 0 if votes else get_language(language).times.day_first
+        usual = source_day_first or get_language(language).times.day_first
+        day_first = votes > 0 if votes else usual
     try:
         born = datetime.fromisoformat(birth_date).date() if birth_date else None
     except ValueError:

@@ -1,17 +1,17 @@
-"""CSV and TSV. The separator is the one that makes a header appear."""
+"""The rows of CSV and TSV files."""
 
 import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import IO
 
-from chartline.formats import limits
-from chartline.formats.decoding import TextReader
-from chartline.formats.items import Fault, Item, ReadOptions
-from chartline.formats.tables.rows import HEADER_ROWS, Header, Row, find_header, read_table
+from chartline.files import limits
+from chartline.files.decoding import TextReader, text_of_head
+from chartline.files.rows import HEADER_ROWS, BadRow, Header, Locator, Row, find_header
 from chartline.records.errors import InputError
 
 _SEPARATORS = ",;\t|^~\x1f\x01"
@@ -28,33 +28,34 @@ class Dialect:
     header: Header
 
 
-def find_dialect(start: str, mend: Callable[[str], str], options: ReadOptions) -> Dialect | None:
-    """How a file that starts so is laid out, or None if no separator makes a header appear."""
+def find_dialect(head: bytes, encoding: str | None, locate: Locator) -> Dialect | None:
+    """Finds the separator that makes a header appear in a file's first bytes, if one does. Raises InputError.
+
+    `csv.Sniffer` counts characters, so the commas of prose mislead it: docs/formats.md gives the measurement.
+    """
+    start = text_of_head(head, encoding)
     lines = io.StringIO(start, newline="").readlines()[: 2 * HEADER_ROWS]
     hint = _EXCEL_HINT.match(start)
+    separators = hint[1] if hint and hint[1] not in '" ' else _SEPARATORS
     found = []
-    for separator in hint[1] if hint and hint[1] not in '" ' else _SEPARATORS:
-        for spaced in (False, True):
-            header = find_header(_rows(lines, mend, "", separator, spaced), options)
+    with TextReader(io.BytesIO(), head, encoding) as reader:
+        for separator, spaced in product(separators, (False, True)):
+            header = find_header(_rows(lines, reader, "", separator, spaced), locate)
             if header and not any(str(cell).startswith(" ") for cell in header.cells[1:]):
                 found.append(Dialect(separator, spaced, header))
     return max(found, key=lambda dialect: len(dialect.header.positions), default=None)
 
 
-def read_delimited(stream: IO[bytes], head: bytes, dialect: Dialect, name: str, options: ReadOptions) -> Iterator[Item]:
-    """The stream must be seekable."""
-
-    def rows() -> Iterator[Row | Fault]:
-        stream.seek(0)
-        with TextReader(stream, head, options.encoding) as reader:
-            yield from _rows(reader.lines(), reader.mended, name, dialect.separator, dialect.spaced)
-
-    return read_table(rows, dialect.header, name, options)
+def delimited_rows(
+    stream: IO[bytes], head: bytes, encoding: str | None, dialect: Dialect, name: str
+) -> Iterator[Row | BadRow]:
+    """Every row, from the start of a seekable stream. Raises InputError."""
+    stream.seek(0)
+    with TextReader(stream, head, encoding) as reader:
+        yield from _rows(reader.lines(), reader, name, dialect.separator, dialect.spaced)
 
 
-def _rows(
-    lines: Iterable[str], mend: Callable[[str], str], name: str, separator: str, spaced: bool
-) -> Iterator[Row | Fault]:
+def _rows(lines: Iterable[str], reader: TextReader, name: str, separator: str, spaced: bool) -> Iterator[Row | BadRow]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MESSAGE_BYTES))
     feed, recoveries, width = _Feed(lines), 0, 0
     while True:
@@ -67,18 +68,18 @@ def _rows(
             cells = first.rstrip("\r\n").split(separator)
             # Many programs write TSV with no quoting at all, so that a cell may just begin with a quotation.
             if separator in ",;" or len(cells) != width or any(cell.count('"') % 2 for cell in cells):
-                yield Fault(place, "a quote is never closed, or one within a cell is not doubled")
+                yield BadRow(place, "a quote is never closed, or one within a cell is not doubled")
                 continue
         except _RowTooLargeError:
-            yield Fault(place, str(limits.too_large("the row", limits.MESSAGE_BYTES)))
+            yield BadRow(place, str(limits.too_large("the row", limits.MESSAGE_BYTES)))
             continue
         if cells is None:
             return
         width = max(width, len(cells))
         try:
-            yield Row(place, [mend(cell) for cell in cells] if cells != ["\x1a"] else [])
+            yield Row(place, [reader.decoded(cell) for cell in cells] if cells != ["\x1a"] else [])
         except InputError as error:
-            yield Fault(place, str(error))
+            yield BadRow(place, str(error))
 
 
 class _RowTooLargeError(Exception):

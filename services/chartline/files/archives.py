@@ -4,7 +4,7 @@ import zipfile
 import zlib
 from typing import IO
 
-from chartline.formats import limits
+from chartline.files import limits
 from chartline.records.errors import InputError
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, KeyError, OverflowError)
