@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -70,8 +71,9 @@ class Chartline:
         patient_id_type: str | None = None,
         path_pattern: str | None = None,
         on_error: Callable[[InputError], object] | None = None,
+        explain: bool = False,
     ) -> list[dict[str, Any]]:
-        """One annotated note for each note, in order. No database is used.
+        """One annotated note for each note, in order. No database is used. With `explain`, each event has `rules`.
 
         The first bad note raises InputError, unless `on_error` is given: it then gets each error, and the work goes on.
         """
@@ -80,10 +82,10 @@ class Chartline:
         )
         ledger, resources = (
             Ledger(lambda cause: (on_error or _raise)(InputError(cause)), _log_passing),
-            self._resources(),
+            replace(self._resources(), explain=explain),
         )
         return [
-            annotations_to_json(document)
+            annotations_to_json(document, explain=explain)
             for batch in batches(ledger.notes(_items(notes, reading)))
             for document in annotate_each(batch, resources, ledger)
         ]

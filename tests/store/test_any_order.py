@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from chartline.formats.timelines.text import to_json
 from chartline.records.decision import Decision
+from chartline.stages.rules.final import under_vocabulary
 from chartline.stages.timeline import build_entries
 from chartline.store import open_store, tables
 from chartline.vocabulary import load_vocabulary
@@ -122,7 +123,7 @@ def scratch():
 def test_the_store_agrees_with_the_pure_stage_and_cites_each_mention_once(scratch, documents):
     fresh = {"patient_id": "p", "status": "current", "replaces": None, "confidentiality": "normal"}
     documents = [replace(d, note=replace(d.note, note_id=str(i), **fresh)) for i, d in enumerate(documents)]
-    entries = build_entries(documents, matcher())
+    entries = build_entries([under_vocabulary(document, matcher().vocabulary) for document in documents], matcher())
     emptied(scratch)
     for document in documents:
         scratch.save([document])

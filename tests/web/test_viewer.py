@@ -260,7 +260,7 @@ def test_a_search_by_concept_leads_to_the_entry(page, client):
 def test_a_pasted_note_shows_its_events_times_links_and_chains(page, client, resources):
     page.goto(f"{client.base_url}#page=annotate")
     page.get_by_label("Text of the note").fill("🙂 Mrs. Roe had a colonoscopy on 3/12/2024. She has no fever.")
-    with page.expect_response("**/annotate") as response:
+    with page.expect_response("**/annotate?explain=true") as response:
         press(page, "Annotate")
     found = response.value.json()
     for name, key in (("Chains", "chains"), ("Links", "relations"), ("Times", "times"), ("Events", "events")):
@@ -268,6 +268,9 @@ def test_a_pasted_note_shows_its_events_times_links_and_chains(page, client, res
         expect(page.locator(".findings li")).to_have_count(len(found[key]))
     page.get_by_role("button", name="colonoscopy").click()
     assert page.locator(".text mark").text_content() == "colonoscopy"
+    page.get_by_role("button", name="fever").click()
+    rules = page.get_by_role("region", name="Rules that spoke")
+    expect(rules).to_contain_text("negation.cue-before-problem 10 for polarity: neg")
 
 
 def test_it_speaks_french_and_both_languages_have_every_word(page, client):

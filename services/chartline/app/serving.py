@@ -1,6 +1,7 @@
 """Hands the web layer its store, stages and writers."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from chartline.app.intake import annotate_or_raise
@@ -23,6 +24,7 @@ def web_backend(
     return Backend(
         store=store,
         annotate=lambda notes: annotate_or_raise(notes, resources()),
+        explain=lambda notes: annotate_or_raise(notes, replace(resources(), explain=True)),
         publish=publish,
         downloads={
             name: Download(WRITERS[name].media_type, WRITERS[name].extension, partial(write, name))

@@ -54,6 +54,9 @@ def evaluate(
         int | None, typer.Option(envvar="CHARTLINE_NOTE_LIMIT", min=1, help="Most notes of each source and language.")
     ] = None,
     rules: Annotated[bool, typer.Option(envvar="CHARTLINE_RULES", help="--no-rules scores the network alone.")] = True,
+    ablate: Annotated[
+        bool, typer.Option("--ablate", envvar="CHARTLINE_ABLATE", help="Score the notes without each rule in turn.")
+    ] = False,
     svm: Annotated[bool, typer.Option("--svm", envvar="CHARTLINE_SVM", help="Train the SVM baselines too.")] = False,
     output: Output = ScoreFormat.TABLE,
     errors: Annotated[
@@ -67,10 +70,13 @@ def evaluate(
     """Score a model bundle on labelled notes, from raw text and on gold mentions, beside simple baselines."""
     _require_extra()
     from chartline.training.corpora.splits import Corpora
+    from chartline.training.evaluation.ablation import Ablation, ablation_table
     from chartline.training.evaluation.report import conventions, error_report, tables
     from chartline.training.evaluation.scoring import Evaluation
     from chartline.training.evaluation.sets import project_sets
 
+    if ablate and (svm or errors or not rules or part is Part.TEST):
+        raise InputError("--ablate does not go with --svm, --errors, --no-rules or --part test")
     if reading is None and (labels or train):
         raise InputError("--labels and --train are for your own corpus: name its format with --from")
     if reading is None and corpus.exists() and not (corpus / "splits.toml").exists():
@@ -85,14 +91,18 @@ def evaluate(
     if not any(labelled.examples and labelled.tasks for labelled in sets):
         raise InputError(f"{corpus} has no labelled note to score")
     resources = replace(options.load_resources(model, vocabulary, date_order, threads), rules=rules)
-    evaluation = Evaluation(svm)
+    evaluation = Ablation() if ablate else Evaluation(svm)
     with progress_bar() as progress:
         for labelled in (labelled.limited(limit) for labelled in sets):
             task = progress.add_task(labelled.name, total=len(labelled.examples))
             evaluation.add(labelled, resources, partial(progress.advance, task))
     rows = evaluation.rows()
+    about = {"bundle": resources.model.hash, "part": None if reading else part, "limit": limit}
+    if isinstance(evaluation, Ablation):
+        as_json = output is ScoreFormat.JSON
+        typer.echo(json.dumps(about | {"rules": rows}, indent=1) if as_json else "\n".join(ablation_table(rows)))
+        return
     if output is ScoreFormat.JSON:
-        about = {"bundle": resources.model.hash, "part": None if reading else part, "limit": limit}
         typer.echo(json.dumps(about | {"conventions": conventions(rows), "scores": rows}, indent=1))
     else:
         typer.echo("\n".join(tables(rows)))

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -40,18 +41,24 @@ def annotate(
     output: Annotated[
         Path | None, typer.Option(envvar="CHARTLINE_ANNOTATE_OUTPUT", metavar="DIR", help="Where brat files go.")
     ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", envvar="CHARTLINE_EXPLAIN", help="List the rules that spoke on each event.")
+    ] = False,
 ) -> None:
     """Print one annotated note on each line, as JSON, or write files to correct in brat. No database is used."""
     if (form is AnnotationFormat.BRAT) != (output is not None):
         raise InputError("--format brat and --output DIR go together")
-    resources, intake = options.load_resources(model, vocabulary, date_order, threads, triton), Intake()
+    if explain and output:
+        raise InputError("--explain is for JSON: brat has no place for the rules")
+    resources = replace(options.load_resources(model, vocabulary, date_order, threads, triton), explain=explain)
+    intake = Intake()
     # A bar would run into the results where both go to one terminal.
     for batch in intake.batches(paths, reading, bar=bool(output) or not sys.stdout.isatty()):
         for document in annotate_each(batch, resources, intake):
             if output:
                 _write_for_brat(document, output, intake)
             else:
-                typer.echo(json.dumps(annotations_to_json(document)))
+                typer.echo(json.dumps(annotations_to_json(document, explain=explain)))
     raise typer.Exit(bool(intake.faults))
 
 

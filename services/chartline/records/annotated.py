@@ -50,6 +50,7 @@ def annotations_from_json(note: Note, data: Mapping[str, Any]) -> Document:
         language=data["language"],
         skipped=data["skipped"],
         bundle=data["bundle"],
+        vocabulary=data.get("vocabulary", ""),
         sections=tuple(Section(**_known(Section, item)) for item in data["sections"]),
         sentences=tuple(Span(**_known(Span, item)) for item in data["sentences"]),
         events=tuple(Event(**_known(Event, item | {"head": Span(**item["head"])})) for item in data["events"]),

@@ -39,6 +39,8 @@ class Document:
     frames_skipped: str | None = None
     # The hash of the model bundle that made the mentions and vectors; empty before `ner`.
     bundle: str = ""
+    # The fingerprint of the vocabulary that gave the concepts; empty before `ner`, and where it is not known.
+    vocabulary: str = field(default="", compare=False)
     vectors: Vectors | None = None
     # What the rules said. It is kept only when an explanation is asked for.
     votes: tuple[Vote, ...] = ()

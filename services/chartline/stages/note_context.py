@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from chartline.languages import language_of
 from chartline.records.document import Document
-from chartline.records.mentions import Span
+from chartline.records.mentions import Event, Span
 from chartline.values.times import TimeContext, time_context
 
 _BEGIN = attrgetter("begin")
@@ -23,6 +23,12 @@ def sentence_index(document: Document, offset: int) -> int:
 
 def sentence_at(document: Document, offset: int) -> Span:
     return document.sentences[sentence_index(document, offset)]
+
+
+def words_around(document: Document, event: Event, reach: int = 200) -> str:
+    """The event's sentence, or so many characters of it on each side of the event."""
+    sentence = sentence_at(document, event.begin)
+    return document.note.text[max(sentence.begin, event.begin - reach) : min(sentence.end, event.end + reach)]
 
 
 def section_at(document: Document, offset: int) -> str | None:

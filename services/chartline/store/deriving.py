@@ -8,8 +8,10 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from chartline.records.decision import Decision
 from chartline.records.document import Document
-from chartline.stages.timeline import RULES_VERSION, Claim, ConceptMatcher, NoteRef, claims_of, merge
+from chartline.stages.rules.final import under_vocabulary
+from chartline.stages.timeline import Claim, ConceptMatcher, NoteRef, claims_of, merge
 from chartline.stages.timeline.entries import entry_id, entry_of
+from chartline.stages.version import rules_version
 from chartline.store import tables
 from chartline.store.database import in_parts
 from chartline.store.frames import FrameChange
@@ -28,7 +30,7 @@ class Deriver:
 
     def __init__(self, matcher: ConceptMatcher, allow_restricted: bool) -> None:
         self.matcher, self.allow_restricted = matcher, allow_restricted
-        self.stamp = f"{RULES_VERSION}:{matcher.vocabulary.fingerprint}"
+        self.stamp = f"{rules_version()}:{matcher.vocabulary.fingerprint}"
 
     def is_current(self, person: Person) -> bool:
         return (person.derived_with, person.allows_restricted) == (self.stamp, self.allow_restricted)
@@ -62,7 +64,7 @@ class Deriver:
             frames.drop(gone)
         decisions = decisions_in_force(connection, person)
         for document in stored_documents(connection, sorted(fresh)):
-            change.add(claims_of(document, self.matcher, decisions))
+            change.add(claims_of(under_vocabulary(document, self.matcher.vocabulary), self.matcher, decisions))
             frames.add(document)
         change.write(anew=changed is None)
         frames.write()

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Select, delete, func, insert, literal, select
 from chartline.records.annotated import annotations_to_json
 from chartline.records.document import Document
 from chartline.records.note import Note
+from chartline.stages.version import rules_version
 from chartline.store import tables
 from chartline.store.database import insert_missing
 from chartline.store.rows import digest_of, note_to_row
@@ -44,7 +45,7 @@ class Stamps:
 
 @cache
 def pipeline_name(bundle: str) -> str:
-    return f"{bundle}+{version('chartline')}"
+    return f"{bundle}+{version('chartline')}+{rules_version()}"
 
 
 def pipeline_ranks(connection: Connection) -> dict[str, int]:
@@ -137,7 +138,8 @@ def _annotate(connection: Connection, revision: int, document: Document, stored:
 
 
 def _annotation_row(revision: int, document: Document, pipeline: str) -> dict[str, Any]:
-    body = json.dumps(annotations_to_json(document), ensure_ascii=False, separators=(",", ":"))
+    annotations = annotations_to_json(document) | {"vocabulary": document.vocabulary}
+    body = json.dumps(annotations, ensure_ascii=False, separators=(",", ":"))
     found = {"language": document.language, "skipped": document.skipped}
     return {"revision_id": revision, "pipeline": pipeline, "body": body, **found}
 

@@ -86,7 +86,7 @@ annotations = Table(
     Column("pipeline", Text, nullable=False),
     Column("language", Text),
     Column("skipped", Text),
-    # The JSON that `annotate` prints.
+    # The JSON that `annotate` prints, and the vocabulary's fingerprint.
     Column("body", Text, nullable=False),
 )
 

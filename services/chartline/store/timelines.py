@@ -5,6 +5,7 @@ from collections import defaultdict
 from sqlalchemy import Connection, func, select
 
 from chartline.records.entry import Citation, Entry, Timeline
+from chartline.stages.rules.final import under_vocabulary
 from chartline.stages.timeline import NoteRef, build_entries, in_time_order
 from chartline.stages.timeline.selecting import Precedences
 from chartline.store import tables
@@ -28,7 +29,9 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
         entries = _stored_entries(connection, person, refs)
         followed = stored_follow_up(connection, person.id, refs)
     else:
-        documents = list(stored_documents(connection, sorted(visible)))
+        documents = [
+            under_vocabulary(each, deriver.matcher.vocabulary) for each in stored_documents(connection, sorted(visible))
+        ]
         followed = follow_up_of(documents)
         entries = build_entries(documents, deriver.matcher, decisions_in_force(connection, person))
     unread = select(_notes.id).join(tables.annotations).where(func.coalesce(tables.annotations.c.skipped, "") != "")

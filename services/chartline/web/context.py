@@ -38,6 +38,8 @@ class Backend:
     store: Store
     # Runs every stage. Blocks, and raises InputError if a note breaks one.
     annotate: Callable[[Sequence[Note]], list[Document]]
+    # The same, and the documents keep the rules' votes.
+    explain: Callable[[Sequence[Note]], list[Document]]
     # If given, notes are sent on with it and not stored here. Blocks, and raises InputError for one that it refuses.
     publish: Callable[[Note], None] | None = None
     # By the format's name.

@@ -41,12 +41,13 @@ class Receipt:
 @router.post(
     "/annotate", response_model=AnnotatedNote, openapi_extra=request_body({_JSON: note_schema("created_at", "text")})
 )
-async def annotate(call: Caller, request: Request) -> Response:
-    """What `chartline annotate` prints for one note. Nothing is stored."""
+async def annotate(call: Caller, request: Request, explain: bool = False) -> Response:
+    """What `chartline annotate` prints for one note. With `explain`, each event has `rules`. Nothing is stored."""
     _media_type(request, _JSON)
     note = _note(_parsed(await request.body()), patient_id="-", note_id="-")
-    (document,) = await to_thread.run_sync(call.backend.annotate, [note], limiter=call.services.model_turn)
-    return JSONResponse(annotations_to_json(document))
+    run = call.backend.explain if explain else call.backend.annotate
+    (document,) = await to_thread.run_sync(run, [note], limiter=call.services.model_turn)
+    return JSONResponse(annotations_to_json(document, explain=explain))
 
 
 @router.post(

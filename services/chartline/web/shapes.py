@@ -21,6 +21,21 @@ class AnnotatedTime(BaseModel):
     anchor: str
 
 
+class RuleThatSpoke(BaseModel):
+    name: str
+    weight: float
+    attribute: str
+    value: str | None
+    mentions: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnnotatedEvent(Event):
+    """`rules` is there only if `explain` is given."""
+
+    rules: tuple[RuleThatSpoke, ...] = ()
+
+
 class AnnotatedNote(BaseModel):
     """Offsets count Unicode code points, end exclusive."""
 
@@ -32,7 +47,7 @@ class AnnotatedNote(BaseModel):
     bundle: str
     sections: list[Section]
     sentences: list[Span]
-    events: list[Event]
+    events: list[AnnotatedEvent]
     times: list[AnnotatedTime]
     people: list[Person]
     relations: list[Relation]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 from chartline.stages.ner.gold import as_if_found
+from chartline.stages.rules.final import under_vocabulary
 from chartline.stages.timeline import ConceptMatcher, build_entries
 from chartline.vocabulary import load_vocabulary
 from tests.support import labelled
@@ -22,7 +23,7 @@ def written(day, markup, language="en", bundle="first", **fields):
 
 def entries(*documents, about=None, everything=False):
     """Those that a timeline holds by default, without verbs such as "started"."""
-    found = build_entries(documents, matcher())
+    found = build_entries([under_vocabulary(document, load_vocabulary()) for document in documents], matcher())
     ancestors = load_vocabulary().ancestors
     return [
         entry

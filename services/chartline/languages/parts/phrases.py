@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from chartline.languages.parts.timeline import WholeWords
 from chartline.languages.word_files import Pattern, Words
 
 
@@ -16,6 +17,10 @@ class ListPhrases:
     end_of_site: Pattern
     # May follow the sign ø at the end of the text before an event.
     after_empty_set: Pattern
+    # Between a denied item and the next, carries the denial on: "or".
+    carries_denial: WholeWords
+    # An item that is denied by its own words, and so says nothing of its neighbours.
+    self_denying_item: WholeWords
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +50,41 @@ class NamePhrases:
 
 
 @dataclass(frozen=True, slots=True)
+class TensePhrases:
+    # At the end of the text before an operation that is only recalled. Earlier operations may stand between.
+    recalled: WholeWords
+    today: WholeWords
+    # Says that a treatment is to start on a later day.
+    later: WholeWords
+
+
+@dataclass(frozen=True, slots=True)
+class SidePhrases:
+    # With every abbreviation.
+    left: WholeWords
+    right: WholeWords
+
+
+@dataclass(frozen=True, slots=True)
+class PathologyPhrases:
+    # The words that mark a note as a pathology report.
+    laboratory: WholeWords
+
+
+@dataclass(frozen=True, slots=True)
+class ValuePhrases:
+    # The word for a positive or negative result.
+    verdict: Pattern
+    # Stand before a tumour's grade.
+    grade: Words
+
+
+@dataclass(frozen=True, slots=True)
 class Phrases:
     lists: ListPhrases
     dates: DatePhrases
     names: NamePhrases
+    tense: TensePhrases
+    sides: SidePhrases
+    pathology: PathologyPhrases
+    values: ValuePhrases

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from graphlib import TopologicalSorter
 
 from chartline.records.dates import agrees_with_relation, bounds, calendar_date, compatible, span_days
@@ -45,9 +46,7 @@ def with_dates(document: Document, links: Sequence[Link], resources: Resources) 
     for event_id in TopologicalSorter(containers).static_order():
         event = events[event_id]
         starts = list(_starts(event, own_links[event_id], times, document))
-        start = _best(starts) or _best(
-            list(_inherited(event, own_links[event_id], events, passed, document, resources))
-        )
+        start = _best(starts or list(_inherited(event, own_links[event_id], events, passed, document, resources)))
         end = _best(list(_ends(event, own_links[event_id], times)))
         events[event_id] = _dated(event, start, end, document)
         if start and not start.onset and end is None:
@@ -121,16 +120,27 @@ def _best(anchors: Sequence[_Anchor]) -> _Anchor | None:
     return min((surest, *(a for a in anchors if compatible(a.value, surest.value))), key=lambda a: span_days(a.value))
 
 
+def relation_to_note(event: Event, start: str, today: date, *, goes_on: bool) -> str:
+    """The event's relation to the note's day, changed if it does not agree with the date on which the event began."""
+    relation = event.doc_time_rel or ""
+    if agrees_with_relation(start, relation, today):
+        return relation
+    if bounds(start)[0] > today:
+        return "after"
+    return "before-overlap" if goes_on and relation == "overlap" else "before"
+
+
 def _dated(event: Event, start: _Anchor | None, end: _Anchor | None, document: Document) -> Event:
     today = document.note.day
     if start and end and bounds(end.value)[1] < bounds(start.value)[0]:
-        start, end = (start, None) if start.probability >= end.probability else (None, end)
+        # It cannot end before it begins, so the less sure of the two goes.
+        if start.probability >= end.probability:
+            end = None
+        else:
+            start = None
     event = event.revised(end_date=end.value if end else None)
     if start:
-        relation = event.doc_time_rel or ""
-        if not agrees_with_relation(start.value, relation, today):
-            ongoing = start.onset and relation == "overlap" and end is None
-            relation = "after" if bounds(start.value)[0] > today else "before-overlap" if ongoing else "before"
+        relation = relation_to_note(event, start.value, today, goes_on=start.onset and end is None)
         return event.revised(doc_time_rel=relation, date=start.value, date_basis="stated", date_source=start.time_id)
     if end and (bounds(end.value)[0] <= today or event.doc_time_rel == "after"):
         relation = "before" if bounds(end.value)[1] < today else event.doc_time_rel or ""

@@ -14,6 +14,7 @@ from chartline.stages.coreference.candidates import antecedent_candidates, with_
 from chartline.stages.head_inputs import MentionTable, Pairs, mention_table, score_pairs
 from chartline.stages.resources import Resources
 from chartline.stages.rules.chains import SAME_NAME
+from chartline.stages.rules.final import finalised
 from chartline.stages.rules.links import pair_votes
 from chartline.stages.rules.rule import with_votes
 
@@ -43,7 +44,12 @@ class _Chain:
 
 
 def chain_mentions(documents: Sequence[Document], resources: Resources) -> list[Document]:
-    return [_with_chains(document, resources) for document in documents]
+    """Finds the chains, and then runs the final rules, since no later stage changes an event."""
+    done = []
+    for document in documents:
+        final, votes = finalised(_with_chains(document, resources), resources.vocabulary, resources.applies)
+        done.append(with_votes(final, votes, resources))
+    return done
 
 
 def _with_chains(document: Document, resources: Resources) -> Document:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from chartline.languages import language_of
 from chartline.records.document import Document
-from chartline.stages.note_context import section_at, sentence_at
+from chartline.stages.note_context import section_at, words_around
 from chartline.vocabulary import Vocabulary
 
 _CONTEXT_CHARACTERS = 150
@@ -13,12 +13,9 @@ _CONTEXT_CHARACTERS = 150
 def with_sections_and_concepts(document: Document, vocabulary: Vocabulary) -> Document:
     if document.skipped:
         return document
-    events, text = [], document.note.text
+    events = []
     for event in document.events:
-        sentence = sentence_at(document, event.begin)
-        around = text[
-            max(sentence.begin, event.begin - _CONTEXT_CHARACTERS) : min(sentence.end, event.end + _CONTEXT_CHARACTERS)
-        ]
+        around = words_around(document, event, _CONTEXT_CHARACTERS)
         section = section_at(document, event.begin)
         if section == "allergies":
             # The heading is part of the context, even where it is in another sentence.

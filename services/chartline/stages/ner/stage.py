@@ -38,5 +38,6 @@ def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -
     document = replace(document, events=event_spans(document, encoded, layers["events"], resources))
     document, votes = overridden(document, [ALLERGEN], resources.vocabulary, resources.applies)
     document = with_votes(document, votes, resources)
-    document = with_attributes(with_sections_and_concepts(document, resources.vocabulary), encoded, resources)
+    document = with_sections_and_concepts(document, resources.vocabulary)
+    document = with_attributes(replace(document, vocabulary=resources.vocabulary.fingerprint), encoded, resources)
     return with_vectors(with_results(document, layers["results"]), encoded, resources.model)

@@ -5,7 +5,7 @@ from typing import Any
 
 from chartline.records.errors import InputError
 from chartline.stages.resources import Resources
-from chartline.stages.rules import attributes, category, chains, doc_time, links, vetoes
+from chartline.stages.rules import attributes, category, chains, doc_time, final, links, vetoes
 from chartline.stages.rules.rule import Rule
 
 RULES: tuple[Rule[Any], ...] = (
@@ -16,6 +16,7 @@ RULES: tuple[Rule[Any], ...] = (
     *links.LINKS,
     *vetoes.VETOES,
     chains.SAME_NAME,
+    *final.FINAL_RULES,
 )
 RULE_NAMES = tuple(dict.fromkeys(rule.name for rule in RULES))
 

@@ -1,7 +1,8 @@
-"""Rules on an event's category."""
+"""Rules on an event's category and concept."""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from chartline.languages import language_of
 from chartline.records.document import Document
@@ -9,14 +10,17 @@ from chartline.records.folding import fold
 from chartline.records.mentions import Event
 from chartline.stages.note_context import section_at, sentence_at
 from chartline.stages.rules.overrides import override
-from chartline.vocabulary import Vocabulary
+from chartline.stages.timeline.concept_matching import ConceptMatcher
+from chartline.vocabulary import Concept
 
 _REACH = 300
+# A word of up to three letters is taken for an abbreviation, and one of up to five if it is in capitals.
+_ABBREVIATION = re.compile(r"\w{1,3}|[A-Z0-9]{4,5}")
 _ASIDE = re.compile(r"\([^()]*\)")
 _LETTER = re.compile(r"[^\W\d]")
 
 
-def _allergens(document: Document, _: Vocabulary) -> Iterator[Event]:
+def _allergens(document: Document, _: ConceptMatcher) -> Iterator[Event]:
     """A drug that the patient is allergic to is a problem, never a treatment given."""
     for event in document.events:
         start = _start_of_allergens(event, document) if event.category == "treatment" else None
@@ -51,5 +55,43 @@ def _is_listed_from(start: int, event: Event, document: Document) -> bool:
     return "(" not in rest and not _LETTER.search(joining.sub("", rest))
 
 
+def _named_in_another_category(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
+    """A biopsy is one event, whether the tagger took it for a test or for a treatment."""
+    for event in document.events:
+        if event.concept is None and (
+            concept := _named(event.text, event.category, language_of(document).code, matcher)
+        ):
+            yield event.revised(concept=concept.key, category=concept.category)
+
+
+@lru_cache(1 << 13)
+def _named(text: str, category: str, language: str, matcher: ConceptMatcher) -> Concept | None:
+    """The concept, of any category, that these words name and nothing besides."""
+    vocabulary = matcher.vocabulary
+    concept = vocabulary.match(text, language)
+    if concept is None or vocabulary.words_beyond(concept.key, text, language):
+        return None
+    # A drug's name also stands for an allergy to it, for its abuse and for its level in the blood.
+    if matcher.is_a(concept.key, "medication") and category != "occurrence":
+        return None
+    names = [text[begin:end] for begin, end, found in vocabulary.find(text, language) if found is concept]
+    if concept.category == "problem":
+        # An abbreviation has other senses, so it makes no disease against the tagger: CAD is also software.
+        names = [name for name in names if not _ABBREVIATION.fullmatch(name)]
+    return concept if names else None
+
+
+def _with_concepts_category(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
+    """Some concepts are matched under any category. Their events take the concept's own."""
+    for event in document.events:
+        concept = matcher.concept(event.concept)
+        if concept and concept.category != event.category:
+            yield event.revised(category=concept.category)
+
+
 # It runs in `ner`, since an event's concept and attributes depend on its category.
 ALLERGEN = override("category.allergen", "category", _allergens)
+OVERRIDES = (
+    override("category.named-in-another", "category", _named_in_another_category),
+    override("category.of-concept", "category", _with_concepts_category),
+)

@@ -9,11 +9,15 @@ from chartline.records.folding import fold
 from chartline.records.mentions import Event, Vote
 from chartline.stages.durations import runs_up_to_note
 from chartline.stages.note_context import sentence_at
+from chartline.stages.rules.overrides import override
 from chartline.stages.rules.rule import FAIR, STRONG, Group, Rule, Switch, every_rule, first_of_each
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 _REACH = 200
 # How far before and after an event its duration may stand.
 _DURATION_BEFORE, _DURATION_AFTER = 24, 12
+# How far after an operation the word "today" may end.
+_TODAY_AFTER = 40
 
 
 class Clause:
@@ -64,3 +68,21 @@ GROUPS: tuple[Group[Clause], ...] = (
 
 def doc_time_votes(document: Document, applies: Switch = every_rule) -> Iterator[Vote]:
     return first_of_each(GROUPS, ((event.id, Clause(event, document)) for event in document.events), applies)
+
+
+def _recalled(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
+    """In "status post mastectomy", the operation is neither today's nor a planned one."""
+    text, phrases = document.note.text, language_of(document).phrases.tense
+    for event in document.events:
+        if event.concept is None or event.date_basis not in (None, "note") or event.doc_time_rel == "before":
+            continue
+        if not matcher.traits(event.concept).rare and not matcher.is_a(event.concept, "chemotherapy", "radiotherapy"):
+            continue
+        sentence = sentence_at(document, event.begin)
+        before = text[max(sentence.begin, event.begin - _REACH) : event.begin].rstrip(" ,'")
+        after = text[event.end : min(sentence.end, event.end + _TODAY_AFTER)]
+        if phrases.recalled.search(fold(before)) and not phrases.today.search(fold(after)):
+            yield event.revised(doc_time_rel="before", date=None, date_basis=None)
+
+
+OVERRIDES = (override("doc-time.recalled", "doc_time_rel", _recalled),)

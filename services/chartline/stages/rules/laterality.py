@@ -1,13 +1,22 @@
 """Rules on an event's side. A wrong side is worse than none."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 
+from chartline.languages import language_of
+from chartline.records.document import Document
+from chartline.records.folding import fold
+from chartline.records.mentions import Event
+from chartline.stages.note_context import words_around
+from chartline.stages.rules.overrides import override
 from chartline.stages.rules.place import Place
 from chartline.stages.rules.rule import CERTAIN, FAIR, Group, Rule
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 SIDES = ("left", "right", "bilateral")
 
+_OTHER_SIDE = {"left": "right", "right": "left"}
 _END_OF_SITE = re.compile(r"[,;:(]")
 _LONGEST_SITE = 50
 
@@ -51,3 +60,53 @@ GROUPS: tuple[Group[Place], ...] = tuple(
     )
     for side in SIDES
 )
+
+
+def _says(side: str, words: str, document: Document) -> bool:
+    sides = language_of(document).phrases.sides
+    return bool((sides.left if side == "left" else sides.right).search(fold(words)))
+
+
+def _contradicted(document: Document, _: ConceptMatcher) -> Iterator[Event]:
+    """An event has no side if its sentence names only the other."""
+    for event in document.events:
+        if event.laterality in _OTHER_SIDE:
+            words = words_around(document, event)
+            if _says(_OTHER_SIDE[event.laterality], words, document) and not _says(event.laterality, words, document):
+                yield event.revised(laterality=None)
+
+
+def _of_unpaired_organs(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
+    """An appendectomy has no side, unless its own words give one."""
+    for event in document.events:
+        if (
+            event.laterality in _OTHER_SIDE
+            and matcher.traits(event.concept).once
+            and not _says(event.laterality, event.text, document)
+        ):
+            yield event.revised(laterality=None)
+
+
+def _biomarkers(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
+    """A receptor result has the side of the tumour or operation that was last named, rather than of its nodes."""
+    side = None
+    for event in document.events:
+        traits = matcher.traits(event.concept)
+        if event.laterality and (traits.cancer or traits.rare):
+            is_the_patients = event.experiencer == "patient" and event.doc_time_rel != "after"
+            if is_the_patients and (side is None or not _is_of_nodes(event, matcher)):
+                side = event.laterality
+        elif side and event.laterality is None and traits.biomarker:
+            yield event.revised(laterality=side)
+
+
+def _is_of_nodes(event: Event, matcher: ConceptMatcher) -> bool:
+    sites = matcher.signature(event.concept, event.text, event.category, None, None).sites
+    return matcher.is_a(event.concept or "", "metastasis") or "node" in sites
+
+
+OVERRIDES = (
+    override("laterality.contradicted", "laterality", _contradicted),
+    override("laterality.unpaired-organ", "laterality", _of_unpaired_organs),
+)
+BIOMARKER_SIDE = override("laterality.biomarker", "laterality", _biomarkers)

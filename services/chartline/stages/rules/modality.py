@@ -1,7 +1,13 @@
 """Rules on whether an event is only suspected, or only might happen."""
 
+from collections.abc import Iterator
+
+from chartline.records.document import Document
+from chartline.records.mentions import Event
+from chartline.stages.rules.overrides import override
 from chartline.stages.rules.place import Place, after_last
 from chartline.stages.rules.rule import FAIR, STRONG, Group, Rule
+from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 
 def _is_hedged(place: Place) -> bool:
@@ -35,3 +41,13 @@ GROUPS: tuple[Group[Place], ...] = (
     ),
     (Rule("modality.possibility", "modality", "hypothetical", FAIR, _is_a_possibility),),
 )
+
+
+def _feared(document: Document, _: ConceptMatcher) -> Iterator[Event]:
+    """Nobody plans a problem: one that is yet to come, on no stated day, is only feared."""
+    for event in document.events:
+        if event.category == "problem" and event.doc_time_rel == "after" and event.date is None:
+            yield event.revised(modality="hypothetical")
+
+
+OVERRIDES = (override("modality.feared", "modality", _feared),)

@@ -1,20 +1,16 @@
 """Turns a patient's annotated notes into entries, one for each real-world event.
 
-`claims_of` reads one note and files each of its events under a merge key. `merge` turns the claims of one key into
+`claims_of` files each event of one note under a merge key. `merge` turns the claims of one key into
 entries. Nothing crosses keys, so a change to a note needs only the keys that it touches to be merged again.
 """
 
 from chartline.stages.timeline.claim import Claim, NoteRef
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.merging import build_entries, merge
-from chartline.stages.timeline.reading import claims_of
+from chartline.stages.timeline.note_claims import claims_of
 from chartline.stages.timeline.selecting import in_time_order, matching
 
-# Raise it whenever the same annotations would give other claims or entries: stored timelines are then rebuilt.
-RULES_VERSION = 1
-
 __all__ = [
-    "RULES_VERSION",
     "Claim",
     "ConceptMatcher",
     "NoteRef",

@@ -11,9 +11,9 @@ from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.copies import with_original_dates
 from chartline.stages.timeline.entries import entry_of
 from chartline.stages.timeline.episodes import group_episodes, is_episode
+from chartline.stages.timeline.note_claims import claims_of
 from chartline.stages.timeline.plans import with_plans, without_plans_called_off
 from chartline.stages.timeline.point_events import group_point_events
-from chartline.stages.timeline.reading import claims_of
 from chartline.stages.timeline.selecting import Precedences, in_time_order
 
 

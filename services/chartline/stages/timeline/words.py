@@ -19,10 +19,6 @@ def has_cue(name: str, text: str) -> bool:
     return _words().cues[name].search(fold(text)) is not None
 
 
-def cues_in(name: str, text: str) -> set[str]:
-    return {match.group() for match in _words().cues[name].finditer(fold(text))}
-
-
 def plain_result(value: str) -> str:
     """One spelling for `7,20` and `7.2`, or for `NEGATIVE` and `neg`."""
     folded = "".join(fold(value).split())

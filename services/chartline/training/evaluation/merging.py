@@ -7,6 +7,7 @@ from itertools import combinations
 
 from chartline.records.document import Document
 from chartline.records.mentions import Event
+from chartline.stages.rules.final import under_vocabulary
 from chartline.stages.timeline import ConceptMatcher, build_entries
 from chartline.training.corpora.example import Example
 from chartline.vocabulary import normalise
@@ -70,7 +71,7 @@ def merged_groups(
 ) -> dict[Place, Hashable]:
     """Each labelled mention's entry: that of the mention in `documents` which covers its head, if there is one."""
     cited = defaultdict(list)
-    for entry in build_entries(documents, matcher):
+    for entry in build_entries([under_vocabulary(document, matcher.vocabulary) for document in documents], matcher):
         for mention in entry.mentions:
             cited[mention.note_id].append((mention.begin, mention.end, entry.id))
     return {

@@ -3,6 +3,7 @@
 import { fill, h, switcher, withArrows } from "./dom.js";
 import { findingsOf } from "./findings.js";
 import { marked } from "./marking.js";
+import { rulesOn } from "./rules.js";
 import { t } from "./words.js";
 
 const HUES = 6;
@@ -57,7 +58,8 @@ export function annotatedNote(note, { span, frameSide, entries = [], onEntry } =
     text.classList.toggle("scoped", Boolean(finding?.frame));
     const entry = lit.length === 1 && entries.find((one) => overlaps(one, lit[0]));
     const toEntry = entry && h("button", { onclick: () => onEntry(entry.entry_id) }, t.showEntry);
-    fill(foot, finding?.frame ? frameKey(finding.frame) : toEntry);
+    const rules = finding?.event?.rules && rulesOn(finding.event, note);
+    fill(foot, finding?.frame ? frameKey(finding.frame) : [rules, toEntry]);
   }
 
   function drawList(kind, chosen) {

@@ -30,7 +30,7 @@ const server = {
   entry: (patient, id, after) => json(`${of(patient, "entries", id)}?${query({ after })}`),
   note: ({ patient_id, note_id, source }) => json(`${of(patient_id, "notes", note_id)}?${query({ source })}`),
   download: async (patient, format) => (await send(`${of(patient, "timeline")}?format=${format}`)).blob(),
-  annotate: (note) => json("annotate", note),
+  annotate: (note) => json("annotate?explain=true", note),
   decide: (decision) => json("decisions", decision),
   undo: (ids, author) => json("decisions/undo", { ids, author }),
   async decisions(patient_id) {

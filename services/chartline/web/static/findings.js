@@ -17,7 +17,8 @@ function event(one, byId) {
     tags(standingOf({ ...one, planned })),
   ];
   const date = one.date && (one.date_basis === "end" ? t.endedIn(inWords(one.date)) : inWords(one.date));
-  return { words: line(name, date ?? t.relations[one.doc_time_rel]), spans: [one], dated: byId.get(one.date_source) };
+  const words = line(name, date ?? t.relations[one.doc_time_rel]);
+  return { words, spans: [one], event: one, dated: byId.get(one.date_source) };
 }
 
 /** Any domain's fields, by their names in its schema. */

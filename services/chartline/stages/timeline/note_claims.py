@@ -1,4 +1,4 @@
-"""Reads one note's events as claims. They depend on that note, the vocabulary and the decisions on it alone."""
+"""Files one note's events as claims. They depend on that note, the vocabulary and the decisions on it alone."""
 
 import re
 from collections import Counter
@@ -6,46 +6,44 @@ from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import blake2b
 
+from chartline.languages import language_of
 from chartline.records.decision import Decision
 from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event, Span
-from chartline.stages.note_context import sentence_index
+from chartline.stages.note_context import sentence_index, words_around
+from chartline.stages.timeline.chains import with_chains
 from chartline.stages.timeline.claim import SESSION, Claim, NoteRef, attributes_of
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.reviews import with_reviews
 from chartline.stages.timeline.salience import of_mention
-from chartline.stages.timeline.second_reading import reread
 from chartline.stages.timeline.timing import Timings
-from chartline.stages.timeline.within_note import reconciled
 from chartline.stages.timeline.words import has_cue
 
 # Shorter than this, two sentences in a row may well be written twice.
 _SHORTEST_PASSAGE = 40
 # "IIA", "pT2N0", "3".
 _STAGE = re.compile(r"[0-9]|\b(?:[IV]{1,3}[A-Ca-c]?|[A-D])\b")
-# In a table of receptors, a score follows in the next column.
-_VERDICT = re.compile(r"((?:posi|n[eé]ga)ti\w+)[ ,0-9]*", re.IGNORECASE)
+# In a table of receptors, a score follows the verdict in the next column.
+_NEXT_COLUMN = re.compile(r"[ ,0-9]*")
 _SIZE = re.compile(r"[0-9] ?(?:x|[cm]m\b)")
 
 
 def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[Decision] = ()) -> list[Claim]:
     """One claim for each event, in reading order. Decisions on other notes are passed over."""
-    document = reread(_in_order(document), matcher)
+    document = _in_order(document)
     note, timings, passages = NoteRef.of(document.note), Timings(document, matcher), _Passages(document)
     claims, headings = {}, {section.begin for section in document.sections}
     for event in document.events:
         timing = timings.of(event)
         key = matcher.key(event.concept, event.text, event.category)
         sentence, previous, following = passages.around(event, key)
-        if timing.role == SESSION and timing.date == document.note.day.isoformat():
+        is_todays_session = timing.role == SESSION and event.date == document.note.day.isoformat()
+        if is_todays_session and not has_cue("numbered", words_around(document, event)):
             # The notes of a dialysis unit are all alike, and yet each is a new session.
-            numbered = has_cue("numbered", timings.sentence_of(event))
-            sentence, previous, following = (sentence, previous, following) if numbered else (0, 0, 0)
+            sentence = previous = following = 0
         concept = matcher.concept(event.concept)
-        value = _value(event, timings.sentence_of(event), matcher) if event.value else None
-        # Nobody plans a problem: one that is yet to come is only feared.
-        feared = event.category == "problem" and event.doc_time_rel == "after" and timing.date is None
+        value = _value(event, document, matcher) if event.value else None
         claims[event.id] = Claim(
             note=note,
             begin=event.begin,
@@ -56,22 +54,25 @@ def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[D
             day=note.day,
             category=event.category,
             polarity=event.polarity,
-            modality="hypothetical" if feared else event.modality,
+            modality=event.modality,
             experiencer=event.experiencer,
             tense=event.doc_time_rel or "before",
             attributes=attributes_of(event),
             value=value,
             unit=value and event.unit,
+            date=event.date,
+            basis=event.date_basis,
+            end_date=event.end_date,
             **timing._asdict(),
             sentence=sentence,
             previous=previous,
             following=following,
             follows=timings.begins_before(event),
-            language=document.language or "en",
+            language=language_of(document).code,
             confidence=round(event.confidence, 3),
             salience=of_mention(event, concept, heading=event.begin in headings),
         )
-    return with_reviews(reconciled(claims, document, matcher), document, decisions, matcher)
+    return with_reviews(with_chains(claims, document.chains, matcher), document, decisions, matcher)
 
 
 def _in_order(document: Document) -> Document:
@@ -80,18 +81,23 @@ def _in_order(document: Document) -> Document:
     return replace(document, events=tuple(events), sentences=document.sentences or (Span(0, len(document.note.text)),))
 
 
-def _value(event: Event, sentence: str, matcher: ConceptMatcher) -> str | None:
-    """A test has a result, a drug a dose and a problem a stage. A size or a tumour's grade is none of these."""
-    value, traits = " ".join((event.value or "").split()).strip(" :;,").rstrip("."), matcher.traits(event.concept)
+def _value(event: Event, document: Document, matcher: ConceptMatcher) -> str | None:
+    """The event's value, if it is of a kind that entries keep: a test's result, a drug's dose or a problem's stage."""
+    value = " ".join((event.value or "").split()).strip(" :;,").rstrip(".")
+    traits, phrases = matcher.traits(event.concept), language_of(document).phrases.values
     if event.category == "test":
-        plausible = not (traits.described and value[:1].isdigit())
-        value = verdict[1].lower() if (verdict := _VERDICT.fullmatch(value)) else value
+        verdict = phrases.verdict.match(fold(value))
+        if verdict and _NEXT_COLUMN.fullmatch(value, verdict.end()):
+            return value[: verdict.end()].lower()
+        is_kept = not (traits.described and value[:1].isdigit())
     elif event.category == "problem":
-        a_grade = traits.cancer and f"grade {value}".lower() in sentence.lower()
-        plausible = _STAGE.search(value) is not None and not (event.unit or a_grade or _SIZE.search(value))
+        sentence = words_around(document, event).lower()
+        is_a_grade = traits.cancer and any(f"{word} {value}".lower() in sentence for word in phrases.grade)
+        is_a_size = event.unit or _SIZE.search(value)
+        is_kept = bool(_STAGE.search(value)) and not is_a_grade and not is_a_size
     else:
-        plausible = any(map(str.isdigit, value)) and not traits.rare
-    return value if plausible and value else None
+        is_kept = any(map(str.isdigit, value)) and not traits.rare
+    return value if is_kept and value else None
 
 
 class _Passages:
@@ -104,7 +110,7 @@ class _Passages:
         self._seen: Counter[tuple[int, str]] = Counter()
 
     def around(self, event: Event, key: str) -> tuple[int, int, int]:
-        """Call it once for each event, in reading order."""
+        """The hashes of the event's sentence and its neighbours. Call it once for each event, in reading order."""
         index = sentence_index(self._document, event.begin)
         # Two readings of one sentence may draw its spans differently, so a key's mentions are told apart by rank.
         self._seen[index, key] += 1
@@ -118,8 +124,8 @@ class _Passages:
         own = len(self._letters[index])
         if own >= 3 * _SHORTEST_PASSAGE:
             return self._hashes[index]
-        there = 0 <= other < len(self._letters) and own + len(self._letters[other]) >= _SHORTEST_PASSAGE
-        return self._hashes[other] if there else 0
+        is_long_enough = 0 <= other < len(self._letters) and own + len(self._letters[other]) >= _SHORTEST_PASSAGE
+        return self._hashes[other] if is_long_enough else 0
 
 
 def _letters(text: str) -> str:

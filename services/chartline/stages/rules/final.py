@@ -1,0 +1,41 @@
+"""The last step of annotation: the rules that have the last word, run once dates and chains are known.
+
+They call no model, so stored annotations can be put through them again under another vocabulary.
+"""
+
+from dataclasses import replace
+
+from chartline.records.document import Document
+from chartline.records.mentions import Vote
+from chartline.stages.ner.concepts import with_sections_and_concepts
+from chartline.stages.rules import category, denials, doc_time, laterality, modality, pathology, verbs
+from chartline.stages.rules.overrides import overridden
+from chartline.stages.rules.rule import Switch, every_rule
+from chartline.vocabulary import Vocabulary
+
+# Each sees what those before it have changed.
+FINAL_RULES = (
+    *laterality.OVERRIDES,
+    *pathology.OVERRIDES,
+    *category.OVERRIDES,
+    *doc_time.OVERRIDES,
+    *verbs.OVERRIDES,
+    *modality.OVERRIDES,
+    *denials.OVERRIDES,
+    laterality.BIOMARKER_SIDE,
+)
+
+
+def finalised(document: Document, vocabulary: Vocabulary, applies: Switch = every_rule) -> tuple[Document, list[Vote]]:
+    """The document with this vocabulary's concepts and after the final rules, and the votes of those rules."""
+    if document.vocabulary != vocabulary.fingerprint:
+        document = replace(with_sections_and_concepts(document, vocabulary), vocabulary=vocabulary.fingerprint)
+    return overridden(document, FINAL_RULES, vocabulary, applies)
+
+
+def under_vocabulary(document: Document, vocabulary: Vocabulary) -> Document:
+    """A stored document as it is, or finalised again if it was annotated with another vocabulary.
+
+    Release 0.1.0 named no vocabulary and ran these rules only while merging, so its annotations get them here.
+    """
+    return document if document.vocabulary == vocabulary.fingerprint else finalised(document, vocabulary)[0]

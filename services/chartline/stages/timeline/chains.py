@@ -1,0 +1,58 @@
+"""Merges within one note: the mentions of a chain share a key and what is known of their event."""
+
+from collections.abc import Mapping, Sequence
+
+from chartline.stages.timeline.claim import FINDING, Claim
+from chartline.stages.timeline.concept_matching import ConceptMatcher
+
+
+def with_chains(by_event: Mapping[str, Claim], chains: Sequence[Sequence[str]], matcher: ConceptMatcher) -> list[Claim]:
+    """`by_event` is in reading order, and so is the result."""
+    claims = dict(by_event)
+    for chain in chains:
+        claims |= _chained({name: claims[name] for name in chain if name in claims}, matcher)
+    return list(claims.values())
+
+
+def _chained(chain: Mapping[str, Claim], matcher: ConceptMatcher) -> dict[str, Claim]:
+    """Gives "the procedure" the key, side and date of the operation that it refers to."""
+    if len(chain) < 2:
+        return {}
+    lead = max(chain.values(), key=lambda claim: (matcher.detail(claim.signature), len(claim.text)))
+    members = {name: claim for name, claim in chain.items() if claim is lead or _refers_to(claim, lead, matcher)}
+    signature = lead.signature
+    for claim in members.values():
+        own = claim.signature._replace(concept=signature.concept)
+        if not matcher.fit(signature, own):
+            return {}
+        signature = matcher.combined(signature, own)
+    traits = matcher.traits(signature.concept)
+    stated = [claim for claim in members.values() if claim.basis == "stated" and not claim.planned]
+    dated = stated[0] if lead.category != "problem" and len({claim.date for claim in stated}) == 1 else None
+    for name, claim in members.items():
+        referring = (claim.key, claim.signature.concept) != (lead.key, signature.concept)
+        claim = claim._replace(key=lead.key, signature=signature, referring=referring)
+        if referring and claim.role == FINDING and traits.cancer:
+            # A scan that showed "a malignancy" did not diagnose the carcinoma that it proved to be.
+            claim = claim._replace(date=None, basis=None, role=None, relative=False, slack=0)
+        done = claim.tense == "before" or (claim.tense == "overlap" and traits.rare)
+        if dated and done and claim.basis in (None, "note"):
+            claim = claim._replace(
+                date=dated.date, basis="stated", role=dated.role, relative=dated.relative, slack=dated.slack
+            )
+        members[name] = claim
+    return members
+
+
+def _refers_to(claim: Claim, lead: Claim, matcher: ConceptMatcher) -> bool:
+    """Chains are the model's weakest output, so one is followed only where the words allow it."""
+    if (claim.polarity, claim.experiencer) != (lead.polarity, lead.experiencer):
+        return False
+    own, leading = claim.signature.concept, lead.signature.concept
+    if claim.key == lead.key:
+        return matcher.fit(claim.signature, lead.signature)
+    if own is None:
+        return claim.category == lead.category and len(claim.text.split()) <= 2
+    # A drug is not its class.
+    a_drug = lead.category == "treatment" and not matcher.traits(leading).rare
+    return leading is not None and own in matcher.vocabulary.ancestors(leading) and not a_drug
