@@ -16,6 +16,7 @@ from chartline.stages.pipeline import annotate_notes
 from chartline.stages.timeline import NoteRef, claims_of
 from chartline.store.rows import claim_to_row, claims_from_rows
 from chartline.training.corpora import labels
+from chartline.training.corpora.example import ALL_LAYERS
 from tests.stages.timeline.support import matcher, written
 from tests.support import REPOSITORY, note
 
@@ -41,7 +42,8 @@ def test_the_manual_lists_its_values(name):
 
 
 @each_attribute
-def test_the_mark_up_can_label_each_value(name):
+def test_the_corpus_can_teach_each_value(name):
+    assert name in ALL_LAYERS
     assert {(name, value) for value in EVENT_ATTRIBUTES[name][1:]} <= set(labels._FLAGS.values())
 
 

@@ -20,7 +20,7 @@ def annotations_to_json(document: Document, *, explain: bool = False) -> dict[st
     With `explain`, each event has `rules`. The stages must have been asked to keep their votes.
     """
     note = document.note
-    events = [vars(event) | {"head": _plain(event.head)} for event in document.events]
+    events: list[dict[str, Any]] = [vars(event) | {"head": _plain(event.head)} for event in document.events]
     if explain:
         rules = _rules_by_event(document)
         events = [event | {"rules": rules[event["id"]]} for event in events]
