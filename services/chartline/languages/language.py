@@ -9,9 +9,11 @@ from chartline.languages.parts.field_dates import FieldDateWords
 from chartline.languages.parts.frames import FrameWords
 from chartline.languages.parts.identity import Identity
 from chartline.languages.parts.phrases import Phrases
+from chartline.languages.parts.results import ResultWords
 from chartline.languages.parts.segmentation import SegmentationWords
 from chartline.languages.parts.timeline import BodySite, TimelineWords
 from chartline.languages.parts.times import TimeWords
+from chartline.languages.parts.training import TrainingWords
 from chartline.languages.parts.vocabulary import VocabularyWords
 from chartline.languages.word_files import Words, joined, read_part
 from chartline.records.document import Document
@@ -70,6 +72,14 @@ class Language:
     @cached_property
     def field_dates(self) -> FieldDateWords:
         return read_part(FieldDateWords, self.folder / "field_dates.toml")
+
+    @cached_property
+    def results(self) -> ResultWords:
+        return read_part(ResultWords, self.folder / "results.toml")
+
+    @cached_property
+    def training(self) -> TrainingWords:
+        return read_part(TrainingWords, self.folder / "training.toml")
 
 
 _FOLDERS = {file.parent for file in Path(__file__).parent.glob("*/*.toml")}

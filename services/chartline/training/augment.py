@@ -10,6 +10,7 @@ from datetime import date
 from itertools import accumulate
 from typing import TypeVar
 
+from chartline.languages import LANGUAGES, get_language, language_of
 from chartline.records.folding import fold
 from chartline.records.mentions import Event, Person, Span, Time
 from chartline.training.corpora.example import Example
@@ -21,20 +22,6 @@ _M = TypeVar("_M", Event, Time, Person)
 
 _FULL_DATE = re.compile(r"[0-9]{1,4}([/.-])[0-9]{1,2}\1[0-9]{2,4}|\w+ \w+,? [0-9]{4}")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_MONTHS = {
-    "en": "January February March April May June July August September October November December".split(),
-    "fr": "janvier février mars avril mai juin juillet août septembre octobre novembre décembre".split(),
-}
-_DATE_FORMATS = {
-    "en": (
-        *("{m}/{d}/{y}", "{m:02}/{d:02}/{y}", "{m}/{d}/{yy:02}", "{m:02}-{d:02}-{y}", "{y}-{m:02}-{d:02}"),
-        *("{month} {d}, {y}", "{mon} {d} {y}", "{d} {month} {y}", "{d:02}-{mon}-{yy:02}", "{d:02}{mon}{y}"),
-    ),
-    "fr": (
-        *("{d:02}/{m:02}/{y}", "{d:02}/{m:02}/{yy:02}", "{d:02}.{m:02}.{y}", "{d:02}.{m:02}.{yy:02}"),
-        *("{d:02}-{m:02}-{y}", "{y}-{m:02}-{d:02}", "{d} {month} {y}"),
-    ),
-}
 # Verbs, and words that hold their own negation, do not stand where another term could.
 _NOT_SWAPPABLE = re.compile(r".*(?:ed|ing|ée?s?|er)$|^(?:a(?:feb|pyr|sym|nic|tra)|non|nk|un|in[dt]ol)|.*allerg", re.I)
 
@@ -44,7 +31,7 @@ class Augmenter:
         self._vocabulary, self._rates, self._chance = vocabulary, rates, chance
         self._names: dict[tuple[str, str, bool], list[Sequence[str]]] = defaultdict(list)
         for concept in vocabulary.concepts if rates.swap_terms else ():
-            for language in _MONTHS:
+            for language in LANGUAGES:
                 if names := vocabulary.names(concept.key, language):
                     self._names[language, concept.category, concept.lasting].append(names)
 
@@ -64,7 +51,7 @@ class Augmenter:
     def _term_swaps(self, example: Example) -> list[tuple[int, int, str]]:
         document, swaps = example.document, []
         chained = {mention_id for chain in document.chains for mention_id in chain}
-        language = document.language or "en"
+        language = language_of(document).code
         others: list[Time | Person | Span] = [*document.times, *document.people, *example.results.values()]
         for event in document.events:
             plain = event.category != "occurrence" and event.laterality is None and event.degree == "n/a"
@@ -82,13 +69,13 @@ class Augmenter:
 
     def _date_rewrites(self, example: Example) -> list[tuple[int, int, str]]:
         document, rewrites = example.document, []
-        language = document.language or "en"
+        language = language_of(document).code
         for time in document.times:
             full = _FULL_DATE.fullmatch(time.text) and _DAY.fullmatch(time.value or "")
             nested = any(event.begin < time.end and time.begin < event.end for event in document.events)
             if full and not nested and self._happens(self._rates.rewrite_dates):
                 day = date.fromisoformat(time.value or "")
-                month = _MONTHS[language][day.month - 1]
+                month = get_language(language).training.months[day.month - 1]
                 parts = {
                     "y": day.year,
                     "yy": day.year % 100,
@@ -97,7 +84,13 @@ class Augmenter:
                     "month": month,
                     "mon": month[:3],
                 }
-                rewrites.append((time.begin, time.end, self._chance.choice(_DATE_FORMATS[language]).format(**parts)))
+                rewrites.append(
+                    (
+                        time.begin,
+                        time.end,
+                        self._chance.choice(get_language(language).training.date_formats).format(**parts),
+                    )
+                )
         return rewrites
 
 
@@ -123,7 +116,7 @@ def _moved(example: Example, text: str, edits: list[tuple[int, int, str]]) -> Ex
     def event(old: Event) -> Event:
         swapped = old.end in ends
         return replace(
-            mention(old), head=default_head(text, span(old), document.language or "en") if swapped else span(old.head)
+            mention(old), head=default_head(text, span(old), language_of(document).code) if swapped else span(old.head)
         )
 
     document = replace(

@@ -13,8 +13,8 @@ from chartline.formats.timelines.imaging import imaging_lines
 from chartline.formats.timelines.series import fold_series
 from chartline.records.dates import bounds
 from chartline.records.entry import Conflict, Entry, Timeline
+from chartline.stages.timeline.cues import has_cue, plain_result
 from chartline.stages.timeline.salience import SALIENT, WORTH_A_LINE
-from chartline.stages.timeline.words import has_cue, plain_result
 
 _SCREEN = 40
 _MOST_CONFLICTS = 3

@@ -5,16 +5,18 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
+from chartline.languages import all_languages, joined
 from chartline.records.document import Document
 from chartline.records.mentions import Event
 from chartline.stages.note_context import sentence_index
 
 _NUMBER = r"[0-9]+(?:[ \u00a0\u202f][0-9]{3}(?![0-9]))*(?:[.,][0-9]+)*"
 _QUANTITY = re.compile(rf"([<>≤≥~+-]?\s?{_NUMBER}(?:\s?[-/]\s?{_NUMBER})*+)\s*([^\W\d_].*|[%°/].*)?", re.DOTALL)
-# "normal ECG", "2 units of red cells", "500 mg de paracétamol"
-_LEADS_TO_EVENT = re.compile(r" ?(?:of |for |de |d['’])?", re.IGNORECASE)
-_FOLLOWS_EVENT = re.compile(r"[ :=]*(?:(?:of|was|is|at|à|a|de|est)\s+)?", re.IGNORECASE)
-_STAGE = re.compile(r"(?:stage|stade|grade|figo|nyha|class[e]?)\s*$", re.IGNORECASE)
+# Those of every language, since notes mix them.
+_WORDS = joined([language.results for language in all_languages()])
+_LEADS_TO_EVENT = re.compile(rf" ?(?:{_WORDS.before_event.pattern})?", re.IGNORECASE)
+_FOLLOWS_EVENT = re.compile(rf"[ :=]*(?:(?:{_WORDS.after_event.pattern})\s+)?", re.IGNORECASE)
+_STAGE = re.compile(rf"(?:{_WORDS.stage.pattern})\s*$", re.IGNORECASE)
 _EVENTS_BACK = 3
 
 

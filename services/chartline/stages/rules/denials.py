@@ -9,7 +9,7 @@ from chartline.records.folding import fold
 from chartline.records.mentions import Event
 from chartline.stages.rules.overrides import override
 from chartline.stages.timeline.concept_matching import ConceptMatcher
-from chartline.stages.timeline.words import is_list
+from chartline.stages.timeline.cues import is_list
 
 # By how much one denial must be surer than the mention that it outvotes.
 _SURER_BY = 0.2

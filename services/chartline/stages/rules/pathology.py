@@ -9,7 +9,7 @@ from chartline.records.mentions import Event
 from chartline.stages.note_context import sentence_at
 from chartline.stages.rules.overrides import override
 from chartline.stages.timeline.concept_matching import ConceptMatcher
-from chartline.stages.timeline.words import has_cue
+from chartline.stages.timeline.cues import has_cue
 
 # How many different words of the laboratory make a note a pathology report.
 _LABORATORY_WORDS = 2

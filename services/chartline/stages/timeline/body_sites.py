@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from chartline.languages import all_languages, get_language, joined
 from chartline.records.folding import fold
-from chartline.stages.timeline.words import has_cue
+from chartline.stages.timeline.cues import has_cue
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from chartline.languages import REFERENCE_LANGUAGE
 from chartline.stages.timeline.body_sites import narrowest, same_place, sites_in
 from chartline.stages.timeline.claim import Signature
-from chartline.stages.timeline.words import plain_result
+from chartline.stages.timeline.cues import plain_result
 from chartline.vocabulary import Concept, Vocabulary, normalise
 
 _FAMILIES_FILE = tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))

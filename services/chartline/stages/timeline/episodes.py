@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from chartline.stages.timeline.claim import DIRECT, ONSET, PRIOR, SESSION, Claim, NoteRef, Signature, days, window
 from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
+from chartline.stages.timeline.cues import has_cue
 from chartline.stages.timeline.groups import Group, closest_in_kind, most_cited, narrowed
 from chartline.stages.timeline.point_events import by_date, latest_day
-from chartline.stages.timeline.words import has_cue
 
 # A passing problem that no note has mentioned for this many days is a new episode when it is next found,
 _NEW_EPISODE = 30

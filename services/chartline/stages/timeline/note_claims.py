@@ -15,10 +15,10 @@ from chartline.stages.note_context import sentence_index, words_around
 from chartline.stages.timeline.chains import with_chains
 from chartline.stages.timeline.claim import SESSION, Claim, NoteRef, attributes_of
 from chartline.stages.timeline.concept_matching import ConceptMatcher
+from chartline.stages.timeline.cues import has_cue
 from chartline.stages.timeline.reviews import with_reviews
 from chartline.stages.timeline.salience import of_mention
 from chartline.stages.timeline.timing import Timings
-from chartline.stages.timeline.words import has_cue
 
 # Shorter than this, two sentences in a row may well be written twice.
 _SHORTEST_PASSAGE = 40

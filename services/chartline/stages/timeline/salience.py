@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chartline.records.mentions import Event
 from chartline.stages.timeline.body_sites import is_only_a_site
 from chartline.stages.timeline.claim import Claim
-from chartline.stages.timeline.words import has_cue
+from chartline.stages.timeline.cues import has_cue
 from chartline.vocabulary import Concept
 
 # What the default table always shows, and what it shows while it has room.

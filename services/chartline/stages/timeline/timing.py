@@ -7,8 +7,8 @@ from chartline.records.mentions import Event, Time
 from chartline.stages.note_context import words_around
 from chartline.stages.timeline.claim import CALLED_OFF, DIRECT, FINDING, ONSET, PRIOR, PROPOSED, SESSION, days
 from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
+from chartline.stages.timeline.cues import has_cue
 from chartline.stages.timeline.event_links import EventLinks
-from chartline.stages.timeline.words import has_cue
 
 # "Three weeks ago" gives a day, but the writer meant one near it.
 _SLACKS = (("about_a_year", 120), ("about_a_month", 15), ("about_a_week", 4))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from chartline.languages import LANGUAGES
+from chartline.languages import LANGUAGES, get_language
 from chartline.records.dates import calendar_date, span_days
 from chartline.records.document import Document
 from chartline.records.errors import InputError
@@ -161,11 +161,11 @@ def _relation(own: str, link: str, other: str) -> Relation:
 
 
 def default_head(text: str, span: Span, language: str) -> Span:
-    """The first word in French; in English, the last before any preposition."""
+    """The first word in a language that puts the head first, as French does; else the last before any preposition."""
     words = list(_WORD.finditer(text, span.begin, span.end))
     if not words:
         raise InputError("an event needs a word as its head")
-    if language == "fr":
+    if get_language(language).vocabulary.head_first:
         return Span(*words[0].span())
     stop = _AFTER_ENGLISH_HEAD.search(text, words[0].end(), span.end)
     words = [word for word in words if stop is None or word.end() <= stop.start()]

@@ -145,7 +145,7 @@ def _meant(document: Standoff, labels: LabelMap, seen: _Seen) -> Iterator[Link]:
 
 def _head(note: Note, span: Span) -> Span:
     has_word = any(character.isalnum() for character in note.text[span.begin : span.end])
-    return default_head(note.text, span, note.language or "en") if has_word else span
+    return default_head(note.text, span, identify_language(note.text, note.language)) if has_word else span
 
 
 def _time_value(entity: Entity) -> str | None:
