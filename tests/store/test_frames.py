@@ -1,6 +1,7 @@
 from dataclasses import replace
 from itertools import permutations
 
+from chartline.formats.timelines.imaging import imaging_lines
 from chartline.records.document import Document
 from chartline.records.entry import Filters
 from tests.stages.frames.support import framed
@@ -59,3 +60,17 @@ def test_frames_of_another_domain_are_kept_apart_from_breast_imaging(store):
     assert rows(store, "SELECT score FROM risk_scores") == [(3,)]
     store.rebuild("p")
     assert rows(store, SIZES.format("p")) == [("2020", 8, 3)]
+
+
+def test_the_letter_of_a_score_and_the_end_of_a_lesion_are_stored_and_printed(store):
+    mass = "{Left|left a s t} {mass|lesion a}, {8 mm|size a}. "
+    first, second = mass + "{ACR 4A|score4 s}, {ACR 3|score3 t}", mass + "{ACR 4C|score4 s}, {ACR 4B|score4 t}"
+    reports = [first, second, "The left mass has resolved."]
+    store.save([framed(markup, f"{2020 + year}-03-01") for year, markup in enumerate(reports)])
+    assert rows(store, "SELECT score, subcategory FROM risk_scores ORDER BY date") == [(4, "A"), (4, "C")]
+    observed = rows(store, "SELECT size_mm, subcategory, resolved FROM lesion_observations ORDER BY date")
+    assert observed == [(8, "A", False), (8, "C", False), (None, None, True)]
+    assert imaging_lines(store.timeline("p", Filters()))[2:] == [
+        "  mass (left): 8 mm on 2020-03-01, 8 mm on 2021-03-01, gone on 2022-03-01",
+        "  BI-RADS (left): 4A on 2020-03-01, 4C on 2021-03-01",
+    ]

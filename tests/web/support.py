@@ -49,7 +49,9 @@ def record():
         written("2024-07-01", secret, note_id="secret", confidentiality="restricted"),
         written("2024-05-08", odd, patient_id=ODD_PATIENT, note_id=ODD_NOTE, source="s/1", note_type="<i>odd</i>"),
         written("2022-02-01", "{Doxorubicin|R b in:t} on {1/20/2022|date 2022-01-20 #t}.", patient_id="q"),
-        *(report(*exam) for exam in (("2022-01-10", 8, 3), ("2022-07-11", 11, 3), ("2023-01-16", 17, 4))),
+        report("2022-01-10", 8, 3),
+        report("2022-07-11", 11, 3),
+        report("2023-01-16", 17, 4, subcategory="C"),
     ]
     return list(map(_with_date_sources, documents))
 
@@ -60,7 +62,7 @@ def _with_date_sources(document):
     return replace(document, events=tuple(replace(e, date_source=linked.get(e.id)) for e in document.events))
 
 
-def report(day, size, score):
+def report(day, size, score, **letter):
     """An ultrasound of patient "breast", in which the side governs two sentences and the size only its own."""
     text = f"🙂 Ultrasound.\nLeft breast: a mass at 2 o'clock. It measures {size} mm.\nBI-RADS {score}."
 
@@ -76,7 +78,7 @@ def report(day, size, score):
     parts = (mention("mass", "trigger"), side, mention(f"{size} mm", "size", span("It measures", " mm")))
     frames = (
         Frame("lesion", common | {"organ": "breast", "clock": 2, "size_mm": size}, parts, "o1"),
-        Frame("risk_score", common | {"score": score}, (mention(f"BI-RADS {score}", "trigger"),), "o2"),
+        Frame("risk_score", common | {"score": score} | letter, (mention(f"BI-RADS {score}", "trigger"),), "o2"),
         Frame("lesion", {"lobe": "left", "volume": 1.5}, (mention("Ultrasound", "trigger"),), "o3", "thyroid"),
     )
     return replace(written(day, text, patient_id="breast"), frames=frames)

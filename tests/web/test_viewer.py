@@ -237,7 +237,7 @@ def test_three_reports_show_one_lesion_with_three_sizes_and_its_scopes(page, cli
     page.goto(f"{client.base_url}#patient=breast")
     lesion, score = (page.locator(".imaging tbody tr").nth(index).locator("th, td") for index in (0, 1))
     expect(lesion).to_have_text(["Mass (left, 2 o’clock)", "8 mm", "11 mm", "17 mm", "+9 mm"])
-    expect(score).to_have_text(["BI-RADS (left)", "3", "3", "4", ""])
+    expect(score).to_have_text(["BI-RADS (left)", "3", "3", "4C", ""])
     press(page, "11 mm")
     expect(page.locator(".text mark")).to_have_text(["Left", "mass", "11 mm"])
     scopes = {role: "".join(page.locator(f"[data-role={role}]").all_text_contents()) for role in ("laterality", "size")}

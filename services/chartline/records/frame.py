@@ -7,7 +7,7 @@ from typing import Any
 from chartline.records.mentions import Span
 
 TRIGGER = "trigger"
-# The domain of breast imaging, and of any frame that names none.
+# The domain of breast imaging, and of the frames that release 0.1.0 stored.
 BREAST = "breast"
 
 FieldValue = int | float | str
@@ -46,8 +46,13 @@ def frame_to_json(frame: Frame) -> dict[str, Any]:
         {"begin": m.begin, "end": m.end, "text": m.text, "role": m.role, "scope": _span_to_json(m.scope)}
         for m in frame.mentions
     ]
-    written = {"type": frame.type, "fields": dict(frame.fields), "mentions": mentions, "object": frame.object}
-    return written if frame.domain == BREAST else written | {"domain": frame.domain}
+    return {
+        "type": frame.type,
+        "fields": dict(frame.fields),
+        "mentions": mentions,
+        "object": frame.object,
+        "domain": frame.domain,
+    }
 
 
 def frame_from_json(data: Mapping[str, Any]) -> Frame:

@@ -12,6 +12,10 @@ class Observation:
     size_mm: float | None = None
     # The highest risk score that the report gives to this side.
     score: int | None = None
+    # A, B or C, where the score is 4.
+    subcategory: str | None = None
+    # Whether the report says that the lesion has gone.
+    resolved: bool = False
     patient_id: str
     source: str
     note_id: str

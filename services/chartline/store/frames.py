@@ -45,7 +45,10 @@ class FrameChange:
                 name: getattr(lesion, name)
                 for name in ("label", "organ", "laterality", "quadrant", "clock", "distance_mm")
             }
-            | {name: getattr(seen, name) for name in ("size_mm", "score", "begin", "end", "text")}
+            | {
+                name: getattr(seen, name)
+                for name in ("size_mm", "score", "subcategory", "resolved", "begin", "end", "text")
+            }
             | {"lesion_id": lesion.id, "person_id": self._person_id, "revision_id": self._revisions[_key(seen)]}
             for lesion in stored_follow_up(self._connection, self._person_id, self._refs).lesions
             for seen in lesion.observations
@@ -75,6 +78,6 @@ def _key(note: Any) -> tuple[str, str, str]:
 
 
 def _frame_to_row(frame: Frame) -> dict[str, Any]:
-    common = {name: frame.fields.get(name) for name in ("laterality", "temporality")}
+    common = {name: frame.fields.get(name) for name in ("laterality", "temporality", "subcategory")}
     score = frame.fields.get("score")
-    return frame_to_json(frame) | common | {"domain": frame.domain, "score": score if isinstance(score, int) else None}
+    return frame_to_json(frame) | common | {"score": score if isinstance(score, int) else None}

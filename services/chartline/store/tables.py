@@ -19,6 +19,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from chartline.records.mentions import ATTRIBUTES, ENTRY_ATTRIBUTES
@@ -147,11 +148,12 @@ frames = Table(
     Column("object", Text, nullable=False),
     Column("fields", JSON, nullable=False),
     Column("mentions", JSON, nullable=False),
-    # Copies of three fields, since SQLite and PostgreSQL read JSON differently.
+    # Copies of some fields, since SQLite and PostgreSQL read JSON differently.
     Column("laterality", Text),
     Column("temporality", Text),
     Column("score", Integer),
     Column("domain", Text, nullable=False, server_default="breast"),
+    Column("subcategory", Text),
 )
 
 # One row for each report that describes a lesion.
@@ -172,6 +174,8 @@ sightings = Table(
     Column("begin", Integer, nullable=False),
     Column("end", Integer, nullable=False),
     Column("text", Text, nullable=False),
+    Column("subcategory", Text),
+    Column("resolved", Boolean, nullable=False, server_default=false()),
 )
 
 decisions = Table(

@@ -19,17 +19,17 @@ def breast():
     return read_schema(BREAST_SCHEMA)
 
 
-def report(markup):
-    return read_report(parse_inline({"lang": "en", "date": "2024-06-15"}, markup), breast())
+def report(markup, language="en"):
+    return read_report(parse_inline({"lang": language, "date": "2024-06-15"}, markup), breast())
 
 
-def framed(markup, day="2024-06-15", **fields):
+def framed(markup, day="2024-06-15", language="en", **fields):
     """A document as the stage would leave it if the network were right. Its objects are predicted, not copied."""
-    gold = report(markup)
+    gold = report(markup, language)
     scopes = [Span(mention.begin, mention.end) for mention in gold.mentions]
-    frames = as_frames(Found(gold.mentions, scopes, inherit(gold.frames, breast())), gold.text, breast())
+    frames = as_frames(Found(gold.mentions, scopes, inherit(gold.frames, breast())), gold.segmented(), breast())
     fields = {"note_id": day, "created_at": day} | fields
-    return Document(note(gold.text, **fields), language="en", frames=frames, bundle="first")
+    return Document(note(gold.text, **fields), language=language, frames=frames, bundle="first")
 
 
 def fields_of(frames, frame_type, *names):

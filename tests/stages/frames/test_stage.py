@@ -129,3 +129,18 @@ def test_triton_finds_the_same_frames(triton_server, served_bundle, resources):
     remote = searched(load_resources(served_bundle.folder, triton=triton_server.address), ENGLISH, FRENCH)
     assert all(document.frames for document in remote)
     assert remote == searched(resources, ENGLISH, FRENCH)
+
+
+def test_a_lesion_that_shrinks_and_one_that_goes_are_followed(resources, tmp_path):
+    texts = {
+        "2023-01-10": "Masse de 14 mm du QSE gauche. Kyste de 12 mm du QII gauche. ACR 4C à gauche.",
+        "2023-07-12": "La masse du QSE gauche, qui mesurait 14 mm, mesure 8 mm. Le kyste de 12 mm n'est plus visible.",
+    }
+    notes = [note(f"Échographie mammaire gauche\n{text}", note_id=day, created_at=day) for day, text in texts.items()]
+    with open_store(f"sqlite:///{tmp_path}/chartline.db", resources.vocabulary) as store:
+        store.save(annotate_notes(notes, resources))
+        assert imaging_lines(store.timeline("p", Filters()))[2:] == [
+            "  masse (left, upper-outer): 14 mm on 2023-01-10, 8 mm on 2023-07-12",
+            "  kyste (left, lower-inner): 12 mm on 2023-01-10, gone on 2023-07-12",
+            "  BI-RADS (left): 4C on 2023-01-10",
+        ]

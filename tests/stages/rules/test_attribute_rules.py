@@ -64,3 +64,19 @@ def test_cues(resources, language, markup):
             (name, getattr(event, name)) for name, default in FLAGGED.items() if getattr(event, name) != default
         }
         assert {(vote.attribute, vote.value) for vote in votes if vote.event == event.id} == expected, event.text
+
+
+@pytest.mark.parametrize(
+    ("markup", "against"),
+    [
+        ("ACR 4A à droite, ACR 2 à gauche. {Microbiopsie|T a} à prévoir.", {"left", "right"}),
+        ("ACR 4A à droite, ACR 2 à gauche. {Microbiopsie|T a} à prévoir à droite.", {"left"}),
+        ("ACR 4A à droite, ACR 2 à gauche. {Biopsie|T a} conseillée.", {"left", "right"}),
+        ("ACR 5 à droite, ACR 2 à gauche. {Tumorectomie|R a} prévue.", {"left", "right"}),
+        ("ACR 2 à gauche. ACR 4A à droite. {Microbiopsie|T a} à prévoir.", set()),
+        ("PTG droite en mars, gauche en juin. La {première intervention|R b} fut simple.", set()),
+    ],
+)
+def test_a_sentence_that_names_both_sides_lends_neither_to_the_next(resources, markup, against):
+    votes = attribute_votes(as_if_found(labelled(markup, "fr").document, resources.vocabulary))
+    assert {vote.value for vote in votes if vote.rule == "laterality.both-named-before"} == against

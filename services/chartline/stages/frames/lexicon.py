@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from chartline.records.folding import fold
 from chartline.stages.frames.schema import Schema
@@ -33,6 +34,12 @@ class Terms:
     def name_of(self, text: str) -> str | None:
         return self._names.get(_key(text))
 
+    def find_in(self, folded: str, begin: int, end: int) -> Iterator[tuple[int, int, str]]:
+        """The span and name of each longest match in a stretch of folded text."""
+        words = list(_WORD.finditer(folded, begin, end))
+        for first, stop, name in self.find([word.group() for word in words]):
+            yield words[first].start(), words[stop - 1].end(), name
+
     def find(self, words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
         """The first word, the word after the last, and the name of each longest match among folded words."""
         kept = [index for index, word in enumerate(words) if word != "-"]
@@ -52,4 +59,10 @@ class Terms:
 
 
 def label_terms(schema: Schema) -> Terms:
-    return Terms(item for terms in schema.lexicon.values() for item in terms.items())
+    """The terms of each of the schema's labels, in all languages."""
+    return _terms(tuple(item for terms in schema.lexicon.values() for item in terms.items()))
+
+
+@lru_cache(maxsize=16)
+def _terms(named_terms: tuple[tuple[str, tuple[str, ...]], ...]) -> Terms:
+    return Terms(named_terms)

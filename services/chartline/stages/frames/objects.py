@@ -29,6 +29,8 @@ def with_objects(frames: Sequence[Frame], schema: Schema, first_number: int = 1)
     Objects are numbered from `first_number`. Full descriptions go first, so that "the left mass"
     can choose among all of them.
     """
+    added = [frame for frame in frames if frame.type not in schema.frames]
+    frames = [frame for frame in frames if frame.type in schema.frames]
     described = [_described(frame, schema) for frame in frames]
     objects: dict[str, list[list[_Description]]] = defaultdict(list)
     owners: dict[int, int] = {}
@@ -46,7 +48,11 @@ def with_objects(frames: Sequence[Frame], schema: Schema, first_number: int = 1)
     names: dict[int, str] = {}
     for index in range(len(frames)):
         names.setdefault(owners[index], f"o{first_number + len(names)}")
-    return [replace(frame, object=names[owners[index]]) for index, frame in enumerate(frames)]
+    named = [replace(frame, object=names[owners[index]]) for index, frame in enumerate(frames)]
+    # A frame of a type that the domain's code has added is an object of its own.
+    return named + [
+        replace(frame, object=f"o{number}") for number, frame in enumerate(added, first_number + len(names))
+    ]
 
 
 def _described(frame: Frame, schema: Schema) -> _Description:
@@ -74,7 +80,7 @@ def _evidence(own: _Description, other: _Description, schema: Schema) -> float |
     site = domain_named(schema.name).site_agreement(frame.fields, fields)
     if site is None or not own.sorts & other.sorts or (same_trigger and same_moment):
         return None
-    shared = frame.fields.keys() & fields.keys()
+    shared = frame.fields.keys() & fields.keys() & schema.fields.keys()
     if not same_moment:
         shared -= set(schema.frames[frame.type].changes)
     if not all(schema.fields[key].agree(frame.fields[key], fields[key]) for key in shared):

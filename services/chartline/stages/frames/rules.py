@@ -55,7 +55,7 @@ def _sources(
     if rule is None or schema.headings_end is None:
         return {}
     sides = [index for index, mention in enumerate(mentions) if rule.field in schema.stated[mention.label]]
-    headings = [index for index in sides if _is_heading(mentions[index], text)]
+    headings = [index for index in sides if is_heading(mentions[index], text)]
     used, sentences = {member for clique in cliques for member in clique.members}, placed.sentences[placed.firsts]
     by_sentence = defaultdict(list)
     for side in sides:
@@ -89,6 +89,6 @@ def _section_ends(headings: Sequence[Labelled], text: str, closing: re.Pattern[s
     ]
 
 
-def _is_heading(mention: Labelled, text: str) -> bool:
+def is_heading(mention: Labelled, text: str) -> bool:
     before = text[max(0, mention.begin - _NEARBY) : mention.begin]
     return bool(_BEFORE_A_HEADING.search(before) and _AFTER_A_HEADING.match(text, mention.end))

@@ -8,6 +8,8 @@ from chartline.records.document import Document
 from chartline.records.frame import TRIGGER, FieldValue, Frame, FrameMention
 from chartline.stages.frames.cliques import TooIntricateError
 from chartline.stages.frames.decoding import Clique, single_values
+from chartline.stages.frames.domains import domain_named
+from chartline.stages.frames.domains.domain import Source
 from chartline.stages.frames.measures import read_measure
 from chartline.stages.frames.model import Found, FramesModel, frames_models
 from chartline.stages.frames.objects import with_objects
@@ -33,20 +35,28 @@ def _with_frames(document: Document, models: Sequence[FramesModel], backend: Bac
     for model in routed:
         try:
             objects = len({frame.object for frame in frames})
-            frames += as_frames(model.find(document, backend), note.text, model.schema, objects + 1)
+            frames += as_frames(model.find(document, backend), document, model.schema, objects + 1)
         except TooIntricateError as refusal:
             skipped = str(refusal)
     return replace(document, frames=tuple(frames), frames_skipped=skipped)
 
 
-def as_frames(found: Found, text: str, schema: Schema, first_object: int = 1) -> tuple[Frame, ...]:
-    """One frame for each side of what is bilateral, with its measures read and its object named."""
-    frames = {
-        (frame.trigger.begin, *frame.fields.items()): frame
-        for clique in found.cliques
-        for frame in _frames(clique, found, text, schema)
-    }
-    return tuple(with_objects(list(frames.values()), schema, first_object))
+def as_frames(found: Found, document: Document, schema: Schema, first_object: int = 1) -> tuple[Frame, ...]:
+    """The frames of a segmented report, after its domain's steps, each with its object named."""
+    frames, domain = read_frames(found, document.note.text, schema), domain_named(schema.name)
+    source = Source(document, found.mentions, schema)
+    for step in (*domain.corrections, *domain.conventions):
+        frames = _distinct(step(frames, source))
+    return tuple(with_objects(frames, schema, first_object))
+
+
+def read_frames(found: Found, text: str, schema: Schema) -> list[Frame]:
+    """A frame for each clique, or for each side of one that is bilateral, with its measures read."""
+    return _distinct([frame for clique in found.cliques for frame in _frames(clique, found, text, schema)])
+
+
+def _distinct(frames: Sequence[Frame]) -> list[Frame]:
+    return list({(frame.trigger.begin, frozenset(frame.fields.items())): frame for frame in frames}.values())
 
 
 def _frames(clique: Clique, found: Found, text: str, schema: Schema) -> Iterator[Frame]:

@@ -44,6 +44,17 @@ def _is_named_nowhere(side: str, place: Place) -> bool:
     return not place.has(_cue(side, place), place.lead)
 
 
+def _is_one_of_two_before(side: str, place: Place) -> bool:
+    """After "4A on the right, 2 on the left.", a test or a plan need not be on the side that was named last."""
+    if place.is_problem or side == "bilateral" or place.own_side or _is_in_sentence(side, place):
+        return False
+    if not (place.has(place.cues.left, place.previous) and place.has(place.cues.right, place.previous)):
+        return False
+    # "The first operation" does have one of the two sides.
+    planned = place.has(place.cues.plan, place.before) or place.has(place.cues.plan_after, place.after)
+    return planned or place.event.category == "test"
+
+
 def _is_in_site_after(side: str, place: Place) -> bool:
     """Such as "ulcer of the right heel"."""
     if place.own_side or place.event.category == "occurrence" or not _is_in_sentence(side, place):
@@ -56,6 +67,7 @@ GROUPS: tuple[Group[Place], ...] = tuple(
     (
         Rule("laterality.own-words", "laterality", side, CERTAIN, partial(_is_in_own_words, side)),
         Rule("laterality.not-named", "laterality", side, -CERTAIN, partial(_is_named_nowhere, side)),
+        Rule("laterality.both-named-before", "laterality", side, -CERTAIN, partial(_is_one_of_two_before, side)),
         Rule("laterality.site-after", "laterality", side, FAIR, partial(_is_in_site_after, side)),
     )
     for side in SIDES

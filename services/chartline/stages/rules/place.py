@@ -35,6 +35,8 @@ class Place:
     sentence: str
     # The text just before the sentence, where a heading or a subject may stand. It keeps its line breaks.
     lead: str
+    # The sentence before, as far as `lead` holds it.
+    previous: str
     # The answers of `has`, which the events of one sentence share.
     answers: dict[tuple[int, str], bool]
 
@@ -88,6 +90,7 @@ def places(document: Document) -> Iterator[Place]:
     for index, events in groupby(document.events, lambda event: sentence_index(document, event.begin)):
         language, sentence = language_of(document), document.sentences[index]
         lead = text[max(0, sentence.begin - _REACH) : sentence.begin]
+        previous = lead[document.sentences[index - 1].begin - sentence.begin :] if index else ""
         before, position = "", sentence.begin
         answers: dict[tuple[int, str], bool] = {}
         for event in events:
@@ -95,7 +98,7 @@ def places(document: Document) -> Iterator[Place]:
             start, stop = max(sentence.begin, event.begin - _REACH), min(sentence.end, event.end + _REACH)
             parts = (text[event.begin : event.end], before, text[event.end : stop], text[start:stop])
             own, left, right, whole = (" ".join(part.split()) for part in parts)
-            yield Place(event, language.cues, language.phrases, own, left, right, whole, lead, answers)
+            yield Place(event, language.cues, language.phrases, own, left, right, whole, lead, previous, answers)
             before, position = before + OTHER_EVENT, event.end
 
 

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chartline.inference.backend import Backend
+from chartline.records.document import Document
 from chartline.records.mentions import Span
 from chartline.stages.frames.decoding import Clique, Labelled, inherit, stated_by
+from chartline.stages.frames.domains import domain_named
+from chartline.stages.frames.domains.domain import Source
 from chartline.stages.frames.model import Found, FramesModel
 from chartline.stages.frames.routing import is_report
 from chartline.stages.frames.schema import Schema
-from chartline.stages.frames.stage import as_frames
+from chartline.stages.frames.stage import as_frames, read_frames
 from chartline.training.frames.corpus import Report
 from chartline.training.frames.metrics import Annotation, Tally
 
@@ -22,11 +25,17 @@ def evaluate(model: FramesModel, backend: Backend, reports: Sequence[Report]) ->
         document, gold = report.segmented(), gold_annotation(report, schema)
         found = model.find(document, backend) if is_report(document.note, schema.routing) else Found((), (), ())
         for name in ("all", report.header["lang"]):
-            predicted = Annotation(found.mentions, as_frames(found, report.text, schema))
+            predicted = _annotation(found, document, schema)
             tallies.setdefault(name, Tally()).add(report.text, gold, predicted)
         nearest = replace(found, cliques=nearest_trigger(found.mentions, schema))
-        baseline.add(report.text, gold, Annotation(found.mentions, as_frames(nearest, report.text, schema)))
+        baseline.add(report.text, gold, _annotation(nearest, document, schema))
     return {name: tally.f1() for name, tally in (tallies | {"nearest trigger": baseline}).items()}
+
+
+def _annotation(found: Found, document: Document, schema: Schema) -> Annotation:
+    """Without the frames of types that the schema lacks, which nobody can have labelled."""
+    frames = as_frames(found, document, schema)
+    return Annotation(found.mentions, [frame for frame in frames if frame.type in schema.frames])
 
 
 def gold_annotation(report: Report, schema: Schema) -> Annotation:
@@ -34,8 +43,10 @@ def gold_annotation(report: Report, schema: Schema) -> Annotation:
     frames = [
         replace(frame, object=clique.object)
         for clique in inherit(report.frames, schema)
-        for frame in as_frames(Found(report.mentions, spans, [clique]), report.text, schema)
+        for frame in read_frames(Found(report.mentions, spans, [clique]), report.text, schema)
     ]
+    for step in domain_named(schema.name).conventions:
+        frames = step(frames, Source(report.segmented(), report.mentions, schema))
     return Annotation(report.mentions, frames)
 
 

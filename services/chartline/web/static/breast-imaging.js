@@ -6,6 +6,8 @@ import { fill, grouped, h, withArrows } from "./dom.js";
 import { t } from "./words.js";
 
 const AT_FIRST = 5;
+// Where each letter of category 4 is drawn, against a plain 4.
+const SUBCATEGORY_STEPS = { A: -0.4, B: 0, C: 0.4 };
 const [WIDTH, HEIGHT, MARGIN] = [72, 24, 4];
 
 function placeOf({ laterality, quadrant, clock, distance_mm, organ }) {
@@ -19,14 +21,22 @@ function placeOf({ laterality, quadrant, clock, distance_mm, organ }) {
   return parts.filter(Boolean).join(", ");
 }
 
-export const isBreastFrame = ({ domain = "breast" }) => domain === "breast";
+export const isBreastFrame = ({ domain }) => domain === "breast";
+
+const scoreOf = ({ score, subcategory }) => `${score}${subcategory ?? ""}`;
+
+/** What one report says of a lesion. */
+function stateOf({ resolved, size_mm }) {
+  if (resolved) return t.gone;
+  return size_mm === null ? t.seen : `${t.number(size_mm)} mm`;
+}
 
 /** What kind of frame it is, and its fields in words. */
 export function breastFrame({ type, fields }) {
-  const { score, density, procedure, size_mm, temporality, laterality, quadrant, clock, distance_mm, organ, ...rest } =
-    fields;
+  const { laterality, quadrant, clock, distance_mm, organ, ...others } = fields;
+  const { score, subcategory, density, procedure, size_mm, temporality, ...rest } = others;
   const details = [
-    score,
+    score !== undefined && scoreOf({ score, subcategory }),
     density && "ABCD"[density - 1],
     t.procedures[procedure] ?? procedure,
     size_mm && `${t.number(size_mm)} mm`,
@@ -35,7 +45,7 @@ export function breastFrame({ type, fields }) {
     // A hospital may have added fields to the schema.
     ...Object.entries(rest).map(([name, value]) => t.labelled(name, value)),
   ];
-  return { kind: t.frameTypes[type] ?? type, details: details.filter((part) => part || part === 0) };
+  return { kind: t.frameTypes[type] ?? type, details: details.filter(Boolean) };
 }
 
 /** The scale starts at nought, so that a small change looks small. */
@@ -54,12 +64,21 @@ function sparkline(points, top) {
   );
 }
 
-function trend(observations, measure) {
+function scoreTrend(observations) {
+  if (observations.length < 2) return null;
+  const points = observations.map(({ date, score, subcategory }) => ({
+    day: dayOf(date),
+    value: score + (SUBCATEGORY_STEPS[subcategory] ?? 0),
+  }));
+  return sparkline(points, 6);
+}
+
+function sizeTrend(observations) {
+  if (observations.at(-1).resolved) return t.gone;
   const points = observations
-    .filter((one) => one[measure] !== null)
-    .map((one) => ({ day: dayOf(one.date), value: one[measure] }));
+    .filter((one) => one.size_mm !== null)
+    .map((one) => ({ day: dayOf(one.date), value: one.size_mm }));
   if (points.length < 2) return null;
-  if (measure === "score") return sparkline(points, 6);
   const growth = Math.round((points.at(-1).value - points[0].value) * 10) / 10;
   const words = growth ? `${growth > 0 ? "+" : "−"}${t.number(Math.abs(growth))} mm` : t.unchanged;
   return [sparkline(points, Math.max(...points.map((point) => point.value))), words];
@@ -85,7 +104,7 @@ export function imagingCard(record) {
     const days = [...new Set(rows.flatMap(([, , all]) => all.map((one) => one.date)))].sort();
     const row = ([name, place, observations, measure]) => {
       const button = (one) => {
-        const words = measure === "score" ? one.score : one.size_mm === null ? t.seen : `${t.number(one.size_mm)} mm`;
+        const words = measure === "score" ? scoreOf(one) : stateOf(one);
         const frame = one.laterality ?? "any";
         return h("button.plain", { title: t.openNote, onclick: () => record.openNote(one, frame) }, words);
       };
@@ -94,7 +113,7 @@ export function imagingCard(record) {
         "tr",
         h("th", { scope: "row" }, name, place && h("span.quiet", ` (${place})`)),
         cells,
-        h("td.trend", trend(observations, measure)),
+        h("td.trend", measure === "score" ? scoreTrend(observations) : sizeTrend(observations)),
       );
     };
     const columns = [t.finding, ...days.map(inWords), t.change].map((name) => h("th", { scope: "col" }, name));

@@ -244,6 +244,7 @@ export const en = {
   change: "Change",
   unchanged: "no change",
   seen: "seen",
+  gone: "gone",
   riskScore: "BI-RADS",
   clock: (hour, half) => (half ? `${hour}:30` : `${hour} o’clock`),
   fromNipple: (mm) => `${mm} mm from the nipple`,
@@ -263,6 +264,7 @@ export const en = {
   },
   frameTypes: {
     lesion: "lesion",
+    resolved_lesion: "lesion that has gone",
     risk_score: "risk score",
     density: "density",
     diagnostic_procedure: "examination",

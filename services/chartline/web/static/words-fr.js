@@ -248,6 +248,7 @@ export const fr = {
   change: "Évolution",
   unchanged: "stable",
   seen: "décrit",
+  gone: "disparition",
   riskScore: "ACR",
   clock: (hour, half) => `rayon de ${hour}\u00a0h${half ? "\u00a030" : ""}`,
   fromNipple: (mm) => `à ${mm} mm du mamelon`,
@@ -267,6 +268,7 @@ export const fr = {
   },
   frameTypes: {
     lesion: "lésion",
+    resolved_lesion: "lésion disparue",
     risk_score: "score de risque",
     density: "densité",
     diagnostic_procedure: "examen",
