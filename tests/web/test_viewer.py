@@ -9,7 +9,10 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from chartline.cli.main import app
+from chartline.store import open_store
+from chartline.vocabulary import load_vocabulary
 from chartline.web.access import TOKEN_USER, User
+from tests.stages.frames.support import framed
 from tests.stages.timeline.support import written
 from tests.store.support import as_bytes, rows
 from tests.web.support import ODD_NOTE, ODD_PATIENT, ODD_WORDS, SECRET, TOKEN, record, serving
@@ -337,3 +340,19 @@ def test_the_html_copy_is_one_read_only_file_that_works_offline(page, url, tmp_p
     open_copy("odd.html", ODD_PATIENT)
     mark(page, re.compile("^=sum", re.IGNORECASE)).click()
     expect(panel(page).locator("mark")).to_have_text(ODD_WORDS)
+
+
+def test_a_lesion_that_has_gone_and_a_rising_letter_are_shown(page, tmp_path):
+    mass = "{Left|left a s} {mass|lesion a}, {8 mm|size a}. "
+    reports = [mass + "{ACR 4A|score4 s}", mass + "{ACR 4C|score4 s}", "The left mass has resolved."]
+    with open_store(f"sqlite:///{tmp_path}/gone.db", load_vocabulary()) as store:
+        store.save([framed(markup, f"{2020 + year}-03-01") for year, markup in enumerate(reports)])
+        with serving(store) as own:
+            page.goto(f"{own.base_url}#patient=p")
+            lesion, score = (page.locator(".imaging tbody tr").nth(index).locator("th, td") for index in (0, 1))
+            expect(lesion).to_have_text(["Mass (left)", "8 mm", "8 mm", "gone", "gone"])
+            expect(score).to_have_text(["BI-RADS (left)", "4A", "4C", "", ""])
+            first, second = (float(dot.get_attribute("cy")) for dot in score.locator("circle").all())
+            assert second < first
+            press(page, "gone")
+            expect(page.locator(".text mark")).to_have_text(["left", "mass"])
