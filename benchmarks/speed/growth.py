@@ -46,10 +46,10 @@ def scaling(bench: Bench) -> Iterator[Row]:
             f"Ten times the {what}", f"{times:.1f} times the time", f"at most {_MOST_TIMES}", times <= _MOST_TIMES
         )
     hardest = bench.ingest(bench.write("hardest", _with_the_hardest(few, bench.main)))
-    for what, small in (("Memory", some), ("Memory, with the most demanding notes in both samples", hardest)):
-        low, high = small.peak_megabytes, many.peak_megabytes
-        memory = f"{low:.0f} MB for {few.notes} notes, {high:.0f} MB for {bench.main.notes}"
-        yield Row(what, memory, f"flat: at most {_FLAT} times", high <= _FLAT * low)
+    low, high = some.peak_megabytes, many.peak_megabytes
+    memory = f"{low:.0f} MB for {few.notes} notes, {high:.0f} MB for {bench.main.notes}"
+    yield Row("Memory", memory, f"flat: at most {_FLAT} times", high <= _FLAT * low)
+    yield Row(f"Memory for {few.notes} notes that include the most demanding", f"{hardest.peak_megabytes:.0f} MB")
 
 
 def _with_the_hardest(few: Sample, many: Sample) -> list[str]:

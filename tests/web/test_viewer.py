@@ -286,7 +286,7 @@ def test_it_speaks_french_and_both_languages_have_every_word(page, client):
     expect(page.locator("html")).to_have_attribute("lang", "fr")
     keys = """async (tag) => {
         const keys = (words) => Object.entries(words).map(([k, v]) => [k, typeof v === "object" ? keys(v) : typeof v]);
-        return keys((await import(`./static/words-${tag}.js`))[tag]);
+        return keys((await import(`./static/i18n-${tag}.js`))[tag]);
     }"""
     assert page.evaluate(keys, "en") == page.evaluate(keys, "fr")
 

@@ -13,7 +13,7 @@ from chartline.streaming.survey import Survey
 ON_THEIR_WAY, DEAD, DISMISSED, MISSING, REPEATS = "on_their_way", "dead_letters", "dismissed", "missing", "repeats"
 FATES = (STORED, SKIPPED, ON_THEIR_WAY, DEAD, DISMISSED, ERASED, REPEATS, MISSING)
 
-_FIRST = STAGE_NAMES[0]
+_FIRST_STAGE = STAGE_NAMES[0]
 # A message that was replayed stands in the feed's topic a second time.
 _LETTER_FATES = {"open": DEAD, "dismissed": DISMISSED, "replayed": REPEATS}
 # Each broker stamps messages with its own clock.
@@ -21,7 +21,7 @@ _CLOCK_SKEW_MS = 300_000
 
 
 @dataclass(frozen=True, slots=True)
-class Receipt:
+class Received:
     partition: int
     offset: int
     timestamp_ms: int
@@ -35,61 +35,67 @@ class Account:
     whole: bool
     # Every message that was followed is counted under one of FATES.
     counts: Mapping[str, int]
-    missing: list[Receipt]
+    missing: list[Received]
 
 
 def account_for(survey: Survey, census: Census, most: int) -> Account:
-    """Of about the `most` newest messages. Blocks; raises OutageError.
+    """Finds what became of the newest messages, about `most` of them. Blocks; raises OutageError.
 
     Notes only move forward, and each place is looked at after those before it, so one in motion is never missed.
     """
-    progress = survey.progress(_FIRST)
+    progress = survey.progress(_FIRST_STAGE)
     held = {p: range(done.start, progress.waiting[p].stop) for p, done in progress.done.items()}
     share = min(1, most / max(1, sum(map(len, held.values()))))
     newest = {p: offsets[len(offsets) - math.ceil(share * len(offsets)) :] for p, offsets in held.items()}
-    counts, receipts, seen = Counter(dict.fromkeys(FATES, 0)), list[Receipt](), set[RevisionKey]()
-    for message in survey.messages(_FIRST, newest):
-        note = survey.note_in(_FIRST, message)
+    counts, receipts, seen = Counter(dict.fromkeys(FATES, 0)), list[Received](), set[RevisionKey]()
+    for message in survey.messages(_FIRST_STAGE, newest):
+        note = survey.note_in(_FIRST_STAGE, message)
         key = RevisionKey.of(note) if note else None
         if key in seen:
             counts[REPEATS] += 1
             continue
-        seen.update([key] if key else [])
-        receipts.append(Receipt(message.partition, message.offset, message.timestamp_ms, key))
+        if key:
+            seen.add(key)
+        receipts.append(Received(message.partition, message.offset, message.timestamp_ms, key))
 
     stored = census.fates(seen)
     unread = {receipt for receipt in receipts if receipt.offset in progress.waiting[receipt.partition]}
-    sought = {r.key: r.timestamp_ms for r in receipts if r.key and r.key not in stored and r not in unread}
-    fates = _in_the_stream(survey, sought)
-    letters = _letters(survey) if sought or any(receipt.key is None for receipt in receipts) else []
-    fates = _in_letters(letters, sought) | fates | census.fates(sought) | stored
-    by_place = {(one.partition, one.offset): _LETTER_FATES.get(one.state) for one in letters if one.stage == _FIRST}
+    unstored = {r.key: r.timestamp_ms for r in receipts if r.key and r.key not in stored and r not in unread}
+    fates = _fates_in_queues(survey, unstored)
+    letters = _letters(survey) if unstored or any(receipt.key is None for receipt in receipts) else []
+    fates = _fates_in_dead_letters(letters, unstored) | fates | census.fates(unstored) | stored
+    by_place = {
+        (one.partition, one.offset): _LETTER_FATES.get(one.state) for one in letters if one.stage == _FIRST_STAGE
+    }
 
     missing = []
     for receipt in receipts:
         fate = fates.get(receipt.key) if receipt.key else by_place.get((receipt.partition, receipt.offset))
         fate = fate or (ON_THEIR_WAY if receipt in unread else MISSING)
         counts[fate] += 1
-        missing += [receipt] * (fate == MISSING)
+        if fate == MISSING:
+            missing.append(receipt)
     return Account(share == 1, counts, missing)
 
 
-def _in_the_stream(survey: Survey, sought: Mapping[RevisionKey, int]) -> dict[RevisionKey, str]:
-    left = set(sought)
+def _fates_in_queues(survey: Survey, unstored: Mapping[RevisionKey, int]) -> dict[RevisionKey, str]:
+    if not unstored:
+        return {}
+    left = set(unstored)
     # The first stage too, where a replay or a repeat of the note may wait.
-    for stage in STAGE_NAMES if left else ():
-        waiting = survey.since(stage, survey.progress(stage).waiting, max(0, min(sought.values()) - _CLOCK_SKEW_MS))
+    for stage in STAGE_NAMES:
+        waiting = survey.since(stage, survey.progress(stage).waiting, max(0, min(unstored.values()) - _CLOCK_SKEW_MS))
         for message in survey.messages(stage, waiting):
             if note := survey.note_in(stage, message):
                 left.discard(RevisionKey.of(note))
         if not left:
             break
-    return dict.fromkeys(sought.keys() - left, ON_THEIR_WAY)
+    return dict.fromkeys(unstored.keys() - left, ON_THEIR_WAY)
 
 
 @dataclass(frozen=True, slots=True)
 class _Letter:
-    """Without the original's bytes, which would fill the memory."""
+    """A dead letter without its original bytes, which would fill the memory."""
 
     stage: str
     partition: int
@@ -109,9 +115,9 @@ def _letters(survey: Survey) -> list[_Letter]:
         return list(map(brief, box.letters()))
 
 
-def _in_letters(letters: Collection[_Letter], sought: Collection[RevisionKey]) -> dict[RevisionKey, str]:
+def _fates_in_dead_letters(letters: Collection[_Letter], unstored: Collection[RevisionKey]) -> dict[RevisionKey, str]:
     fates: dict[RevisionKey, str] = {}
     for state in ("dismissed", "open"):
         names = {letter.names for letter in letters if letter.state == state}
-        fates |= {key: _LETTER_FATES[state] for key in sought if key in names or key[:3] in names}
+        fates |= {key: _LETTER_FATES[state] for key in unstored if key in names or key[:3] in names}
     return fates

@@ -44,7 +44,7 @@ class Health:
         return sorted({bundle for stage in self.stages for bundle in stage.bundles}) or [self.bundle]
 
     @contextmanager
-    def asking(self, server: str) -> Iterator[None]:
+    def checking(self, server: str) -> Iterator[None]:
         self.servers.setdefault(server, None)
         try:
             yield
@@ -52,7 +52,7 @@ class Health:
             self.problems.append(str(error))
 
 
-def examine(
+def check_health(
     db: str, stream: StreamSettings | None, triton: str | None, bundle: Bundle, seconds: float, most_notes: int
 ) -> Health:
     """Blocks for `seconds`, to measure the rates, and for as long as the servers take."""
@@ -60,25 +60,25 @@ def examine(
     with ExitStack() as stack:
         survey = census = None
         if stream:
-            with health.asking("kafka"):
-                survey = _ask_kafka(health, stack.enter_context(Survey(stream)), seconds)
+            with health.checking("kafka"):
+                survey = _check_kafka(health, stack.enter_context(Survey(stream)), seconds)
         if triton:
-            with health.asking("triton"):
-                _ask_triton(health, triton, bundle)
-        with health.asking("database"):
+            with health.checking("triton"):
+                _check_triton(health, triton, bundle)
+        with health.checking("database"):
             census = stack.enter_context(closing(Census(db)))
             bundles = health.working_bundles
             health.database = census.holdings(bundle.hash if bundle.hash in bundles else bundles[0])
             health.servers["database"] = f"{census.name}, schema {census.schema}"
         if survey and census and most_notes:
-            with health.asking("kafka"):
+            with health.checking("kafka"):
                 health.received = account_for(survey, census, most_notes)
     if health.received and (lost := health.received.counts[MISSING]):
         health.problems.append(f"{lost} received note(s) are neither stored, on their way nor dead letters")
     return health
 
 
-def _ask_kafka(health: Health, survey: Survey, seconds: float) -> Survey:
+def _check_kafka(health: Health, survey: Survey, seconds: float) -> Survey:
     health.servers["kafka"] = f"{survey.settings.brokers}, {survey.brokers()} broker(s)"
     before = {stage: (survey.progress(stage).position, time.monotonic()) for stage in STAGE_NAMES}
     time.sleep(seconds)
@@ -104,7 +104,7 @@ def _ask_kafka(health: Health, survey: Survey, seconds: float) -> Survey:
     return survey
 
 
-def _ask_triton(health: Health, url: str, bundle: Bundle) -> None:
+def _check_triton(health: Health, url: str, bundle: Bundle) -> None:
     from chartline.inference.triton import TritonBackend
 
     backend = TritonBackend(bundle, url)

@@ -1,4 +1,4 @@
-"""From what a user gives, as flags or as keywords, to what readers, stages and the store take."""
+"""Turns a user's flags or keywords into what readers, stages and the store take."""
 
 import gc
 from collections.abc import Mapping, Sequence
@@ -45,7 +45,7 @@ def read_options(
     patient_id_type: str | None,
     path_pattern: str | None,
 ) -> ReadOptions:
-    """Raises InputError."""
+    """Checks the options for reading notes. Raises InputError."""
     from chartline.files.decoding import codec_named
     from chartline.formats.columns import checked_columns
     from chartline.formats.path_fields import compile_pattern
@@ -85,7 +85,7 @@ def _bound(value: str | None, option: str, end: int) -> date | None:
 
 
 def collect_less_often() -> None:
-    """For a process of our own. The stages make many small objects and few cycles, so most collections find nothing."""
+    """Makes garbage collection rarer. The stages make many small objects and few cycles, so it seldom finds any."""
     gc.set_threshold(50_000)
 
 

@@ -13,11 +13,11 @@ from chartline.streaming.dead_letters import DeadLetter, DeadLetters
 from chartline.streaming.settings import StreamSettings
 from chartline.streaming.survey import Survey
 
-_FIRST = STAGE_NAMES[0]
+_FIRST_STAGE = STAGE_NAMES[0]
 
 
 class Trace:
-    """A server that fails goes into `errors`, and the other is still asked."""
+    """The search for one note. A server's failure goes into `errors`, and the other server is still asked."""
 
     def __init__(self, patient_id: str, note_id: str, db: str, stream: StreamSettings | None) -> None:
         self.errors: list[ChartlineError] = []
@@ -27,7 +27,7 @@ class Trace:
         self._note_id = storable(note_id)
         self._survey = Survey(stream) if stream else None
         self._census: Census | None = None
-        with self._noting_errors():
+        with self._collecting_errors():
             census = self._census = Census(db)
             self._patient_ids = census.patient_ids(patient_id)
 
@@ -35,15 +35,15 @@ class Trace:
         """Blocks. Notes only move forward, so in this order one that is in motion is never missed."""
         found: list[str] = []
         if self._survey:
-            with self._noting_errors():
+            with self._collecting_errors():
                 found += self._waiting(self._survey)
-                found += self._dead(self._survey)
+                found += self._dead_letters(self._survey)
         if self._census:
-            with self._noting_errors():
+            with self._collecting_errors():
                 found += self._stored(self._census)
         if self._survey and not found and not self.errors:
-            with self._noting_errors():
-                found += self._lost(self._survey)
+            with self._collecting_errors():
+                found += self._missing(self._survey)
         if found or self.errors:
             return found
         elsewhere = "nor among the notes that Kafka still holds" if self._survey else "and --brokers is not set"
@@ -56,7 +56,7 @@ class Trace:
             self._census.close()
 
     @contextmanager
-    def _noting_errors(self) -> Iterator[None]:
+    def _collecting_errors(self) -> Iterator[None]:
         try:
             yield
         except ChartlineError as error:
@@ -70,31 +70,38 @@ class Trace:
         for stage in STAGE_NAMES:
             waiting = survey.progress(stage).waiting
             # Only a feed may key a note by something other than its patient.
-            for message in (each for each in survey.messages(stage, waiting) if stage == _FIRST or each.key in keys):
+            for message in (
+                each for each in survey.messages(stage, waiting) if stage == _FIRST_STAGE or each.key in keys
+            ):
                 if (note := survey.note_in(stage, message)) and self._matches(note):
                     self.is_safe = True
                     ahead, workers = message.offset - waiting[message.partition].start, len(survey.members(stage))
                     queue = f"behind {ahead:,} message(s) of partition {message.partition}, with {workers} worker(s)"
-                    yield f"on its way: {_named(note.version, note.source, note.received_at)}: at {stage}, {queue}"
+                    revision = _describe_revision(note.version, note.source, note.received_at)
+                    yield f"on its way: {revision}: at {stage}, {queue}"
 
-    def _dead(self, survey: Survey) -> Iterator[str]:
+    def _dead_letters(self, survey: Survey) -> Iterator[str]:
         with DeadLetters(survey.settings) as box:
             for letter in box.letters():
-                if how := self._concerns(survey, letter):
-                    yield f"dead letter: {letter.id} ({letter.state}, {_moment(letter.failed_at)}){how} {letter.cause}"
+                is_ours = self._is_about_note(survey, letter)
+                if is_ours is False:
+                    continue
+                doubt = "" if is_ours else " may be this note, as it holds both ids"
+                when = _format_time(letter.failed_at)
+                yield f"dead letter: {letter.id} ({letter.state}, {when}){doubt}: {letter.cause}"
 
-    def _concerns(self, survey: Survey, letter: DeadLetter) -> str | None:
+    def _is_about_note(self, survey: Survey, letter: DeadLetter) -> bool | None:
+        """None for a letter that cannot be read, but whose bytes hold both ids."""
         if letter.note_id is not None:
-            return ":" if letter.note_id == self._note_id and letter.patient_id in self._patient_ids else None
+            return letter.note_id == self._note_id and letter.patient_id in self._patient_ids
         if note := survey.note_of(letter):
-            return ":" if self._matches(note) else None
+            return self._matches(note)
         raw = letter.value or b""
         with suppress(ValueError, TypeError, KeyError, RecursionError):
             fields = json.loads(raw, strict=False)
-            ours = str(fields["note_id"]) == self._note_id and str(fields["patient_id"]) in self._patient_ids
-            return ":" if ours else None
-        both = self._note_id.encode() in raw and any(each.encode() in raw for each in self._patient_ids)
-        return " may be this note, as it holds both ids:" if both else None
+            return str(fields["note_id"]) == self._note_id and str(fields["patient_id"]) in self._patient_ids
+        has_both_ids = self._note_id.encode() in raw and any(each.encode() in raw for each in self._patient_ids)
+        return None if has_both_ids else False
 
     def _stored(self, census: Census) -> Iterator[str]:
         if census.is_erased(self._patient_ids[0]):
@@ -105,23 +112,23 @@ class Trace:
             entries = "1 entry" if each.entries == 1 else f"{each.entries} entries"
             cited = f"cited by {entries} of the timeline, annotated by {each.pipeline}"
             effect = f"not in the timeline: {each.left_out}" if each.left_out else cited
-            yield f"stored: {_named(each.version, each.key.source, each.received_at)}: {effect}"
+            yield f"stored: {_describe_revision(each.version, each.key.source, each.received_at)}: {effect}"
 
-    def _lost(self, survey: Survey) -> Iterator[str]:
-        for message in survey.messages(_FIRST, survey.progress(_FIRST).done):
-            if (note := survey.note_in(_FIRST, message)) and self._matches(note):
+    def _missing(self, survey: Survey) -> Iterator[str]:
+        for message in survey.messages(_FIRST_STAGE, survey.progress(_FIRST_STAGE).done):
+            if (note := survey.note_in(_FIRST_STAGE, message)) and self._matches(note):
                 place = f"partition {message.partition}, offset {message.offset} of {message.topic}"
                 yield (
-                    f"missing: {_named(note.version, note.source, note.received_at)}: it came at {place}, "
+                    f"missing: {_describe_revision(note.version, note.source, note.received_at)}: it came at {place}, "
                     "but is neither stored nor on its way: check --db, or send it again"
                 )
 
 
-def _named(version: int, source: str, received_at: int | None) -> str:
-    return f"version {version}{f' from {source}' if source else ''}, received {_moment(received_at or 0)}"
+def _describe_revision(version: int, source: str, received_at: int | None) -> str:
+    return f"version {version}{f' from {source}' if source else ''}, received {_format_time(received_at or 0)}"
 
 
-def _moment(microseconds: int) -> str:
+def _format_time(microseconds: int) -> str:
     try:
         return (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=microseconds)).isoformat(timespec="seconds")
     except OverflowError:  # A feed may give any stamp.

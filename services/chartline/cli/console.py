@@ -28,6 +28,7 @@ def printable(line: str) -> str:
 
 
 def tell(line: str) -> None:
+    """Prints a line on standard error."""
     print(printable(line), file=sys.stderr, flush=True)
 
 
@@ -36,7 +37,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def progress_bar() -> Progress:
-    """For work that can be counted beforehand."""
+    """A bar that shows how many items are done, out of how many."""
     return _bar(MofNCompleteColumn(), TimeElapsedColumn())
 
 
@@ -51,13 +52,13 @@ def tracked(items: Iterable[T], total: int, what: str) -> Iterator[T]:
             yield item
 
 
-def share_bar(*, shown: bool = True) -> Progress:
-    """For work of which only the share that is done means something."""
+def percentage_bar(*, shown: bool = True) -> Progress:
+    """A bar that shows a percentage and the time left."""
     return _bar(TaskProgressColumn(), TimeElapsedColumn(), TimeRemainingColumn(), shown=shown)
 
 
 def _bar(*columns: ProgressColumn, shown: bool = True) -> Progress:
-    """It shows on a terminal alone, so that logs stay clean."""
+    """The bar shows only on a terminal, so that logs stay clean."""
     return Progress(
         TextColumn("{task.description}"),
         BarColumn(),

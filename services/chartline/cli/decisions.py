@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import sys
 from dataclasses import asdict, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -119,8 +120,7 @@ def list_decisions(
         state = f"undone by {d.undone_by}" if d.undone_by else d.state
         cells = (str(d.id), state, d.kind, d.patient_id, _about(d), d.author, (d.made_at or "")[:10], d.reason)
         table.add_row(*map(plain, cells))
-    console = Console()
-    console.print(table) if console.is_terminal else Console(width=200).print(table)
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 
 @app.command()

@@ -11,7 +11,7 @@ import typer
 from chartline.app.intake import Ledger, store_merge
 from chartline.app.settings import read_options
 from chartline.cli import options
-from chartline.cli.console import counted, share_bar, tell
+from chartline.cli.console import counted, percentage_bar, tell
 from chartline.formats.items import Alias, ReadOptions
 from chartline.records.errors import InputError
 from chartline.records.note import Note
@@ -74,7 +74,7 @@ class Intake(Ledger):
             nonlocal read
             read += size
 
-        with share_bar(shown=bar) as progress:
+        with percentage_bar(shown=bar) as progress:
             task = progress.add_task("Notes", total=None if progress.disable else total_bytes(paths))
             for batch in batches(self.notes(read_notes(paths, reading, on_read))):
                 yield batch

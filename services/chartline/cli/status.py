@@ -39,12 +39,12 @@ def status(
     form: Annotated[StatusFormat, typer.Option("--format", envvar="CHARTLINE_STATUS_FORMAT")] = StatusFormat.TABLE,
 ) -> None:
     """Show the servers, each stage's lag and rate, and what became of the notes received. Exits with 1 on a problem."""
-    from chartline.app.health import examine
+    from chartline.app.health import check_health
     from chartline.inference.bundle import load_bundle
     from chartline.streaming.settings import load_settings
 
     stream = load_settings(brokers, topic_prefix) if brokers else None
-    health = examine(db, stream, triton, load_bundle(model), seconds, notes)
+    health = check_health(db, stream, triton, load_bundle(model), seconds, notes)
     if form is StatusFormat.JSON:
         typer.echo(json.dumps(asdict(health) | {"received": health.received and _account_as_json(health.received)}))
     else:

@@ -65,7 +65,10 @@ def train(
     if notes and not (start or recipe):
         raise InputError("give --from shipped to adapt the shipped bundle, or a --recipe to train a new one")
     plan = read_recipe(recipe or (Path("adapt") if notes else corpus / "recipe.toml"))
-    bundle = load_bundle(None if start == _SHIPPED and not start.exists() else start) if start else None
+    bundle = None
+    if start:
+        is_shipped = start == _SHIPPED and not start.exists()
+        bundle = load_bundle(None if is_shipped else start)
     yours = read_corpus(notes, reading, labels, lambda line: tell(f"warning: {line}")) if notes else ()
     data = gather(plan, Corpora(corpus, public), yours)
     _make_folders(output, *(file.parent for file in (checkpoint, curve) if file))

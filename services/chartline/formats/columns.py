@@ -84,7 +84,7 @@ def is_line_column(name: str) -> bool:
 
 def _named(wanted: Sequence[str], names: Mapping[int, str]) -> list[int]:
     """The position of the first wanted name that is there, then that of the column that stands in for it."""
-    positions = {name: index for index, name in reversed(names.items()) if name}
+    positions = {name: index for index, name in sorted(names.items(), reverse=True) if name}
     best = next((name for name in wanted if name in positions), "")
     return [positions[name] for name in (best, DATE_FALLBACKS.get(best)) if name in positions]
 

@@ -108,7 +108,8 @@ def _day(text: str, name: str, day_first: bool | None, last_year: int) -> date:
             raise AmbiguousDateError(
                 f"the field '{name}' can be read day first or month first: give --date-order day-first or month-first"
             )
-        day, month = (first, second) if (day_first if shown is None else shown) else (second, first)
+        is_day_first = day_first if shown is None else shown
+        day, month = (first, second) if is_day_first else (second, first)
         return date(_year(match[3], last_year), month, day)
     words = [word for word in re.findall(r"[^\W\d_]+|\d+", _ORDINAL.sub("", text)) if word not in _WORDS.fillers]
     # French "mar." is Tuesday where a month follows.

@@ -68,7 +68,7 @@ class Access:
 
 
 def host_name(host: str) -> str | None:
-    """In lower case and without its port, or None if it is no host."""
+    """A Host header's name, in lower case and without its port. None if it is no host."""
     match = _HOST.fullmatch(host.lower())
     return match and (match["v6"] or match["name"])
 

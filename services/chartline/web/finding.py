@@ -15,7 +15,7 @@ from chartline.web.overview import Outline, outline_of
 
 router = APIRouter(tags=["search"])
 
-Sought = Annotated[str, Query(max_length=200)]
+SearchText = Annotated[str, Query(max_length=200)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class NamedConcept:
 
 
 @router.get("/patients")
-def patients(call: Caller, q: Sought = "", after: AfterId = None, limit: Limit = 50) -> Page[PatientRow]:
+def patients(call: Caller, q: SearchText = "", after: AfterId = None, limit: Limit = 50) -> Page[PatientRow]:
     """Patients in the order of their ids. `q` is part of an id or an alias."""
     rows, total = call.browser.patients(q, after, limit + 1)
     call.record("list", [row.patient_id for row in rows[:limit]])
@@ -43,29 +43,29 @@ def patients(call: Caller, q: Sought = "", after: AfterId = None, limit: Limit =
 def search(call: Caller, filters: Filtering, after: AfterId = None, limit: Limit = 50) -> Page[Found]:
     """The patients who have an entry of this `concept` or one of its kinds, with those entries. It gives no total."""
     vocabulary = call.store.vocabulary
-    matches = call.browser.search(replace(filters, concept=_key(filters.concept, vocabulary)), after, limit + 1)
+    matches = call.browser.search(replace(filters, concept=_concept_key(filters.concept, vocabulary)), after, limit + 1)
     found = [Found(m.patient_id, [outline_of(entry, vocabulary) for entry in m.entries]) for m in matches[:limit]]
     call.record("search", [item.patient_id for item in found])
     return Page(found, found[-1].patient_id if matches[limit:] else None)
 
 
 @router.get("/concepts")
-def concepts(call: Caller, q: Sought = "", after: AfterCount = 0, limit: Limit = 50) -> Page[NamedConcept]:
+def concepts(call: Caller, q: SearchText = "", after: AfterCount = 0, limit: Limit = 50) -> Page[NamedConcept]:
     """The concepts that have `q` at the start of a word of some name, in either language, the closest first."""
-    vocabulary, sought = call.store.vocabulary, fold(q.strip())
-    ranked = ((_distance(concept, sought, vocabulary), concept.key, concept) for concept in vocabulary.concepts)
+    vocabulary, wanted = call.store.vocabulary, fold(q.strip())
+    ranked = ((_name_rank(concept, wanted, vocabulary), concept.key, concept) for concept in vocabulary.concepts)
     found = sorted(item for item in ranked if item[0])
     return page_of([NamedConcept(key, c.category, dict(c.labels)) for _, key, c in found], after, limit)
 
 
-def _distance(concept: Concept, sought: str, vocabulary: Vocabulary) -> tuple[int, ...]:
-    """Empty if no name fits."""
+def _name_rank(concept: Concept, wanted: str, vocabulary: Vocabulary) -> tuple[int, ...]:
+    """A sort key: an exact name first, then one that starts so, then the shortest. Empty if no name fits."""
     names = (concept.key, *(fold(name) for tag in LANGUAGES for name in vocabulary.names(concept.key, tag)))
-    fitting = (name for name in names if f" {sought}" in f" {name}")
-    return min(((name != sought, not name.startswith(sought), len(name)) for name in fitting), default=())
+    fitting = (name for name in names if f" {wanted}" in f" {name}")
+    return min(((name != wanted, not name.startswith(wanted), len(name)) for name in fitting), default=())
 
 
-def _key(name: str | None, vocabulary: Vocabulary) -> str:
+def _concept_key(name: str | None, vocabulary: Vocabulary) -> str:
     if not name:
         raise InputError("concept is missing: give a key or a name, such as chemotherapy")
     concept = vocabulary.get(name) or next(filter(None, (vocabulary.match(name, tag) for tag in LANGUAGES)), None)

@@ -10,7 +10,7 @@ from chartline.store import NoteRow, note_key
 from chartline.vocabulary import Vocabulary
 
 # How long before the last note a thing may have been mentioned and still count as current.
-_PASSING_DAYS, _LASTING_DAYS, _PLAN_DAYS = 60, 365, 365
+_ACUTE_DAYS, _LASTING_DAYS, _PLAN_DAYS = 60, 365, 365
 _LEAST_SALIENCE = 0.35
 _MOST_WORDINGS = 8
 
@@ -81,7 +81,7 @@ def outline_of(entry: Entry, vocabulary: Vocabulary) -> Outline:
 
 
 def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> Summary:
-    """As things stood on that day, which is the last note's: today's date plays no part."""
+    """Lists what was active, current and planned on the day `as_of`. Today's date plays no part."""
 
     def age(day: str) -> int:
         return (date.fromisoformat(as_of) - date.fromisoformat(day)).days
@@ -91,12 +91,12 @@ def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> S
         if not entry.concerns_patient:
             continue
         concept = vocabulary.get(entry.concept)
-        lasting, silence = bool(concept and concept.lasting), age(entry.last_noted)
+        lasting, days_unmentioned = bool(concept and concept.lasting), age(entry.last_noted)
         matters = entry.salience >= _LEAST_SALIENCE or entry.review is not None
         if entry.planned:
-            worth_listing = matters or entry.category != "occurrence" or concept is not None
+            is_listed = matters or entry.category != "occurrence" or concept is not None
             if (
-                worth_listing
+                is_listed
                 and entry.category != "problem"
                 and age(max(entry.latest or "", entry.last_noted)) <= _PLAN_DAYS
             ):
@@ -107,24 +107,24 @@ def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> S
                 problems.append(entry)
         elif matters and entry.ongoing and entry.category in ("problem", "treatment"):
             current = problems if entry.category == "problem" else treatments
-            if silence <= (_LASTING_DAYS if lasting else _PASSING_DAYS):
+            if days_unmentioned <= (_LASTING_DAYS if lasting else _ACUTE_DAYS):
                 current.append(entry)
 
     def due(plan: Entry) -> tuple[bool, bool, int]:
         """Those still to come, the soonest first; then the undated; then those whose day has passed."""
-        passed = age(plan.latest) > 0 if plan.date and plan.latest else age(plan.last_noted) > _PASSING_DAYS
+        passed = age(plan.latest) > 0 if plan.date and plan.latest else age(plan.last_noted) > _ACUTE_DAYS
         return passed, plan.date is None, abs(age(plan.latest or plan.last_noted))
 
     problems, treatments = (_most_specific(entries, vocabulary) for entries in (problems, treatments))
     return Summary(
-        _each_once(sorted(problems, key=lambda entry: (age(entry.last_noted) > _LASTING_DAYS, -entry.salience))),
-        _each_once(sorted(treatments, key=lambda entry: (age(entry.last_noted), -entry.salience))),
-        _each_once(sorted(plans, key=due)),
+        _distinct_ids(sorted(problems, key=lambda entry: (age(entry.last_noted) > _LASTING_DAYS, -entry.salience))),
+        _distinct_ids(sorted(treatments, key=lambda entry: (age(entry.last_noted), -entry.salience))),
+        _distinct_ids(sorted(plans, key=due)),
     )
 
 
 def _most_specific(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Entry]:
-    """Without "breast cancer" beside "ductal carcinoma", unless it adds a side, site or stage, or was reviewed."""
+    """Drops "breast cancer" beside "ductal carcinoma", unless it adds a side, site or stage, or was reviewed."""
     implied: set[tuple[str, str | None]] = set()
     for entry in entries:
         if entry.concept and entry.modality == "actual":
@@ -139,7 +139,7 @@ def _most_specific(entries: Sequence[Entry], vocabulary: Vocabulary) -> list[Ent
     return [entry for entry in entries if not adds_nothing(entry)]
 
 
-def _each_once(entries: Iterable[Entry]) -> list[str]:
+def _distinct_ids(entries: Iterable[Entry]) -> list[str]:
     first: dict[tuple[str, str | None], str] = {}
     for entry in entries:
         first.setdefault((entry.label.casefold(), entry.laterality), entry.id)

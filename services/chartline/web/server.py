@@ -31,8 +31,11 @@ def listen(host: str, port: int, access: Access) -> socket.socket:
 
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    name = "localhost" if ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
-    return f"http://{name}:{port}/"
+    if ip_address(host).is_unspecified:
+        host = "localhost"
+    elif ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{port}/"
 
 
 def http_server(app: FastAPI, certificate: str | None = None, key: str | None = None) -> uvicorn.Server:

@@ -52,7 +52,9 @@ def _parts(package: Message) -> Iterator[Message]:
             yield package
         return
     children = [child for child in package.get_payload() if isinstance(child, Message)]
-    for child in children[:1] if package.get_content_subtype() == "alternative" else children:
+    if package.get_content_subtype() == "alternative":
+        children = children[:1]
+    for child in children:
         yield from _parts(child)
 
 

@@ -84,30 +84,65 @@ def _builder(entry: Entry, kinds: frozenset[str]) -> Callable[[Entry, list[Json]
     denied = entry.polarity == "neg"
     if entry.category == "problem":
         return _basic if entry.planned else _condition
-    if entry.category == "treatment" and (
-        "medication" in kinds or (not entry.concept and _DOSE_UNIT.match(entry.unit or ""))
-    ):
+    has_dose = not entry.concept and _DOSE_UNIT.match(entry.unit or "")
+    if entry.category == "treatment" and ("medication" in kinds or has_dose):
         return _medication
-    if entry.category == "occurrence" and not ("encounter" in kinds and not denied and entry.modality == "actual"):
-        # With no concept it is mostly a verb, such as "showed", and no finding.
-        return _basic if denied or entry.planned or entry.modality != "actual" or not entry.concept else _observation
     if entry.category == "occurrence":
-        return _encounter
+        return _occurrence_builder(entry, kinds)
     if entry.planned:
         return _request
     return _observation if entry.category == "test" and entry.value and not denied else _procedure
 
 
+def _occurrence_builder(entry: Entry, kinds: frozenset[str]) -> Callable[[Entry, list[Json]], Json]:
+    if entry.polarity == "neg" or entry.modality != "actual":
+        return _basic
+    if "encounter" in kinds:
+        return _encounter
+    # With no concept it is mostly a verb, such as "showed", and no finding.
+    return _observation if entry.concept and not entry.planned else _basic
+
+
+def _verification_status(entry: Entry) -> str:
+    if entry.polarity == "neg":
+        return "refuted"
+    return "provisional" if entry.modality == "hedged" else "unconfirmed"
+
+
+def _clinical_status(entry: Entry) -> str | None:
+    if entry.polarity == "neg":
+        return None
+    if entry.ongoing:
+        return "active"
+    return "inactive" if entry.ongoing is False or entry.end_date else None
+
+
+def _procedure_status(entry: Entry) -> str:
+    if entry.polarity == "neg":
+        return "not-done"
+    if entry.modality == "hedged":
+        return "unknown"
+    return "in-progress" if entry.ongoing else "completed"
+
+
+def _medication_status(entry: Entry) -> str:
+    if entry.polarity == "neg":
+        return "not-taken"
+    if entry.planned:
+        return "intended"
+    if entry.modality != "actual" or entry.ongoing is None:
+        return "unknown"
+    return "active" if entry.ongoing else "completed"
+
+
 def _condition(entry: Entry, notes: list[Json]) -> Json:
-    denied, ended = entry.polarity == "neg", entry.ongoing is False or (entry.end_date and not entry.ongoing)
-    verification = "refuted" if denied else "provisional" if entry.modality == "hedged" else "unconfirmed"
-    clinical = None if denied else "inactive" if ended else "active" if entry.ongoing else None
+    denied, clinical = entry.polarity == "neg", _clinical_status(entry)
     # The day of a note that mentions a problem is not the day when it began.
     onset = _moment(entry) if entry.date_basis == "stated" else None
     return {
         "resourceType": "Condition",
         "clinicalStatus": _coded("condition-clinical", clinical),
-        "verificationStatus": _coded("condition-ver-status", verification),
+        "verificationStatus": _coded("condition-ver-status", _verification_status(entry)),
         "code": _concept(entry),
         "bodySite": [{"text": entry.laterality}],
         **_choice("onset", None if denied else onset or _bound(entry)),
@@ -119,10 +154,9 @@ def _condition(entry: Entry, notes: list[Json]) -> Json:
 
 
 def _procedure(entry: Entry, notes: list[Json]) -> Json:
-    status = "unknown" if entry.modality == "hedged" else "in-progress" if entry.ongoing else "completed"
     return {
         "resourceType": "Procedure",
-        "status": "not-done" if entry.polarity == "neg" else status,
+        "status": _procedure_status(entry),
         "code": _concept(entry),
         **_choice("performed", _course(entry) or _moment(entry) or _bound(entry)),
         "bodySite": [{"text": entry.laterality}],
@@ -148,12 +182,9 @@ def _observation(entry: Entry, notes: list[Json]) -> Json:
 
 
 def _medication(entry: Entry, notes: list[Json]) -> Json:
-    status = {True: "active", False: "completed", None: "unknown"}[
-        entry.ongoing if entry.modality == "actual" else None
-    ]
     return {
         "resourceType": "MedicationStatement",
-        "status": "not-taken" if entry.polarity == "neg" else "intended" if entry.planned else status,
+        "status": _medication_status(entry),
         "medicationCodeableConcept": _concept(entry),
         **_choice("effective", _course(entry) or _moment(entry)),
         "dateAsserted": entry.last_noted,
@@ -283,4 +314,6 @@ def _pruned(value: Any) -> Any:
         return {key: kept for key, item in value.items() if (kept := _pruned(item)) is not None} or None
     if isinstance(value, list):
         return [kept for item in value if (kept := _pruned(item)) is not None] or None
-    return re.sub(r"[\s\x00-\x1f]+", " ", value).strip() or None if isinstance(value, str) else value
+    if isinstance(value, str):
+        return re.sub(r"[\s\x00-\x1f]+", " ", value).strip() or None
+    return value

@@ -32,6 +32,7 @@ def note_nlp_rows(timelines: Iterable[Timeline], system: str, moment: datetime) 
     numbers = count(1)
     for timeline in timelines:
         for entry, mention in ((e, m) for e in timeline.entries for m in e.mentions):
+            happened = entry.concerns_patient and entry.modality == "actual" and not entry.planned
             yield dict.fromkeys(COLUMNS) | {
                 "note_nlp_id": next(numbers),
                 "note_id": mention.note_id,
@@ -43,9 +44,7 @@ def note_nlp_rows(timelines: Iterable[Timeline], system: str, moment: datetime) 
                 "nlp_system": system,
                 "nlp_date": moment.date().isoformat(),
                 "nlp_datetime": moment.strftime("%Y-%m-%d %H:%M:%S"),
-                "term_exists": "Y"
-                if entry.concerns_patient and entry.modality == "actual" and not entry.planned
-                else "N",
+                "term_exists": "Y" if happened else "N",
                 "term_temporal": entry.date,
                 "term_modifiers": _modifiers(entry, mention),
             }

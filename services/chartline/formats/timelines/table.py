@@ -16,14 +16,14 @@ from chartline.records.entry import Conflict, Entry, Timeline
 from chartline.stages.timeline.cues import has_cue, plain_result
 from chartline.stages.timeline.salience import SALIENT, WORTH_A_LINE
 
-_SCREEN = 40
+_ROWS_ON_A_SCREEN = 40
 _MOST_CONFLICTS = 3
 _STYLES = {"problem": "red", "test": "cyan", "treatment": "green", "occurrence": "yellow"}
 
 
 def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> Group:
     """Without `detail`, minor entries are left out and repeats are folded. With `ids`, no repeat is folded."""
-    shown = _in_story_order(timeline.entries if detail else _salient(timeline.entries))
+    shown = _in_date_order(timeline.entries if detail else _salient(timeline.entries))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     table.add_column("Date", no_wrap=True)
     table.add_column("Event", overflow="fold")
@@ -32,9 +32,10 @@ def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> 
     if ids:
         table.add_column("Entry", no_wrap=True)
     dated = True
-    for row in [[entry] for entry in shown] if detail or ids else fold_series(shown):
+    rows = [[entry] for entry in shown] if detail or ids else fold_series(shown)
+    for row in rows:
         first = row[0]
-        if dated and not _has_a_place(first):
+        if dated and not _can_be_ordered(first):
             dated = False
             table.add_row(Text("Undated", style="bold"))
         notes = {(m.patient_id, m.source, m.note_id) for entry in row for m in entry.mentions}
@@ -45,19 +46,21 @@ def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> 
 
 
 def _salient(entries: Sequence[Entry]) -> list[Entry]:
-    """All that is major or reviewed. A short record has room for more, so the next most salient fill the screen."""
-    rows = sorted(fold_series(_without_echoes(entries)), key=lambda row: -max(entry.salience for entry in row))
+    """The major and the reviewed entries. In a short record, the next most salient fill the screen."""
+    rows = sorted(fold_series(_without_undated_repeats(entries)), key=lambda row: -max(entry.salience for entry in row))
     kept = {
         entry.id
         for rank, row in enumerate(rows)
-        if any(entry.review or entry.salience >= (WORTH_A_LINE if rank < _SCREEN else SALIENT) for entry in row)
+        if any(
+            entry.review or entry.salience >= (WORTH_A_LINE if rank < _ROWS_ON_A_SCREEN else SALIENT) for entry in row
+        )
         for entry in row
     }
     return [entry for entry in entries if entry.id in kept]
 
 
-def _without_echoes(entries: Sequence[Entry]) -> list[Entry]:
-    """Without the undated mentions of what already has dated rows: "the scan" is one of several, and no news."""
+def _without_undated_repeats(entries: Sequence[Entry]) -> list[Entry]:
+    """Leaves out an undated entry that could be any of several dated ones, such as "the scan"."""
     dated: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         if entry.date and not entry.planned:
@@ -68,26 +71,26 @@ def _without_echoes(entries: Sequence[Entry]) -> list[Entry]:
         if entry.date
         or entry.earliest
         or entry.review
-        or sum(_may_be(entry, other) for other in dated[entry.concept or entry.label]) < 2
+        or sum(_could_be_same(entry, other) for other in dated[entry.concept or entry.label]) < 2
     ]
 
 
-def _may_be(undated: Entry, dated: Entry) -> bool:
+def _could_be_same(undated: Entry, dated: Entry) -> bool:
     same_value = undated.value is None or plain_result(undated.value) == plain_result(dated.value or "")
     in_time = (dated.latest or "") <= undated.last_noted
     return same_value and in_time and undated.laterality in (None, dated.laterality)
 
 
-def _has_a_place(entry: Entry) -> bool:
+def _can_be_ordered(entry: Entry) -> bool:
     return bool(entry.date or (entry.earliest and entry.latest))
 
 
-def _in_story_order(entries: Sequence[Entry]) -> list[Entry]:
-    """What was planned in one note and done by another has no date, but it has a place among the dated."""
-    between = sorted((e for e in entries if not e.date and _has_a_place(e)), key=lambda entry: entry.earliest or "")
+def _in_date_order(entries: Sequence[Entry]) -> list[Entry]:
+    """Dated entries in order, then the undated. One that has only two bounds goes among the dated."""
+    between = sorted((e for e in entries if not e.date and _can_be_ordered(e)), key=lambda entry: entry.earliest or "")
     dated = (entry for entry in entries if entry.date)
     placed = heapq.merge(dated, between, key=lambda entry: entry.earliest or entry.latest or "")
-    return [*placed, *(entry for entry in entries if not _has_a_place(entry))]
+    return [*placed, *(entry for entry in entries if not _can_be_ordered(entry))]
 
 
 def plain(words: str, style: str = "") -> Text:
@@ -139,7 +142,7 @@ def _details(row: Sequence[Entry]) -> list[str]:
     }
     details = [flag for flag, holds in flags.items() if holds]
     values = [" ".join(filter(None, (entry.value, entry.unit))) for entry in row if entry.value]
-    if first.date is None and _has_a_place(first):
+    if first.date is None and _can_be_ordered(first):
         details.append(f"by {first.latest}")
     if len(row) > 1:
         details.append(f"{len(row)} times, until {last.date}")
@@ -150,8 +153,9 @@ def _details(row: Sequence[Entry]) -> list[str]:
     elif not last.end_date and last.ongoing and last.last_noted != last.latest:
         details.append(f"ongoing at {last.last_noted}")
     if len(row) == 1:
-        details += [f"date as planned, confirmed by {first.latest}"] if _is_presumed(first) else []
-        details += map(_dispute, first.conflicts[:_MOST_CONFLICTS])
+        if _is_presumed(first):
+            details.append(f"date as planned, confirmed by {first.latest}")
+        details += map(_describe_conflict, first.conflicts[:_MOST_CONFLICTS])
     return details
 
 
@@ -162,7 +166,7 @@ def _is_presumed(entry: Entry) -> bool:
     return (entry.earliest, entry.latest) != tuple(day.isoformat() for day in bounds(entry.date))
 
 
-def _dispute(conflict: Conflict) -> str:
+def _describe_conflict(conflict: Conflict) -> str:
     if conflict.reason in ("planned", "replanned"):
         return f"was planned {'until' if conflict.field == 'end_date' else 'for'} {conflict.value}"
     return f"a note says {'until ' if conflict.field == 'end_date' else ''}{conflict.value}"

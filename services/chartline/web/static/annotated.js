@@ -1,10 +1,10 @@
-// A note's text beside what was found in it. Choosing a finding lights it up in the text.
+// A note's text beside what was found in it. Choosing a finding highlights it in the text.
 
-import { fill, h, switcher, withArrows } from "./dom.js";
+import { fill, h, switcher, withArrowKeys } from "./dom.js";
 import { findingsOf } from "./findings.js";
-import { marked } from "./marking.js";
+import { highlighted } from "./highlight.js";
 import { rulesOn } from "./rules.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const HUES = 6;
 
@@ -46,17 +46,17 @@ export function annotatedNote(note, { span, frameSide, entries = [], onEntry } =
         const onclick = () => getSelection().isCollapsed && show(kind, finding);
         return { ...mention, wrap: (words) => h("span.mention", { class: classes(mention), onclick }, words) };
       });
-    const isAside = (one) =>
+    const isNotReal = (one) =>
       one.polarity === "neg" || one.experiencer !== "patient" || ["hypothetical", "generic"].includes(one.modality);
-    return [...spans("events", (one) => [one.category, isAside(one) && "aside"]), ...spans("times", () => "time")];
+    return [...spans("events", (one) => [one.category, isNotReal(one) && "aside"]), ...spans("times", () => "time")];
   }
 
-  function light(finding) {
-    const lit = (finding?.spans ?? []).map((one) => ({ ...one, wrap: (words) => h("mark", words) }));
+  function highlight(finding) {
+    const selected = (finding?.spans ?? []).map((one) => ({ ...one, wrap: (words) => h("mark", words) }));
     const dated = finding?.dated ? [{ ...finding.dated, wrap: (words) => h("span.dated", words) }] : [];
-    fill(text, marked(note.text, finding?.frame ? frameLayers(finding.frame) : [lit, dated, mentionLayer()]));
+    fill(text, highlighted(note.text, finding?.frame ? frameLayers(finding.frame) : [selected, dated, mentionLayer()]));
     text.classList.toggle("scoped", Boolean(finding?.frame));
-    const entry = lit.length === 1 && entries.find((one) => overlaps(one, lit[0]));
+    const entry = selected.length === 1 && entries.find((one) => overlaps(one, selected[0]));
     const toEntry = entry && h("button", { onclick: () => onEntry(entry.entry_id) }, t.showEntry);
     const rules = finding?.event?.rules && rulesOn(finding.event, note);
     fill(foot, finding?.frame ? frameKey(finding.frame) : [rules, toEntry]);
@@ -67,12 +67,12 @@ export function annotatedNote(note, { span, frameSide, entries = [], onEntry } =
       const onclick = ({ currentTarget }) => {
         list.querySelector("[aria-current]")?.removeAttribute("aria-current");
         currentTarget.setAttribute("aria-current", true);
-        light(finding);
+        highlight(finding);
         reveal();
       };
       return h("li", h("button.line", { "aria-current": finding === chosen || null, onclick }, finding.words));
     };
-    const items = withArrows(h("ul", { "aria-label": t.findings[kind] }, findings[kind].map(item)), ".line");
+    const items = withArrowKeys(h("ul", { "aria-label": t.findings[kind] }, findings[kind].map(item)), ".line");
     fill(list, findings[kind].length ? items : h("p.empty", t.noneInNote));
   }
 
@@ -86,12 +86,12 @@ export function annotatedNote(note, { span, frameSide, entries = [], onEntry } =
     const onChoose = (name) => {
       const first = name === "frames" ? findings.frames[0] : null;
       drawList(name, first);
-      light(first);
+      highlight(first);
       reveal();
     };
     fill(kinds, switcher(t.found, options, kind, onChoose));
     drawList(kind, chosen);
-    light(chosen);
+    highlight(chosen);
     list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   }
 
@@ -107,11 +107,13 @@ export function annotatedNote(note, { span, frameSide, entries = [], onEntry } =
     }
   }
 
-  const isThere = ({ spans: [one] }) => one.begin === span?.begin && one.end === span.end;
-  // Of the frames on one trigger, the one that was followed is current and on that side.
-  const fit = ({ frame: { fields } }) => (fields.laterality === frameSide) + (fields.temporality === "overlap");
-  const [frame] = ((frameSide && findings.frames) || []).filter(isThere).sort((a, b) => fit(b) - fit(a));
-  show(frame ? "frames" : "events", frame ?? findings.events.find(isThere) ?? (span && { spans: [span] }));
+  const isAtSpan = ({ spans: [one] }) => one.begin === span?.begin && one.end === span.end;
+  // Several frames may share a trigger. Prefer one that is on this side and about this examination.
+  const fit = ({ frame: { fields } }) =>
+    [fields.laterality === frameSide, fields.temporality === "overlap"].filter(Boolean).length;
+  const candidates = frameSide ? (findings.frames ?? []) : [];
+  const [frame] = candidates.filter(isAtSpan).sort((a, b) => fit(b) - fit(a));
+  show(frame ? "frames" : "events", frame ?? findings.events.find(isAtSpan) ?? (span && { spans: [span] }));
   const notices = [
     note.skipped && t.skippedHelp,
     note.frames_skipped && t.labelled(t.framesSkipped, note.frames_skipped),

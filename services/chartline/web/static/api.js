@@ -2,7 +2,7 @@
 
 import { query } from "./route.js";
 import { savedToken } from "./settings.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 export const noteKey = (note) => JSON.stringify([note.patient_id, note.source, note.note_id]);
 

@@ -1,11 +1,11 @@
 // Breast imaging: its frames in words, and lesions' sizes and risk scores from one report to the next.
 
-import { dayOf, inWords } from "./dates.js";
+import { dayOf, formatDate } from "./dates.js";
 import { labelOf } from "./describe.js";
-import { fill, grouped, h, withArrows } from "./dom.js";
-import { t } from "./words.js";
+import { fill, groupBy, h, withArrowKeys } from "./dom.js";
+import { t } from "./i18n.js";
 
-const AT_FIRST = 5;
+const INITIAL_ITEMS = 5;
 // Where each letter of category 4 is drawn, against a plain 4.
 const SUBCATEGORY_STEPS = { A: -0.4, B: 0, C: 0.4 };
 const [WIDTH, HEIGHT, MARGIN] = [72, 24, 4];
@@ -48,7 +48,7 @@ export function breastFrame({ type, fields }) {
   return { kind: t.frameTypes[type] ?? type, details: details.filter(Boolean) };
 }
 
-/** The scale starts at nought, so that a small change looks small. */
+/** The scale starts at zero, so that a small change looks small. */
 function sparkline(points, top) {
   const [first, last] = [points[0].day, points.at(-1).day];
   const placed = points.map(({ day, value }) => [
@@ -80,7 +80,8 @@ function sizeTrend(observations) {
     .map((one) => ({ day: dayOf(one.date), value: one.size_mm }));
   if (points.length < 2) return null;
   const growth = Math.round((points.at(-1).value - points[0].value) * 10) / 10;
-  const words = growth ? `${growth > 0 ? "+" : "−"}${t.number(Math.abs(growth))} mm` : t.unchanged;
+  const sign = growth > 0 ? "+" : "−";
+  const words = growth ? `${sign}${t.number(Math.abs(growth))} mm` : t.unchanged;
   return [sparkline(points, Math.max(...points.map((point) => point.value))), words];
 }
 
@@ -94,7 +95,7 @@ export function imagingCard(record) {
   function draw(count) {
     const rows = [
       ...ranked.slice(0, count).map((one) => [labelOf(one), placeOf(one), one.observations, "size_mm"]),
-      ...[...grouped(risk_scores, (one) => one.laterality)].map(([side, all]) => [
+      ...[...groupBy(risk_scores, (one) => one.laterality)].map(([side, all]) => [
         t.riskScore,
         t.sides[side],
         all,
@@ -116,13 +117,13 @@ export function imagingCard(record) {
         h("td.trend", measure === "score" ? scoreTrend(observations) : sizeTrend(observations)),
       );
     };
-    const columns = [t.finding, ...days.map(inWords), t.change].map((name) => h("th", { scope: "col" }, name));
+    const columns = [t.finding, ...days.map(formatDate), t.change].map((name) => h("th", { scope: "col" }, name));
     const table = h("table", h("thead", h("tr", columns)), h("tbody", rows.map(row)));
     const unfold = () =>
       draw(ranked.length)
         .querySelector(`tbody tr:nth-child(${count + 1}) button`)
         .focus();
-    const scrolling = h("div.scrolling", withArrows(table, "button", ["ArrowLeft", "ArrowRight"]));
+    const scrolling = h("div.scrolling", withArrowKeys(table, "button", ["ArrowLeft", "ArrowRight"]));
     // Of more reports than fit, the latest are in view.
     requestAnimationFrame(() => (scrolling.scrollLeft = scrolling.scrollWidth));
     return fill(
@@ -131,5 +132,5 @@ export function imagingCard(record) {
       ranked.length > count && h("button.plain.more", { onclick: unfold }, t.more(ranked.length - count)),
     );
   }
-  return h("section.card.imaging", { "aria-label": t.imaging }, h("h2", t.imaging), draw(AT_FIRST));
+  return h("section.card.imaging", { "aria-label": t.imaging }, h("h2", t.imaging), draw(INITIAL_ITEMS));
 }

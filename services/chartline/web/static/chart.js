@@ -1,16 +1,18 @@
 // The timeline as a chart: a lane for each category, and in it a row for each thing with all its repeats.
 
-import { dayOf, spell } from "./dates.js";
+import { dayOf, formatDay } from "./dates.js";
 import * as describe from "./describe.js";
-import { fill, grouped, h } from "./dom.js";
+import { fill, groupBy, h } from "./dom.js";
 import { markElement, placeMarks } from "./marks.js";
 import { Scale, extentOf } from "./scale.js";
-import { steer } from "./steering.js";
-import { AT_FIRST } from "./summary.js";
-import { t } from "./words.js";
+import { enablePanZoom } from "./pan-zoom.js";
+import { INITIAL_ITEMS } from "./summary.js";
+import { t } from "./i18n.js";
 
-const ROWS_AT_FIRST = { problem: 10, treatment: 10, test: 10, occurrence: 4 };
-const ROWS_MORE = 25;
+const INITIAL_ROWS = { problem: 10, treatment: 10, test: 10, occurrence: 4 };
+const ROWS_PER_STEP = 25;
+const REVIEWED_BONUS = 1;
+const SUMMARY_BONUS = 0.3;
 
 function legend() {
   const sample = (name, ...classes) => h("li", markElement("span", classes, { "aria-hidden": true }), name);
@@ -61,7 +63,9 @@ export function chartView(record) {
       ticks.map(({ day }) => at(h("i"), day)),
       last && at(h("i.future"), dayOf(last) + 0.5),
     );
-    period.textContent = [scale.from, scale.to].map((day) => spell(day, scale.span < 120 ? "dmy" : "my")).join(" – ");
+    period.textContent = [scale.from, scale.to]
+      .map((day) => formatDay(day, scale.span < 120 ? "dmy" : "my"))
+      .join(" – ");
     rows.forEach((marks) => placeMarks(marks, x, width));
     keepTabStop();
   }
@@ -85,7 +89,7 @@ export function chartView(record) {
     const attributes = {
       tabindex: -1,
       "data-entry": entry.id,
-      "aria-label": describe.sentenceOf(entry),
+      "aria-label": describe.accessibleLabel(entry),
       "aria-current": entry.id === record.chosen || null,
       onclick: () => record.choose(entry.id),
     };
@@ -105,7 +109,7 @@ export function chartView(record) {
     );
   }
 
-  function thingRow(entries) {
+  function entryRow(entries) {
     const [first, name] = [entries[0], describe.nameOf(entries[0])];
     const latest = entries.findLast((entry) => entry.date) ?? entries.at(-1);
     // The marks are the buttons. This is a wider target for the mouse.
@@ -115,7 +119,7 @@ export function chartView(record) {
       // A long name is cut short, and its side never is.
       h("span.name", describe.labelOf(first)),
       describe.sideOf(first),
-      describe.tags(describe.standingOf(first)),
+      describe.tags(describe.qualifiersOf(first)),
       entries.length > 1 && h("span.count", `×${entries.length}`),
     );
     const marks = entries.map((entry) => entryMark(entry, entries.length === 1));
@@ -132,25 +136,35 @@ export function chartView(record) {
     return row(h("div.label", h("span.name", t.notes), h("span.count", t.number(notes.length))), marks, "notes");
   }
 
-  function lane(category, entries, isSought, redraw) {
-    // What the summary shows, or a user has reviewed, is the likeliest to be looked for.
-    const listed = new Set(Object.values(record.overview.summary).flatMap((ids) => ids.slice(0, AT_FIRST)));
-    const worth = (entry) => entry.salience + (entry.review ? 1 : listed.has(entry.id) && !entry.planned ? 0.3 : 0);
-    const weight = (thing) => thing.reduce((most, entry) => Math.max(most, worth(entry)), 0);
-    const things = [...grouped(entries, describe.thingOf).values()];
-    const weights = new Map(things.map((thing) => [thing, weight(thing)]));
-    const ranked = things.toSorted((a, b) => weights.get(b) - weights.get(a) || b.length - a.length);
+  /** How likely the entry is to be looked for: the salient, the reviewed, and those that the summary lists. */
+  function priority(entry, inSummary) {
+    if (entry.review) return entry.salience + REVIEWED_BONUS;
+    if (inSummary.has(entry.id) && !entry.planned) return entry.salience + SUMMARY_BONUS;
+    return entry.salience;
+  }
+
+  /** The rows that a lane shows. Each is a list of the repeats of one thing. */
+  function visibleRows(category, all, isFiltered) {
+    const inSummary = new Set(Object.values(record.overview.summary).flatMap((ids) => ids.slice(0, INITIAL_ITEMS)));
+    const highest = (repeats) => repeats.reduce((most, entry) => Math.max(most, priority(entry, inSummary)), 0);
+    const priorities = new Map(all.map((repeats) => [repeats, highest(repeats)]));
+    const ranked = all.toSorted((a, b) => priorities.get(b) - priorities.get(a) || b.length - a.length);
+    const own = ranked.filter(
+      (repeats) => describe.concernsPatient(repeats[0]) && priorities.get(repeats) >= describe.MINOR,
+    );
     // What is denied or someone else's is there only because it was asked for, so it has a share of its own.
-    const [own, aside] = [true, false].map((side) =>
-      ranked.filter(([first]) => describe.concernsPatient(first) === side),
-    );
-    const opening = own.filter((thing) => weights.get(thing) >= describe.MINOR).slice(0, ROWS_AT_FIRST[category]);
-    const kept = new Set(
-      isSought ? ranked.slice(0, ROWS_MORE) : [...opening, ...aside.slice(0, ROWS_AT_FIRST[category])],
-    );
-    for (const thing of ranked.filter((one) => !kept.has(one)).slice(0, unfolded[category] ?? 0)) kept.add(thing);
-    const shown = things.filter((thing) => kept.has(thing) || thing.some((entry) => entry.id === record.chosen));
-    const start = (thing) => thing.reduce((first, entry) => Math.min(first, extentOf(entry).first), Infinity);
+    const others = ranked.filter(([first]) => !describe.concernsPatient(first));
+    const share = INITIAL_ROWS[category];
+    const initial = isFiltered ? ranked.slice(0, ROWS_PER_STEP) : [...own.slice(0, share), ...others.slice(0, share)];
+    const kept = new Set(initial);
+    for (const repeats of ranked.filter((one) => !kept.has(one)).slice(0, unfolded[category] ?? 0)) kept.add(repeats);
+    return all.filter((repeats) => kept.has(repeats) || repeats.some((entry) => entry.id === record.chosen));
+  }
+
+  function lane(category, entries, isFiltered, redraw) {
+    const all = [...groupBy(entries, describe.rowKey).values()];
+    const shown = visibleRows(category, all, isFiltered);
+    const start = (repeats) => repeats.reduce((first, entry) => Math.min(first, extentOf(entry).first), Infinity);
     const fold = (name, count) => {
       const onclick = () => {
         unfolded[category] = count;
@@ -162,22 +176,22 @@ export function chartView(record) {
     const title = h(
       "div.lane-title",
       h("h3", h("i.swatch"), t.lanes[category]),
-      shown.length < things.length && fold(t.more(things.length - shown.length), (unfolded[category] ?? 0) + ROWS_MORE),
+      shown.length < all.length && fold(t.more(all.length - shown.length), (unfolded[category] ?? 0) + ROWS_PER_STEP),
       unfolded[category] > 0 && fold(t.fewer, 0),
     );
-    return h("div.lane", { class: category }, title, shown.sort((a, b) => start(a) - start(b)).map(thingRow));
+    return h("div.lane", { class: category }, title, shown.sort((a, b) => start(a) - start(b)).map(entryRow));
   }
 
-  function draw(entries, isSought) {
+  function draw(entries, isFiltered) {
     const { notes } = record.overview;
-    const byCategory = grouped(entries, (entry) => entry.category);
-    const redraw = () => draw(entries, isSought);
+    const byCategory = groupBy(entries, (entry) => entry.category);
+    const redraw = () => draw(entries, isFiltered);
     rows = [];
     fill(
       lanes,
       notesRow(notes),
       describe.CATEGORIES.filter((name) => byCategory.has(name)).map((name) =>
-        lane(name, byCategory.get(name), isSought, redraw),
+        lane(name, byCategory.get(name), isFiltered, redraw),
       ),
     );
     scale.fit(
@@ -201,10 +215,10 @@ export function chartView(record) {
     control("−", () => scale.zoom(2), t.zoomOut),
     control("+", () => scale.zoom(0.5), t.zoomIn),
   );
-  steer(plot, { axis, tip, scale, place, rows: () => rows });
+  enablePanZoom(plot, { axis, tip, scale, place, rows: () => rows });
   new ResizeObserver(place).observe(axis);
   return {
-    element: h("div.chart", plot, tip, h("div.chart-foot", legend(), h("p.quiet", t.steeringHelp))),
+    element: h("div.chart", plot, tip, h("div.chart-foot", legend(), h("p.quiet", t.panZoomHelp))),
     controls,
     draw,
     /** Whether the entry has a mark. */

@@ -1,6 +1,6 @@
 import { api } from "./api.js";
 import { debounced, fill, h, latestOnly } from "./dom.js";
-import { language } from "./words.js";
+import { language } from "./i18n.js";
 
 /** An input that suggests the vocabulary's concepts by name. `key()` is the chosen one's, or else what was typed. */
 export function conceptInput(value = "", key = value) {

@@ -1,8 +1,8 @@
 import { conceptInput } from "./concept-input.js";
 import { dateInput } from "./date-input.js";
 import { hasOnset } from "./describe.js";
-import { choice, field, fill, h, problem } from "./dom.js";
-import { language, t } from "./words.js";
+import { select, field, fill, h, errorMessage } from "./dom.js";
+import { language, t } from "./i18n.js";
 
 /** Calls `onSave` with the `changes`, which are only the fields that the user altered, and the `reason`. */
 export function correctionForm(entry, onSave, onCancel) {
@@ -20,7 +20,7 @@ export function correctionForm(entry, onSave, onCancel) {
     control("label", h("input", { value: before("label"), maxlength: 200 })),
     control("concept", concept.input, concept.suggestions, concept.key),
     ["value", "unit"].map((name) => control(name, h("input", { value: before(name), maxlength: 200 }))),
-    Object.entries(t.choices).map(([name, options]) => control(name, choice(Object.entries(options), before(name)))),
+    Object.entries(t.choices).map(([name, options]) => control(name, select(Object.entries(options), before(name)))),
   ];
   // An input drops line breaks, so each field is compared with what it first held.
   const first = Object.fromEntries(Object.entries(readers).map(([name, read]) => [name, read()]));
@@ -30,7 +30,7 @@ export function correctionForm(entry, onSave, onCancel) {
     event.preventDefault();
     const altered = Object.entries(readers).filter(([name, read]) => read() !== first[name]);
     const changes = Object.fromEntries(altered.map(([name, read]) => [name, read() || null]));
-    fill(failure, !altered.length && problem(new Error(t.nothingChanged)));
+    fill(failure, !altered.length && errorMessage(new Error(t.nothingChanged)));
     if (altered.length) onSave({ changes, reason: reason.value.trim() });
   };
   const onkeydown = (event) => {

@@ -1,6 +1,6 @@
-import { bounds, inWords } from "./dates.js";
+import { bounds, formatDate } from "./dates.js";
 import { h } from "./dom.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** An input for a year, month, week or day, and an echo that spells out what it holds. */
 export function dateInput(value = "") {
@@ -8,7 +8,7 @@ export function dateInput(value = "") {
   const check = () => {
     const typed = input.value.trim();
     input.setCustomValidity(!typed || bounds(typed) ? "" : t.dateHelp);
-    echo.textContent = bounds(typed) ? inWords(typed) : t.dateExamples;
+    echo.textContent = bounds(typed) ? formatDate(typed) : t.dateExamples;
   };
   const input = h("input", { value, autocomplete: "off", placeholder: t.datePattern, oninput: check });
   check();

@@ -1,6 +1,6 @@
 // Calendar values of mixed precision, as days since 1970 and as words. No time zone plays a part.
 
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const DAY = 86_400_000;
 const VALUE = /^(\d{4})(?:-W(\d\d)|-(\d\d)(?:-(\d\d))?)?$/;
@@ -25,7 +25,7 @@ export function bounds(value) {
 }
 
 /** The month is always a word, since 03/04 means two things. `parts` has any of `d`, `m` and `y`. */
-export function spell(day, parts = "dmy") {
+export function formatDay(day, parts = "dmy") {
   const key = t.locale + parts;
   if (!formats.has(key)) {
     const style = (part, value) => (parts.includes(part) ? value : undefined);
@@ -36,21 +36,21 @@ export function spell(day, parts = "dmy") {
 }
 
 /** No more precise than the value. What is no calendar value, such as a duration, comes back as it is. */
-export function inWords(value) {
+export function formatDate(value) {
   const days = bounds(value);
   if (!days) return value;
-  if (value.includes("W")) return t.weekOf(spell(days[0]));
-  return spell(days[0], { 4: "y", 7: "my", 10: "dmy" }[value.length]);
+  if (value.includes("W")) return t.weekOf(formatDay(days[0]));
+  return formatDay(days[0], { 4: "y", 7: "my", 10: "dmy" }[value.length]);
 }
 
 /** A value's month, or its year if it has none, in few letters. */
-export function briefly(value) {
+export function formatMonth(value) {
   const [year, month] = value.split("-");
-  return /^\d/.test(month ?? "") ? t.month(inWords(`${year}-${month}`), `${month}/${year}`) : year;
+  return /^\d/.test(month ?? "") ? t.month(formatDate(`${year}-${month}`), `${month}/${year}`) : year;
 }
 
 /** In the reader's own time zone. */
-export function momentInWords(stamp) {
+export function formatTimestamp(stamp) {
   return new Date(stamp).toLocaleString(t.locale, { dateStyle: "medium", timeStyle: "short" });
 }
 

@@ -1,8 +1,8 @@
 // An entry in words, the same wherever it appears.
 
-import { inWords } from "./dates.js";
+import { formatDate } from "./dates.js";
 import { h } from "./dom.js";
-import { folded, language, t } from "./words.js";
+import { folded, language, t } from "./i18n.js";
 
 export const CATEGORIES = ["problem", "treatment", "test", "occurrence"];
 // Below this salience an entry is shown on request.
@@ -28,8 +28,8 @@ export const nameOf = (entry) => `${labelOf(entry)} ${sideOf(entry)}`.trim();
 
 export const valueOf = ({ value, unit }) => [value, value && unit].filter(Boolean).join(" ");
 
-/** What sets it apart from a plain fact. An event of a note will do as well as an entry. */
-export function standingOf(entry) {
+/** The ways in which an entry, or a note's event, is not a plain fact: denied, planned, a relative's and so on. */
+export function qualifiersOf(entry) {
   const holds = {
     rejected: entry.review === "rejected",
     [entry.category === "problem" ? "absent" : "notDone"]: entry.polarity === "neg",
@@ -45,7 +45,7 @@ export const isDisputed = (entry) => entry.conflicts.some((conflict) => conflict
 
 export function flagsOf(entry) {
   const reviewed = entry.review !== "rejected" && entry.review;
-  return [...standingOf(entry), isDisputed(entry) && "conflict", reviewed].filter(Boolean);
+  return [...qualifiersOf(entry), isDisputed(entry) && "conflict", reviewed].filter(Boolean);
 }
 
 export function tags(flags) {
@@ -54,37 +54,39 @@ export function tags(flags) {
 
 /** A bound is never worded as if it were the date. */
 export function startOf({ date, date_basis, earliest, latest }) {
-  if (date && date_basis === "end") return t.endedIn(inWords(date));
-  if (date) return earliest ? inWords(date) : t.by(inWords(date));
-  if (earliest && latest) return earliest === latest ? inWords(latest) : t.between(inWords(earliest), inWords(latest));
-  if (latest) return t.by(inWords(latest));
-  return earliest ? t.after(inWords(earliest)) : t.undated;
+  if (date && date_basis === "end") return t.endedIn(formatDate(date));
+  if (date) return earliest ? formatDate(date) : t.by(formatDate(date));
+  if (earliest && latest)
+    return earliest === latest ? formatDate(latest) : t.between(formatDate(earliest), formatDate(latest));
+  if (latest) return t.by(formatDate(latest));
+  return earliest ? t.after(formatDate(earliest)) : t.undated;
 }
 
 export const hasOnset = (entry) => Boolean(entry.date && entry.earliest && entry.date_basis !== "end");
 
 export function whenOf(entry) {
   const { date, date_basis, end_date } = entry;
-  if (!end_date && entry.ongoing && hasOnset(entry) && entry.latest < entry.last_noted) return t.since(inWords(date));
+  if (!end_date && entry.ongoing && hasOnset(entry) && entry.latest < entry.last_noted)
+    return t.since(formatDate(date));
   if (!end_date || (end_date === date && date_basis !== "end")) return startOf(entry);
-  return hasOnset(entry) ? `${startOf(entry)} – ${inWords(end_date)}` : t.until(inWords(end_date));
+  return hasOnset(entry) ? `${startOf(entry)} – ${formatDate(end_date)}` : t.until(formatDate(end_date));
 }
 
-export function sentenceOf(entry) {
-  const ongoing = entry.ongoing && t.ongoingAt(inWords(entry.last_noted));
+export function accessibleLabel(entry) {
+  const ongoing = entry.ongoing && t.ongoingAt(formatDate(entry.last_noted));
   const flags = flagsOf(entry).map((flag) => t.flags[flag] ?? flag);
   return [nameOf(entry), whenOf(entry), valueOf(entry), ongoing, ...flags].filter(Boolean).join(", ");
 }
 
 /** Entries that have the same key are repeats of one thing. */
-export function thingOf(entry) {
-  return JSON.stringify([entry.category, labelOf(entry).toLowerCase(), entry.laterality, standingOf(entry)]);
+export function rowKey(entry) {
+  return JSON.stringify([entry.category, labelOf(entry).toLowerCase(), entry.laterality, qualifiersOf(entry)]);
 }
 
-export function wordsOf(entry) {
+export function searchText(entry) {
   return folded([nameOf(entry), ...Object.values(entry.names), ...entry.wordings, valueOf(entry)].join("\n"));
 }
 
 export function noteTitle({ day, note_type }) {
-  return [inWords(day), note_type].filter(Boolean).join(" · ");
+  return [formatDate(day), note_type].filter(Boolean).join(" · ");
 }

@@ -31,7 +31,7 @@ export function field(label, control, hint) {
 }
 
 /** `options` are pairs of a value and its name. */
-export function choice(options, chosen, attributes = {}) {
+export function select(options, chosen, attributes = {}) {
   return h(
     "select",
     attributes,
@@ -39,7 +39,7 @@ export function choice(options, chosen, attributes = {}) {
   );
 }
 
-export function problem(error) {
+export function errorMessage(error) {
   return h("p.alert", { role: "alert" }, error.message);
 }
 
@@ -49,7 +49,7 @@ export function announce(text) {
 }
 
 /** Makes the matching elements one stop for Tab, with arrows to move among them. */
-export function withArrows(container, selector, [back, forth] = ["ArrowUp", "ArrowDown"]) {
+export function withArrowKeys(container, selector, [back, forth] = ["ArrowUp", "ArrowDown"]) {
   const items = () => [...container.querySelectorAll(selector)];
   const stopAt = (stop) => items().forEach((item) => (item.tabIndex = item === stop ? 0 : -1));
   stopAt(items().find((item) => item.matches("[aria-current=true], [aria-pressed=true]")) ?? items()[0]);
@@ -100,7 +100,7 @@ export function debounced(action, milliseconds = 200) {
 }
 
 /** A map from each key to its items, in the order of first appearance. */
-export function grouped(items, keyOf) {
+export function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
     const key = keyOf(item);

@@ -1,12 +1,12 @@
 // The panel of one entry: what is known, where the notes disagree, the review, and the evidence.
 
 import { api } from "./api.js";
-import { inWords } from "./dates.js";
+import { formatDate } from "./dates.js";
 import * as describe from "./describe.js";
-import { fill, grouped, h, problem, withArrows } from "./dom.js";
-import { marked } from "./marking.js";
+import { fill, groupBy, h, errorMessage, withArrowKeys } from "./dom.js";
+import { highlighted } from "./highlight.js";
 import { reviewOf } from "./review.js";
-import { language, t } from "./words.js";
+import { language, t } from "./i18n.js";
 
 function facts(entry) {
   const basis = entry.date ? t.bases[entry.date_basis] : t.bases.none;
@@ -16,8 +16,8 @@ function facts(entry) {
   ];
   const lines = [
     [t.date, [describe.startOf(entry), entry.review !== "corrected" && h("small", basis)]],
-    [t.end, entry.end_date && inWords(entry.end_date)],
-    [t.status, entry.ongoing && t.ongoingAt(inWords(entry.last_noted))],
+    [t.end, entry.end_date && formatDate(entry.end_date)],
+    [t.status, entry.ongoing && t.ongoingAt(formatDate(entry.last_noted))],
     [t.value, describe.valueOf(entry)],
     [t.concept, concept?.join(" · ")],
     [t.confidence, t.percent(entry.confidence)],
@@ -32,7 +32,7 @@ function conflicts(record, entry) {
   const line = (conflict) => {
     const said = t.conflict[conflict.field === "end_date" ? "end" : conflict.reason] ?? t.conflict.outweighed;
     const open = h("button.plain", { onclick: () => record.openNote(conflict) }, t.openNote);
-    return h("li", said(inWords(conflict.value)), " ", open);
+    return h("li", said(formatDate(conflict.value)), " ", open);
   };
   const attributes = { class: !describe.isDisputed(entry) && "settled", "aria-label": t.conflicts };
   return entry.conflicts.length > 0 && h("ul.notice.conflicts", attributes, entry.conflicts.map(line));
@@ -44,7 +44,7 @@ function quotation(item) {
   return h(
     "blockquote",
     { lang: item.language },
-    marked(item.sentence, [[mention], date ? [date] : []], item.sentence_begin),
+    highlighted(item.sentence, [[mention], date ? [date] : []], item.sentence_begin),
   );
 }
 
@@ -56,7 +56,7 @@ function evidenceList(record, items, onReject) {
       h("button.plain", { title: t.openNote, onclick: () => record.openNote(item) }, describe.noteTitle(item)),
       onReject && h("button.plain.minor", { onclick: () => onReject(item) }, t.rejectMention),
     );
-  const copies = grouped(items, (item) => `${item.begin - item.sentence_begin} ${item.sentence}`);
+  const copies = groupBy(items, (item) => `${item.begin - item.sentence_begin} ${item.sentence}`);
   const quoted = ([first, ...rest]) =>
     h(
       "li",
@@ -83,7 +83,7 @@ function evidence(record, entry, firstPage, onReject) {
           .querySelector("button")
           .focus();
       } catch (error) {
-        currentTarget.replaceWith(problem(error));
+        currentTarget.replaceWith(errorMessage(error));
       }
     };
     fill(
@@ -98,9 +98,9 @@ function evidence(record, entry, firstPage, onReject) {
 }
 
 function repeats(record, entry) {
-  const thing = describe.thingOf(entry);
+  const thing = describe.rowKey(entry);
   const all = record.overview.entries.filter(
-    (other) => other.category === entry.category && describe.thingOf(other) === thing,
+    (other) => other.category === entry.category && describe.rowKey(other) === thing,
   );
   const line = (other) => {
     const attributes = { "aria-current": other.id === entry.id || null, onclick: () => record.choose(other.id) };
@@ -117,7 +117,7 @@ function repeats(record, entry) {
   };
   return (
     all.length > 1 &&
-    h("details.repeats", h("summary", t.repeats(all.length)), withArrows(h("ul", all.map(line)), ".line"))
+    h("details.repeats", h("summary", t.repeats(all.length)), withArrowKeys(h("ul", all.map(line)), ".line"))
   );
 }
 
@@ -136,7 +136,7 @@ export function entryPanel(record, id) {
   };
   api
     .entry(record.patient, id)
-    .then(show, (error) => problem(error.status === 404 ? new Error(t.entryGone) : error))
+    .then(show, (error) => errorMessage(error.status === 404 ? new Error(t.entryGone) : error))
     .then((parts) => fill(body, parts).removeAttribute("aria-busy"));
   const title = h(
     "div",

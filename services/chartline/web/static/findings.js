@@ -1,10 +1,10 @@
-// What was found in a note, as lists. Each finding has its `words`, and the `spans` that it lights up in the text.
+// What was found in a note, as lists. Each finding has its `words`, and the `spans` that it highlights in the text.
 
-import { inWords } from "./dates.js";
-import { standingOf, tags, valueOf } from "./describe.js";
+import { formatDate } from "./dates.js";
+import { qualifiersOf, tags, valueOf } from "./describe.js";
 import { h } from "./dom.js";
 import { breastFrame, isBreastFrame } from "./breast-imaging.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const line = (name, aside) => [h("span.name", name), " ", h("span.when", aside)];
 
@@ -14,9 +14,9 @@ function event(one, byId) {
     h("i.swatch", { class: one.category, role: "img", "aria-label": t.categories[one.category] }),
     one.text,
     one.value && h("span.quiet", ` ${valueOf(one)}`),
-    tags(standingOf({ ...one, planned })),
+    tags(qualifiersOf({ ...one, planned })),
   ];
-  const date = one.date && (one.date_basis === "end" ? t.endedIn(inWords(one.date)) : inWords(one.date));
+  const date = one.date && (one.date_basis === "end" ? t.endedIn(formatDate(one.date)) : formatDate(one.date));
   const words = line(name, date ?? t.relations[one.doc_time_rel]);
   return { words, spans: [one], event: one, dated: byId.get(one.date_source) };
 }
@@ -47,7 +47,7 @@ export function findingsOf(note) {
   };
   const time = (one) => {
     const name = [one.text, h("span.quiet", ` ${t.timeClasses[one.class] ?? one.class}`)];
-    return { words: line(name, one.value ? inWords(one.value) : t.unknown), spans: [one] };
+    return { words: line(name, one.value ? formatDate(one.value) : t.unknown), spans: [one] };
   };
   return {
     events: note.events.map((one) => event(one, byId)),

@@ -1,14 +1,14 @@
-// The bar, and the choice of page.
+// Draws the top bar, and opens the page that the URL names.
 
 import { api } from "./api.js";
-import { fill, h, latestOnly, problem, switcher } from "./dom.js";
-import { pastePage } from "./paste.js";
+import { fill, h, latestOnly, errorMessage, switcher } from "./dom.js";
+import { tryNotePage } from "./try-note.js";
 import { patientPage } from "./patient.js";
 import { patientsPage } from "./patients.js";
 import { currentRoute, linkTo } from "./route.js";
 import { savedAuthor, savedToken } from "./settings.js";
 import { signInPage } from "./sign-in.js";
-import { chooseLanguage, language, t } from "./words.js";
+import { chooseLanguage, language, t } from "./i18n.js";
 
 const [bar, main] = ["bar", "page"].map((id) => document.getElementById(id));
 const latest = latestOnly();
@@ -55,7 +55,7 @@ async function load(route) {
   const { section, patient } = placeOf(route);
   if (!api.copy) user ??= await api.me();
   if (patient) return { ...(await patientPage(patient, user)), patient };
-  return section === "annotate" ? pastePage() : patientsPage(route);
+  return section === "annotate" ? tryNotePage() : patientsPage(route);
 }
 
 function show(next) {
@@ -77,7 +77,7 @@ function open() {
   return latest(load(currentRoute()), show, (error) => {
     const message = error.status === 404 ? new Error(t.noSuchPatient) : error;
     const retry = h("button", { onclick: open }, t.retry);
-    show({ title: t.failed, element: h("div.narrow", h("h1", t.failed), problem(message), retry) });
+    show({ title: t.failed, element: h("div.narrow", h("h1", t.failed), errorMessage(message), retry) });
   });
 }
 

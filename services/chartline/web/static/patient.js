@@ -1,16 +1,16 @@
 // One patient: the summary and the timeline, with a panel for the chosen entry and a window for a note.
 
 import { api } from "./api.js";
-import { inWords } from "./dates.js";
-import { announce, fill, h, problem } from "./dom.js";
+import { formatDate } from "./dates.js";
+import { announce, fill, h, errorMessage } from "./dom.js";
 import { entryPanel } from "./entry.js";
 import { imagingCard } from "./breast-imaging.js";
-import { noteWindow } from "./note.js";
-import { recordPanel } from "./record.js";
-import { remember } from "./route.js";
+import { noteDialog } from "./note-dialog.js";
+import { notesPanel } from "./notes-panel.js";
+import { setRoute } from "./route.js";
 import { summaryCards } from "./summary.js";
 import { timelineCard } from "./timeline.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const ENDINGS = { html: "html", csv: "csv", json: "json", fhir: "fhir.json" };
 
@@ -22,7 +22,7 @@ function downloads(patient, failure) {
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
       fill(failure);
     } catch (error) {
-      fill(failure, problem(error));
+      fill(failure, errorMessage(error));
     }
   };
   const button = (format) => h("button.plain", { onclick: () => save(format) }, format.toUpperCase());
@@ -34,7 +34,7 @@ function heading({ patient_id, aliases, note_count, skipped_notes, last_note }) 
   const facts = h(
     "ul.facts",
     aliases.length > 0 && h("li", t.also(aliases.join(", "))),
-    last_note && h("li", `${t.lastNote} `, h("strong", inWords(last_note))),
+    last_note && h("li", `${t.lastNote} `, h("strong", formatDate(last_note))),
     h("li", t.noteCount(note_count)),
     h("li", skipped_notes ? h("span.tag.conflict", t.skippedCount(skipped_notes)) : t.skippedCount(0)),
   );
@@ -56,7 +56,7 @@ export async function patientPage(patient, user) {
   let opener = null;
   let note = null;
 
-  // What the parts of the page know of it, and ask of it.
+  // The state and the actions that the parts of the page share.
   const record = {
     patient,
     user,
@@ -64,12 +64,12 @@ export async function patientPage(patient, user) {
     chosen: undefined,
     choose(id) {
       if (!panel.contains(document.activeElement)) opener = document.activeElement;
-      remember({ patient, entry: id });
+      setRoute({ patient, entry: id });
       showEntry(id, true);
     },
     close() {
       const id = record.chosen;
-      remember({ patient });
+      setRoute({ patient });
       showEntry(null);
       const fallback = element.querySelector(`[data-entry="${CSS.escape(id)}"]:not([hidden])`);
       (opener?.isConnected && opener !== document.body ? opener : fallback)?.focus();
@@ -77,10 +77,10 @@ export async function patientPage(patient, user) {
     /** `place` names a note, and perhaps a span. With `frame`, which is a side, the span is a trigger. */
     openNote({ patient_id, source, note_id, begin, end }, frame) {
       const route = { patient, entry: record.chosen, note: note_id, of: patient_id, source, begin, end, frame };
-      remember(route, true);
+      setRoute(route, true);
       showNote(route);
     },
-    /** After a decision. The entry may have been merged or split, so it is sought by this mention. */
+    /** Reloads after a decision. The entry may have been merged or split, so `mention` is used to find it again. */
     async reload(news, mention) {
       record.overview = await api.overview(patient);
       let id = record.chosen;
@@ -95,7 +95,7 @@ export async function patientPage(patient, user) {
     },
   };
   const timeline = timelineCard(record);
-  const index = recordPanel(record);
+  const index = notesPanel(record);
 
   function draw() {
     fill(head, heading(record.overview));
@@ -122,8 +122,8 @@ export async function patientPage(patient, user) {
     if (!route.note) return;
     const place = { patient_id: route.of ?? patient, source: route.source ?? "", note_id: route.note };
     const span = route.end && { begin: Number(route.begin), end: Number(route.end) };
-    const onClose = () => (history.state?.step ? history.back() : remember({ patient, entry: record.chosen }));
-    note = noteWindow(place, { span, frameSide: route.frame, onClose, record });
+    const onClose = () => (history.state?.step ? history.back() : setRoute({ patient, entry: record.chosen }));
+    note = noteDialog(place, { span, frameSide: route.frame, onClose, record });
   }
 
   const onkeydown = (event) => event.key === "Escape" && record.chosen && !event.defaultPrevented && record.close();

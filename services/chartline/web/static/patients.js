@@ -3,11 +3,11 @@
 import { api } from "./api.js";
 import { conceptInput } from "./concept-input.js";
 import { dateInput } from "./date-input.js";
-import { inWords } from "./dates.js";
-import { nameOf, standingOf, tags, whenOf } from "./describe.js";
-import { announce, debounced, field, fill, h, latestOnly, problem } from "./dom.js";
-import { linkTo, remember } from "./route.js";
-import { t } from "./words.js";
+import { formatDate } from "./dates.js";
+import { nameOf, qualifiersOf, tags, whenOf } from "./describe.js";
+import { announce, debounced, field, fill, h, latestOnly, errorMessage } from "./dom.js";
+import { linkTo, setRoute } from "./route.js";
+import { t } from "./i18n.js";
 
 const MOST_ENTRIES = 4;
 
@@ -19,7 +19,7 @@ function patientRow({ patient_id, aliases, note_count, first_note, last_note }) 
     "tr",
     patientCell(patient_id, aliases.length > 0 && h("span.quiet", ` ${t.also(aliases.join(", "))}`)),
     h("td", t.number(note_count)),
-    [first_note, last_note].map((day) => h("td", day && inWords(day))),
+    [first_note, last_note].map((day) => h("td", day && formatDate(day))),
   );
 }
 
@@ -28,7 +28,7 @@ function matchRow({ patient_id, entries }) {
     h(
       "div",
       h("a", { href: linkTo({ patient: patient_id, entry: entry.id }) }, nameOf(entry)),
-      tags(standingOf(entry)),
+      tags(qualifiersOf(entry)),
       h("span.quiet", ` ${whenOf(entry)}`),
     );
   const more = entries.length > MOST_ENTRIES && h("div.quiet", t.more(entries.length - MOST_ENTRIES));
@@ -39,9 +39,9 @@ export function patientsPage(route) {
   const results = h("div.results");
   const latest = latestOnly();
 
-  function list(sought) {
-    remember(sought);
-    const { q, concept, since, until } = sought;
+  function list(search) {
+    setRoute(search);
+    const { q, concept, since, until } = search;
     const [ask, columns, row] = concept
       ? [(after) => api.search({ concept, since, until, after }), [t.patient, t.entries], matchRow]
       : [(after) => api.patients({ q, after }), [t.patient, t.notes, t.firstNote, t.lastNote], patientRow];
@@ -68,7 +68,7 @@ export function patientsPage(route) {
       if (after) rows[0]?.querySelector("a").focus();
     };
     const fail = (error) =>
-      fill(results, problem(error.message.includes("/concepts") ? new Error(t.noSuchConcept) : error));
+      fill(results, errorMessage(error.message.includes("/concepts") ? new Error(t.noSuchConcept) : error));
     const load = (after) => latest(ask(after), (page) => add(page, after), fail);
     load();
   }

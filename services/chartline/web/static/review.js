@@ -2,13 +2,13 @@
 
 import { api } from "./api.js";
 import { correctionForm } from "./correction.js";
-import { inWords, momentInWords } from "./dates.js";
-import { field, fill, grouped, h, problem } from "./dom.js";
+import { formatDate, formatTimestamp } from "./dates.js";
+import { field, fill, groupBy, h, errorMessage } from "./dom.js";
 import { savedAuthor } from "./settings.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** Signs requests and reports their failure. A user whom the server knows by name is not asked for one. */
-export function signer(record) {
+export function decisionSender(record) {
   const input = h("input", {
     value: savedAuthor.get(),
     required: true,
@@ -27,22 +27,26 @@ export function signer(record) {
       await request(savedAuthor.get() || null);
       await record.reload(news, mention);
     } catch (error) {
-      fill(failure, problem(error)).scrollIntoView({ block: "nearest" });
+      fill(failure, errorMessage(error)).scrollIntoView({ block: "nearest" });
     }
     busy = false;
   }
   return { name, failure, send };
 }
 
-function change([name, value]) {
-  const words =
-    value === null ? t.cleared : name.endsWith("date") ? inWords(value) : (t.choices[name]?.[value] ?? value);
-  return t.labelled(t.fields[name] ?? name, words);
+function correctedValue(name, value) {
+  if (value === null) return t.cleared;
+  if (name.endsWith("date")) return formatDate(value);
+  return t.choices[name]?.[value] ?? value;
 }
 
-/** The decisions on an entry's mentions were one act, and are listed and undone as one. The newest comes first. */
-export function actList(decisions, onUndo, withQuotes = false) {
-  const acts = [...grouped(decisions, (d) => JSON.stringify([d.made_at, d.author, d.kind, d.undone_at])).values()];
+function change([name, value]) {
+  return t.labelled(t.fields[name] ?? name, correctedValue(name, value));
+}
+
+/** Lists decisions, newest first. Those made together on an entry's mentions are shown and undone as one. */
+export function decisionList(decisions, onUndo, withQuotes = false) {
+  const acts = [...groupBy(decisions, (d) => JSON.stringify([d.made_at, d.author, d.kind, d.undone_at])).values()];
   const line = (act) => {
     const [first] = act;
     const state = act.some((decision) => decision.state === "active") ? null : first.state;
@@ -54,7 +58,7 @@ export function actList(decisions, onUndo, withQuotes = false) {
       state && [" ", h("span.tag", t.states[state])],
       Object.entries(first.changes).map((one) => h("div", change(one))),
       first.reason && h("div", h("em", first.reason)),
-      h("small", `${first.author} · ${momentInWords(first.made_at)}`),
+      h("small", `${first.author} · ${formatTimestamp(first.made_at)}`),
     );
     const undo = () => onUndo(act.map((decision) => decision.id));
     return h("li", words, onUndo && state !== "undone" && h("button", { onclick: undo }, t.undo));
@@ -63,8 +67,8 @@ export function actList(decisions, onUndo, withQuotes = false) {
 }
 
 export function reviewOf(record, entry, decisions) {
-  if (api.copy) return { element: actList(decisions) };
-  const { name, failure, send } = signer(record);
+  if (api.copy) return { element: decisionList(decisions) };
+  const { name, failure, send } = decisionSender(record);
   const decide = (kind, about) =>
     send(
       (author) => api.decide({ kind, patient_id: record.patient, ...about, author }),
@@ -96,7 +100,7 @@ export function reviewOf(record, entry, decisions) {
       buttons,
       form,
       failure,
-      actList(decisions, undo),
+      decisionList(decisions, undo),
     ),
     rejectMention: ({ patient_id, source, note_id, begin, end }) =>
       decide("reject", { patient_id, source, note_id, begin, end }),

@@ -13,6 +13,6 @@ export function linkTo(route) {
 }
 
 /** Changes the URL alone. With `step`, the browser's Back button returns from it. */
-export function remember(route, step = false) {
+export function setRoute(route, step = false) {
   history[step ? "pushState" : "replaceState"]({ step }, "", linkTo(route));
 }

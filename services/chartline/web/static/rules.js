@@ -1,7 +1,7 @@
 // The rules that spoke on an event of a pasted note.
 
 import { h } from "./dom.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 // A rule with this weight sets its value outright.
 const LAST_WORD = 100;
@@ -21,5 +21,10 @@ export function rulesOn(event, note) {
   };
   // Most rules only count against a value that the event does not have, so those come last.
   const ordered = [...event.rules].sort((one, other) => other.weight - one.weight);
-  return h("section.rules", { "aria-label": t.rules.title, tabindex: 0 }, h("b", t.rules.title), h("ul", ordered.map(item)));
+  return h(
+    "section.rules",
+    { "aria-label": t.rules.title, tabindex: 0 },
+    h("b", t.rules.title),
+    h("ul", ordered.map(item)),
+  );
 }

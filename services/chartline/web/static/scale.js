@@ -1,18 +1,25 @@
 // The stretch of time that the chart shows, in days since 1970, and the ticks of its axis.
 
-import { bounds, dateOf, dayAt, dayOf, spell } from "./dates.js";
+import { bounds, dateOf, dayAt, dayOf, formatDay } from "./dates.js";
 
 const SHORTEST = 7;
 const YEAR = 365.25;
 const TICK_PIXELS = 74;
 
-/** When it began lies from `first` to `last`, either of which may be unknown. A course runs on to `end`. */
+function shapeOf(first, last) {
+  if (first === null) return "by";
+  if (last === null) return "after";
+  return first === last ? "day" : "range";
+}
+
+/** The days that an entry covers. It began between `first` and `last`, and a course runs on to `end`. */
 export function extentOf({ earliest, latest, end_date, ongoing, last_noted }) {
   const [first, last] = [earliest, latest].map((day) => (day ? dayOf(day) : null));
   const anchor = last ?? first ?? dayOf(last_noted);
-  const until = end_date ? bounds(end_date)[1] : ongoing ? dayOf(last_noted) : anchor;
-  const shape = first === null ? "by" : last === null ? "after" : first === last ? "day" : "range";
-  return { shape, first: first ?? anchor, last: anchor, end: Math.max(until, anchor) };
+  let until = anchor;
+  if (end_date) until = bounds(end_date)[1];
+  else if (ongoing) until = dayOf(last_noted);
+  return { shape: shapeOf(first, last), first: first ?? anchor, last: anchor, end: Math.max(until, anchor) };
 }
 
 function padded(days) {
@@ -25,7 +32,7 @@ export class Scale {
   from = null;
   to = null;
 
-  /** It opens on the time of the notes, so that an operation in childhood does not squeeze the rest. */
+  /** Sets the periods on offer. It opens on the time of the notes, so that old history does not squeeze them. */
   fit(extents, noteDays) {
     const days = extents.flatMap(({ first, end }) => [first, end]);
     const [start, last] = noteDays.length ? [noteDays[0], noteDays.at(-1)] : [days[0] ?? 0, days[0] ?? 0];
@@ -68,7 +75,7 @@ export class Scale {
     this.to = this.from + span;
   }
 
-  /** Each has a `day` and its `name`. */
+  /** The axis's ticks for this width in pixels, each with a `day` and its `name`. */
   ticks(width) {
     const wanted = (this.span * TICK_PIXELS) / width;
     const days = [1, 2, 7, 14].find((step) => step >= wanted);
@@ -76,7 +83,7 @@ export class Scale {
     if (days) {
       // Day 4 was a Monday.
       for (let day = Math.ceil((this.from - 4) / days) * days + 4; day < this.to; day += days) {
-        ticks.push({ day, name: spell(day, "dm") });
+        ticks.push({ day, name: formatDay(day, "dm") });
       }
       return ticks;
     }
@@ -85,7 +92,7 @@ export class Scale {
     const start = dateOf(this.from);
     let month = Math.ceil((start.getUTCFullYear() * 12 + start.getUTCMonth() + 1) / months) * months;
     for (let day; (day = dayAt(0, month)) < this.to; month += months) {
-      ticks.push({ day, name: spell(day, months < 12 ? "my" : "y") });
+      ticks.push({ day, name: formatDay(day, months < 12 ? "my" : "y") });
     }
     return ticks;
   }

@@ -1,6 +1,6 @@
-import { field, h, problem } from "./dom.js";
+import { field, h, errorMessage } from "./dom.js";
 import { savedToken } from "./settings.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** `cause` is the server's reason for refusing. */
 export function signInPage(cause, onSignIn) {
@@ -17,12 +17,12 @@ export function signInPage(cause, onSignIn) {
     { onsubmit },
     h("p.quiet", t.tokenHelp),
     field(t.token, input),
-    wasWrong && problem(new Error(t.wrongToken)),
+    wasWrong && errorMessage(new Error(t.wrongToken)),
     h("button.primary", { type: "submit" }, t.signIn),
   );
   const takesTokens = cause.includes("Bearer");
   return {
     title: t.signIn,
-    element: h("div.narrow.card", h("h1", t.signIn), takesTokens ? form : problem(new Error(cause))),
+    element: h("div.narrow.card", h("h1", t.signIn), takesTokens ? form : errorMessage(new Error(cause))),
   };
 }

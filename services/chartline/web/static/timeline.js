@@ -1,9 +1,9 @@
 // The timeline's card: its filters, and the chart or the list.
 
 import { chartView } from "./chart.js";
-import { MINOR, concernsPatient, flagsOf, nameOf, tags, valueOf, whenOf, wordsOf } from "./describe.js";
-import { announce, debounced, fill, h, switcher, withArrows } from "./dom.js";
-import { folded, t } from "./words.js";
+import { MINOR, concernsPatient, flagsOf, nameOf, tags, valueOf, whenOf, searchText } from "./describe.js";
+import { announce, debounced, fill, h, switcher, withArrowKeys } from "./dom.js";
+import { folded, t } from "./i18n.js";
 
 const ROWS_AT_ONCE = 200;
 
@@ -29,14 +29,14 @@ function listView(record) {
       h("td.quiet", entry.note_count),
     );
   };
-  function draw(entries, isSought) {
+  function draw(entries, isFiltered) {
     const kept = entries.filter(
-      (e) => withMinor || isSought || e.salience >= MINOR || e.review || e.id === record.chosen,
+      (e) => withMinor || isFiltered || e.salience >= MINOR || e.review || e.id === record.chosen,
     );
     const button = (name, change, focusAt) => {
       const onclick = () => {
         change();
-        draw(entries, isSought);
+        draw(entries, isFiltered);
         element.querySelectorAll(".line")[focusAt].focus();
       };
       return h("button.plain.more", { onclick }, name);
@@ -44,7 +44,7 @@ function listView(record) {
     const columns = [t.date, t.entry, t.value, t.category, t.notes].map((name) => h("th", { scope: "col" }, name));
     fill(
       element,
-      withArrows(h("table", h("thead", h("tr", columns)), h("tbody", kept.slice(0, count).map(row))), ".line"),
+      withArrowKeys(h("table", h("thead", h("tr", columns)), h("tbody", kept.slice(0, count).map(row))), ".line"),
       kept.length > count && button(t.more(kept.length - count), () => (count += ROWS_AT_ONCE), count),
       kept.length < entries.length && button(t.showMinor(entries.length - kept.length), () => (withMinor = true), 0),
     );
@@ -58,10 +58,10 @@ export function timelineCard(record) {
   let view = views.chart;
 
   function draw() {
-    const words = folded(sought.value).split(/\s+/).filter(Boolean);
-    const fits = (entry) => words.every((word) => wordsOf(entry).includes(word));
+    const words = folded(filterInput.value).split(/\s+/).filter(Boolean);
+    const fits = (entry) => words.every((word) => searchText(entry).includes(word));
     const wanted = (entry) =>
-      entry.id === record.chosen || ((everything.checked || concernsPatient(entry)) && fits(entry));
+      entry.id === record.chosen || ((showAll.checked || concernsPatient(entry)) && fits(entry));
     const entries = record.overview.entries.filter(wanted);
     fill(controls, view.controls);
     fill(body, entries.length ? view.element : h("p.empty", words.length ? t.noMatch : t.noEntries));
@@ -70,13 +70,13 @@ export function timelineCard(record) {
   }
 
   const filter = () => announce(t.entryCount(draw()));
-  const sought = h("input", {
+  const filterInput = h("input", {
     type: "search",
     "aria-label": t.filter,
     placeholder: t.filter,
     oninput: debounced(filter, 120),
   });
-  const everything = h("input", { type: "checkbox", onchange: filter });
+  const showAll = h("input", { type: "checkbox", onchange: filter });
   const tools = h(
     "div.tools",
     h("h2", t.timeline),
@@ -92,8 +92,8 @@ export function timelineCard(record) {
         draw();
       },
     ),
-    sought,
-    h("label.check", { title: t.everythingHelp }, everything, t.everything),
+    filterInput,
+    h("label.check", { title: t.everythingHelp }, showAll, t.everything),
     h("span.spring"),
     controls,
   );

@@ -3,12 +3,12 @@
 import { annotatedNote } from "./annotated.js";
 import { api } from "./api.js";
 import { noteTitle } from "./describe.js";
-import { fill, h, problem } from "./dom.js";
-import { remember } from "./route.js";
-import { t } from "./words.js";
+import { fill, h, errorMessage } from "./dom.js";
+import { setRoute } from "./route.js";
+import { t } from "./i18n.js";
 
 /** Opens at once. `onClose` is called if the user closes it, and not if `close()` does. */
-export function noteWindow(place, { span, frameSide, onClose, record }) {
+export function noteDialog(place, { span, frameSide, onClose, record }) {
   const title = h("h2", { id: "note-title" }, t.note);
   const [origin, body] = [h("p.quiet"), h("div.note-body", h("p.waiting", t.loading))];
   const close = () => {
@@ -36,7 +36,7 @@ export function noteWindow(place, { span, frameSide, onClose, record }) {
   const show = (note) => {
     const onEntry = (id) => {
       close();
-      remember({ patient: record.patient });
+      setRoute({ patient: record.patient });
       record.choose(id);
     };
     const isKnown = ({ entry_id }) => record.overview.entries.some((entry) => entry.id === entry_id);
@@ -56,6 +56,6 @@ export function noteWindow(place, { span, frameSide, onClose, record }) {
     fill(body, view.element);
     view.reveal();
   };
-  api.note(place).then(show, (error) => fill(body, problem(error.status === 404 ? new Error(t.noteGone) : error)));
+  api.note(place).then(show, (error) => fill(body, errorMessage(error.status === 404 ? new Error(t.noteGone) : error)));
   return { close };
 }

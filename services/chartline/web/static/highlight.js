@@ -4,7 +4,7 @@
  * `layers` are lists of spans, the outermost first, each span with `begin`, `end` and `wrap(children)`.
  * A span is split only where it crosses one of an outer layer. `offset` is where `text` begins in its note.
  */
-export function marked(text, layers, offset = 0) {
+export function highlighted(text, layers, offset = 0) {
   const characters = Array.from(text);
   const sorted = layers.map((spans) => spans.toSorted((a, b) => a.begin - b.begin || b.end - a.end));
 

@@ -1,21 +1,21 @@
 // The viewer's language. `t` is a live binding: it changes for every module at once.
 
 import { savedLanguage } from "./settings.js";
-import { en } from "./words-en.js";
-import { fr } from "./words-fr.js";
+import { en } from "./i18n-en.js";
+import { fr } from "./i18n-fr.js";
 
 const WORDS = { en, fr };
 
 export let language, t;
 
-function speak(tag) {
+function setLanguage(tag) {
   [language, t] = [tag, WORDS[tag]];
   document.documentElement.lang = tag;
 }
 
 export function chooseLanguage(tag) {
   savedLanguage.set(tag);
-  speak(tag);
+  setLanguage(tag);
 }
 
 /** For comparing words whatever their case and accents. */
@@ -24,4 +24,4 @@ export function folded(text) {
 }
 
 const wanted = [savedLanguage.get(), ...navigator.languages].map((tag) => tag.slice(0, 2));
-speak(wanted.find((tag) => tag in WORDS) ?? "en");
+setLanguage(wanted.find((tag) => tag in WORDS) ?? "en");

@@ -1,10 +1,10 @@
 // The panel while no entry is chosen: the patient's notes, and the decisions made on them.
 
 import { api } from "./api.js";
-import { inWords } from "./dates.js";
-import { fill, h, latestOnly, problem, switcher, withArrows } from "./dom.js";
-import { actList, signer } from "./review.js";
-import { t } from "./words.js";
+import { formatDate } from "./dates.js";
+import { fill, h, latestOnly, errorMessage, switcher, withArrowKeys } from "./dom.js";
+import { decisionList, decisionSender } from "./review.js";
+import { t } from "./i18n.js";
 
 const NOTES_AT_ONCE = 100;
 
@@ -14,7 +14,7 @@ function noteList(record, into, count = NOTES_AT_ONCE) {
     const flags = [note.skipped && t.skipped, note.confidentiality === "restricted" && t.restricted].filter(Boolean);
     const name = h(
       "span.name",
-      inWords(note.day),
+      formatDate(note.day),
       flags.map((flag) => [" ", h("span.tag.conflict", flag)]),
     );
     const kind = h("span.when", note.note_type ?? note.note_id);
@@ -27,26 +27,29 @@ function noteList(record, into, count = NOTES_AT_ONCE) {
   return fill(
     into,
     h("p.quiet.hint", t.chooseHint),
-    withArrows(h("ul", { "aria-label": t.notes }, notes.slice(0, count).map(line)), ".line"),
+    withArrowKeys(h("ul", { "aria-label": t.notes }, notes.slice(0, count).map(line)), ".line"),
     notes.length > count && h("button.plain.more", { onclick }, t.more(notes.length - count)),
   );
 }
 
 /** Returns a function that draws it. */
-export function recordPanel(record) {
+export function notesPanel(record) {
   const latest = latestOnly();
   let shown = "notes";
 
-  function decisionList(into) {
-    const { name, failure, send } = signer(record);
+  function drawDecisions(into) {
+    const { name, failure, send } = decisionSender(record);
     const undo = async (ids) => {
       await send((author) => api.undo(ids, author), t.states.undone);
       if (!failure.firstChild && into.isConnected) await load();
       into.focus();
     };
     const show = (all) =>
-      fill(into, all.length ? h("div.stack", name, failure, actList(all, undo, true)) : h("p.empty", t.noDecisions));
-    const load = () => latest(api.decisions(record.patient), show, (error) => fill(into, problem(error)));
+      fill(
+        into,
+        all.length ? h("div.stack", name, failure, decisionList(all, undo, true)) : h("p.empty", t.noDecisions),
+      );
+    const load = () => latest(api.decisions(record.patient), show, (error) => fill(into, errorMessage(error)));
     load();
   }
 
@@ -56,7 +59,7 @@ export function recordPanel(record) {
       const into = fill(body, h("div", { tabindex: -1 })).firstChild;
       shown = name;
       if (name === "notes") noteList(record, into);
-      else decisionList(into);
+      else drawDecisions(into);
     };
     show(shown);
     const choices = [

@@ -3,13 +3,13 @@
 import { annotatedNote } from "./annotated.js";
 import { api } from "./api.js";
 import { today } from "./dates.js";
-import { announce, choice, field, fill, h, latestOnly, problem } from "./dom.js";
-import { t } from "./words.js";
+import { announce, select, field, fill, h, latestOnly, errorMessage } from "./dom.js";
+import { t } from "./i18n.js";
 
-// It outlasts a change of language, and is stored nowhere.
+// The draft survives a change of language, but is never stored.
 const draft = { text: "", created_at: today(), language: "" };
 
-export function pastePage() {
+export function tryNotePage() {
   const result = h("div");
   const latest = latestOnly();
   const bound = (name, control) => {
@@ -22,7 +22,7 @@ export function pastePage() {
   const day = bound("created_at", h("input", { type: "date", required: true }));
   const language = bound(
     "language",
-    choice([
+    select([
       ["", t.detect],
       ["en", "English"],
       ["fr", "Français"],
@@ -40,7 +40,7 @@ export function pastePage() {
       announce(t.labelled(t.findings.events, found.events.length));
     };
     fill(result, h("p.waiting", t.reading));
-    latest(api.annotate(note), show, (error) => fill(result, problem(error)));
+    latest(api.annotate(note), show, (error) => fill(result, errorMessage(error)));
   };
   const example = () => {
     text.value = draft.text = t.exampleNote;

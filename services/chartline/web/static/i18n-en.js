@@ -118,7 +118,7 @@ export const en = {
   zoomOut: "Zoom out",
   periods: { year: "1 year", notes: "Follow-up", all: "All" },
   chartHelp: "Chart. Arrows move between entries, Enter opens one, plus and minus zoom.",
-  steeringHelp: "Drag to pan · Ctrl + wheel to zoom",
+  panZoomHelp: "Drag to pan · Ctrl + wheel to zoom",
   legend: { title: "Legend", day: "day", range: "within a range", by: "by then", course: "course" },
 
   // An entry

@@ -1,10 +1,10 @@
-// The keyboard, the wheel and the pointer on the chart.
+// Pans and zooms the chart by keyboard, wheel and pointer, and shows its tooltips.
 
 const DRAG_PIXELS = 4;
 
-export function steer(plot, chart) {
+export function enablePanZoom(plot, chart) {
   let waiting = false;
-  const placeSoon = () => {
+  const schedulePlace = () => {
     chart.tip.hidden = true;
     if (waiting) return;
     waiting = true;
@@ -13,13 +13,13 @@ export function steer(plot, chart) {
       chart.place();
     });
   };
-  byKeyboard(plot, chart);
-  byWheel(plot, chart, placeSoon);
-  byDragging(plot, chart, placeSoon);
-  withTip(plot, chart.tip);
+  handleKeys(plot, chart);
+  handleWheel(plot, chart, schedulePlace);
+  handleDrag(plot, chart, schedulePlace);
+  showTooltips(plot, chart.tip);
 }
 
-function byKeyboard(plot, { scale, place, rows }) {
+function handleKeys(plot, { scale, place, rows }) {
   const focus = (mark) => {
     if (!mark) return;
     scale.include(mark.extent);
@@ -64,7 +64,7 @@ function byKeyboard(plot, { scale, place, rows }) {
 }
 
 // The plain wheel is left to scroll the page. A pinch arrives as the wheel with Ctrl.
-function byWheel(plot, { axis, scale }, placeSoon) {
+function handleWheel(plot, { axis, scale }, schedulePlace) {
   const onWheel = (event) => {
     const { left, width } = axis.getBoundingClientRect();
     if (event.ctrlKey || event.metaKey) {
@@ -75,12 +75,12 @@ function byWheel(plot, { axis, scale }, placeSoon) {
     } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) scale.pan(event.deltaX / width);
     else return;
     event.preventDefault();
-    placeSoon();
+    schedulePlace();
   };
   plot.addEventListener("wheel", onWheel, { passive: false });
 }
 
-function byDragging(plot, { axis, scale }, placeSoon) {
+function handleDrag(plot, { axis, scale }, schedulePlace) {
   let last = null;
   plot.addEventListener("pointerdown", (event) => {
     last = event.button === 0 && event.target.closest(".track") ? event.clientX : null;
@@ -92,12 +92,12 @@ function byDragging(plot, { axis, scale }, placeSoon) {
     plot.setPointerCapture(event.pointerId);
     scale.pan((last - event.clientX) / axis.clientWidth);
     last = event.clientX;
-    placeSoon();
+    schedulePlace();
   });
   for (const name of ["pointerup", "pointercancel"]) plot.addEventListener(name, () => (last = null));
 }
 
-function withTip(plot, tip) {
+function showTooltips(plot, tip) {
   const show = ({ target }) => {
     const mark = target.closest(".mark");
     tip.hidden = !mark;

@@ -3,8 +3,10 @@ const number = (value) => value.toLocaleString(locale);
 const count = (value, one, many = `${one}s`) => `${number(value)} ${value < 2 ? one : many}`;
 const categories = { problem: "Problème", treatment: "Traitement", test: "Examen", occurrence: "Événement" };
 // A day or a week takes an article, and a month or a year does not.
-const dated = (ofDay, ofWeek, ofPeriod) => (date) =>
-  `${/^\d\d? /.test(date) ? ofDay : date.startsWith("semaine") ? ofWeek : ofPeriod} ${date}`;
+const dated = (ofDay, ofWeek, ofPeriod) => (date) => {
+  if (/^\d\d? /.test(date)) return `${ofDay} ${date}`;
+  return `${date.startsWith("semaine") ? ofWeek : ofPeriod} ${date}`;
+};
 const on = dated("le", "la", "en");
 
 export const fr = {
@@ -124,7 +126,7 @@ export const fr = {
   periods: { year: "1 an", notes: "Suivi", all: "Tout" },
   chartHelp:
     "Frise. Les flèches passent d’une entrée à l’autre, la touche Entrée l’ouvre, plus et moins règlent le zoom.",
-  steeringHelp: "Glisser pour défiler · Ctrl + molette pour zoomer",
+  panZoomHelp: "Glisser pour défiler · Ctrl + molette pour zoomer",
   legend: { title: "Légende", day: "jour", range: "dans l’intervalle", by: "au plus tard", course: "durée" },
 
   // An entry
