@@ -9,8 +9,8 @@ from sqlalchemy import Connection, inspect, text
 from chartline.store.database import Database
 from chartline.store.errors import StoreError
 
-# The newest migration. It is named here so that opening a database need not load Alembic.
-HEAD = "0002"
+# The newest migration's number, from its file's name, so that opening a database need not load Alembic.
+HEAD = max(path.name[:4] for path in Path(__file__).with_name("migrations").glob("versions/[0-9]*.py"))
 # A hospital's own Alembic history may share the database.
 VERSION_TABLE = "chartline_version"
 _VERSION_QUERY = text(f"SELECT version_num FROM {VERSION_TABLE}")
