@@ -67,7 +67,9 @@ def _is_stale(document: Document, stage: Stage, bundle: str) -> bool:
 
 
 def _run_first(count: int, notes: Sequence[Note], resources: Resources) -> list[Document]:
+    if not notes:
+        return []
     documents = [Document(note) for note in notes]
-    for stage in ANNOTATION_STAGES[: count if notes else 0]:
+    for stage in ANNOTATION_STAGES[:count]:
         documents = run_stage(stage.name, documents, resources)
     return documents

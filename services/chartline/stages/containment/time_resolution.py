@@ -1,4 +1,4 @@
-"""Settles the times whose value depends on their events: "in August" is past or future; "POD 3" counts from surgery."""
+"""Resolves times whose value depends on their events: "in August" is past or future; "POD 3" counts from surgery."""
 
 from collections import defaultdict
 from collections.abc import Sequence
