@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from chartline.app.intake import Ledger, annotate_each, ingest_batches, store_merge
+from chartline.app.intake import Ledger, annotate_each, finish_ingest, ingest_batches
 from chartline.app.settings import DEFAULT_DB, DateOrder, load_resources, period, read_options
-from chartline.formats.items import Fault, Item, ReadOptions, guarded
+from chartline.formats.items import Fault, Item, ReadOptions, guarded, read_together
 from chartline.formats.mappings import read_mapping
 from chartline.formats.reading import read_notes
 from chartline.records.annotated import annotations_to_json
@@ -118,15 +118,16 @@ class Chartline:
             if on_error:
                 on_error(InputError(cause))
 
-        ledger = Ledger(on_fault, _log_passing, partial(store_merge, store))
+        ledger = Ledger(on_fault, _log_passing, keeps_changes=True)
         read = batches(ledger.notes(_items(notes, reading)))
         counts = ingest_batches(read, store, resources, ledger, overlap=self._overlap)
+        finish_ingest(store, resources, ledger)
         if ledger.faults and not on_error:
             raise InputError(f"{first_fault} ({ledger.faults} failed in all, and every good note is stored)")
         return {
             "stored": counts.stored,
             "already_stored": counts.already_stored,
-            "merges": ledger.merges,
+            "merges": len(ledger.changes),
             "passed_over": ledger.passed_over,
             "failed": ledger.faults,
         }
@@ -175,6 +176,10 @@ class Chartline:
 
 
 def _items(notes: Notes, reading: ReadOptions) -> Iterator[Item]:
+    return read_together(lambda shared, _: _read_each(notes, shared), reading)
+
+
+def _read_each(notes: Notes, reading: ReadOptions) -> Iterator[Item]:
     # A data frame would give its columns' names, which would be taken for paths.
     if hasattr(notes, "columns"):
         raise TypeError(_NOT_NOTES)

@@ -11,6 +11,7 @@ import pytest
 from hl7.client import MLLPClient
 
 from chartline.records.note import Note
+from chartline.records.patient_change import PatientChange
 from chartline.streaming.codec import decode
 from tests.cli.running import BIOPSY, PNEUMONIA, dates_of, run, timeline
 from tests.formats.samples import FIELDS, core, framed, mdm, message, segment
@@ -109,9 +110,9 @@ def test_with_brokers_an_acknowledged_note_is_in_kafka(kafka_server):
     with closing(Stream(kafka_server.address)) as stream:
         settings = ("--brokers", kafka_server.address, "--topic-prefix", stream.names.prefix)
         with listening(*settings) as (process, address), MLLPClient(*address) as client:
-            code, _, cause = verdict(client.send_message(message("ADT^A40", segment("MRG", f1="old"))))
-            assert (code, "give --db" in cause) == ("AE", True)
+            assert verdict(client.send_message(message("ADT^A40", segment("MRG", f1="old")))) == ["AA", "1"]
             assert verdict(client.send_message(mdm(charset="8859/1").encode("latin-1"))) == ["AA", "1"]
             process.kill()
-        (sent,) = stream.messages(stream.names.notes)
+        merge, sent = stream.messages(stream.names.notes)
+    assert decode(PatientChange, merge).former.value == "old"
     assert (sent.key, core(decode(Note, sent))) == (b"007", FIELDS)

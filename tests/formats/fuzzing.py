@@ -63,7 +63,7 @@ def check(content, options):
     for item in items:
         assert not isinstance(item, Fault) or (0 < len(item.cause) < 300 and "Dupr" not in item.cause), item
         if isinstance(item, Note):
-            assert item.day and item.precedence and item.text.encode() is not None
+            assert item.day and item.text.encode() is not None
     for frame in Deframer().feed(b"\x0b" + content + b"\x1c\r") if b"MSH" in content[:9] else ():
         verdict = receive(frame.content, ReadOptions(), lambda *_: None)
         assert "could not be processed" not in verdict.cause, verdict

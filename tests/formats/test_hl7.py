@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from chartline.formats.reading import Alias, Fault, PassedOver
+from chartline.formats.reading import Fault, PassedOver
 from tests.formats.samples import (
     FIELDS,
     SCAN,
@@ -24,10 +24,6 @@ from tests.formats.samples import (
 
 def oru(*segments, **request):
     return message("ORU^R01", segment("OBR", **{"f3": "n1", "f7": "20240615"} | request), *segments)
-
-
-def winner(*messages):
-    return max(map(only, messages), key=lambda note: note.precedence)
 
 
 @pytest.mark.parametrize(
@@ -87,18 +83,12 @@ def test_frames_in_a_file():
 
 
 def test_the_date_is_the_clinical_one():
+    assert (
+        only(mdm(txa={"f4": "202406160230+0000"}, sent="202406160900-0500")).created_at == "2024-06-15T21:30:00-05:00"
+    )
     assert only(mdm(txa={"f4": "202406152330-0500", "f6": "20240616"})).created_at == "2024-06-15T23:30:00-05:00"
     assert only(mdm(txa={"f4": "", "f6": "20240616"})).created_at == "2024-06-16"
     assert only(oru(obx("x"), f22="20240618")).created_at == "2024-06-15"
-
-
-def test_revisions_win_whatever_their_order_and_however_late_a_resend_is():
-    resent = mdm("T02", "first", sent="20240701")
-    edits = [mdm("T08", "second", sent="20240621"), mdm("T08", "third", sent="20240622")]
-    assert {winner(*order).text for order in permutations([resent, *edits])} == {"third"}
-    assert winner(mdm("T11", ""), resent, *edits).status == "retracted"
-    assert winner(mdm("T02", "new", sent="20240621"), mdm("T02", "old")).text == "new"
-    assert winner(oru(obx("final"), f25="F"), oru(obx("draft"), f25="P", f22="20240701")).text == "final"
 
 
 @pytest.mark.parametrize(
@@ -109,7 +99,6 @@ def test_revisions_win_whatever_their_order_and_however_late_a_resend_is():
         mdm("T03", "", txa={"f19": "CA"}),
         mdm("T09", "", txa={"f12": "n2", "f13": "n1"}),
         oru(f25="X"),
-        oru(obx("x", f11="W")),
     ],
 )
 def test_retractions(content):
@@ -136,7 +125,10 @@ def test_an_addendum_never_overwrites_its_parent():
 
 def test_confidentiality():
     assert [only(mdm(txa={"f18": code})).confidentiality == "restricted" for code in "VRU"] == [True, True, False]
-    assert winner(mdm(), mdm("T03", "", txa={"f18": "R"})).confidentiality == "restricted"
+    assert (
+        only(message("ORU^R01", segment("ORC", f28="V"), segment("OBR", f7="20240615"), obx("x"))).confidentiality
+        == "restricted"
+    )
 
 
 def test_the_patient_identifier_among_several():
@@ -146,12 +138,38 @@ def test_the_patient_identifier_among_several():
     assert "no identifier of the authority or type EAST" in cause(content, patient_id_type="EAST")
 
 
-def test_a_merge_is_an_alias():
+def test_each_group_of_a_merge_is_a_change():
     merge = message(
         "ADT^A40", segment("MRG", f1="9^^^SSA^SS~old^^^H^MR"), segment("PID", f3="b"), segment("MRG", f1="a")
     )
-    assert read(merge) == [Alias("old", "007", "EHR"), Alias("a", "b", "EHR")]
+    assert [(each.former.value, each.patient.value) for each in read(merge)] == [("old", "007"), ("a", "b")]
     assert "no MRG" in cause(message("ADT^A40"))
+    assert "two PID" in cause(message("ADT^A37"))
+    assert "no account" in cause(message("ADT^A44", segment("MRG", f1="a")))
+
+
+def test_labels_that_differ_head_their_lines():
+    history = [obx(text, f3="FH^Family history") for text in ("Colon cancer", "Gout")]
+    assert only(oru(*history)).text == "Colon cancer\nGout"
+    assert only(oru(obx("No", "ST", f3="S^Smoking"))).text == "Smoking: No"
+    assert only(oru(obx("Gout", f3="FH^Family history", f11="C"))).text == "Family history: Gout"
+    others = [obx("Impression: clear", f3="I^Impression"), obx("", f3="A^Allergies"), obx("Signed", f3="R^Chest CT")]
+    note = only(oru(*history, *others, f4="CT^Chest CT"))
+    assert note.text == "Family history:\nColon cancer\nGout\n\nImpression: clear\n\n\nSigned"
+    assert [note.text[part.begin : part.end] for part in note.feed.parts][1:] == ["Impression: clear", "", "Signed"]
+
+
+def fragment(pointer, *segments):
+    return "\r".join([segment("MSH", f2="^~\\&", f3="EHR", f9="ORU^R01", f14=pointer), *segments, ""])
+
+
+def test_fragments_are_joined_in_any_order_and_none_passes_for_the_whole():
+    pieces = [oru("OBX|1|TX|||No fe", "ADD", "DSC|a"), fragment("a", "ADD|ver.", "DSC|b"), fragment("b", obx("Gout."))]
+    assert {only("".join(order)).text for order in permutations(pieces)} == {"No fever.\nGout."}
+    assert "next fragment has not come" in cause("".join(pieces[:2]))
+    assert "continues another" in cause(pieces[2])
+    again = [oru(obx("Acne."), "DSC|b", f3="n2"), fragment("b", obx("Asthma."))]
+    assert [note.text for note in read("".join(pieces + again))] == ["No fever.\nGout.", "Acne.\nAsthma."]
 
 
 def test_each_order_of_each_patient_is_a_note():
@@ -194,7 +212,7 @@ def test_documents_that_cannot_be_read_are_reported():
 def test_a_notice_that_restricts_a_note_needs_neither_text_nor_date():
     notice = only(mdm("T03", "", txa={"f4": "", "f18": "R"}))
     assert notice.confidentiality == "restricted"
-    assert notice.precedence > only(mdm()).precedence
+    assert notice.feed.effect == "notice"
 
 
 def test_a_separator_left_unescaped_does_not_cut_the_text_short():

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from chartline.files import limits
 from chartline.formats.hl7v2 import mllp
-from chartline.formats.hl7v2.acknowledgement import Verdict, receive
+from chartline.formats.hl7v2.acknowledgement import Verdict, acknowledgements, header_of, receive
 from chartline.formats.hl7v2.mllp import Deframer, Listener
-from chartline.formats.items import ReadOptions
+from chartline.formats.items import Pending, ReadOptions
 from chartline.records.errors import OutageError
-from tests.formats.samples import framed, mdm
+from tests.formats.samples import framed, mdm, obx, segment
 
 FIRST, SECOND = mdm().encode(), mdm(control="2").encode()
 
@@ -45,6 +45,35 @@ def test_what_could_not_be_kept_is_never_accepted(error, code):
     verdict = receive(FIRST, ReadOptions(), keep)
     assert verdict.code == code
     assert "Dupr" not in verdict.cause
+
+
+@pytest.mark.parametrize(
+    ("asked", "accepted", "at_fault", "in_an_outage"),
+    [
+        ("|", "AA", "AE", "AR"),
+        ("AL|AL", "CA AA", "CE", "CE"),
+        ("AL|NE", "CA", "CE", "CE"),
+        ("AL|", "CA", "CE", "CE"),
+        ("NE|AL", "AA", "AE", "AR"),
+        ("SU|ER", "CA", "AE", "AR"),
+        ("ER|SU", "AA", "CE", "CE"),
+        ("NE|NE", "", "", ""),
+    ],
+)
+def test_the_answers_are_those_that_are_asked_for(asked, accepted, at_fault, in_an_outage):
+    header = header_of(FIRST.replace(b"|2.5||||", f"|2.5|||{asked}".encode()))
+    answers = [acknowledgements(header, Verdict(code)) for code in ("AA", "AE", "AR")]
+    codes = [" ".join(answer.split(b"\rMSA|")[1][:2].decode() for answer in each) for each in answers]
+    assert codes == [accepted, at_fault, in_an_outage]
+    assert all(acknowledgements(header_of(answer), Verdict("AA")) == [] for answer in answers[0])
+
+
+def test_a_last_fragment_may_be_sent_again_and_is_refused_without_its_start():
+    last = "\r".join([segment("MSH", f2="^~\\&", f3="EHR", f9="MDM^T02", f14="a"), obx("Gout.")]).encode()
+    options, kept = ReadOptions(pending=Pending()), []
+    frames = (last, (mdm("T02", "Acne.") + "DSC|a").encode(), last, last)
+    codes = [receive(frame, options, lambda notes, _: kept.extend(notes)).code for frame in frames]
+    assert (codes, [note.text for note in kept]) == (["AE", "AA", "AA", "AA"], ["Acne.\nGout."] * 2)
 
 
 def test_the_answer_waits_for_the_verdict_even_through_a_stop():

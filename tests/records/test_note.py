@@ -44,16 +44,9 @@ def test_a_bad_field_is_named_and_not_quoted(field, value):
     assert "SECRET" not in str(raised.value)
 
 
-def test_revisions_are_ranked_as_the_contract_says():
-    ascending = [
-        note("", version=1, updated_at="2030-01-01"),
-        note("", version=2, status="retracted"),
-        note("", version=2, updated_at="2024-01-01T12:00:00+05:00"),
-        note("", version=2, updated_at="2024-01-01T08:00:00Z"),
-        note("", version=2, updated_at="2024-01-01T08:00:00Z", status="retracted"),
-    ]
-    descending = ascending[::-1]
-    assert sorted(descending, key=lambda revision: revision.precedence) == ascending
+def test_blanks_round_an_id_are_no_part_of_it():
+    read = note("x", patient_id=" p 1\u00a0", note_id="n\t", moved_from="p 1 ")
+    assert (read.patient_id, read.note_id, read.moved_from) == ("p 1", "n", None)
 
 
 def test_a_note_does_not_print_its_text():

@@ -14,12 +14,12 @@ from chartline.records.document import Document, Vectors
 from chartline.records.errors import InputError, OutageError
 from chartline.records.frame import Frame, FrameMention
 from chartline.records.mentions import Event, Person, Relation, Section, Span, Time
-from chartline.records.note import note_from_mapping
+from chartline.records.note import BARE_RETRACTION, note_from_mapping
 from chartline.streaming import schemas
-from chartline.streaming.codec import decode, decode_note, encode
+from chartline.streaming.codec import decode, decode_feed, encode, to_plain
 from chartline.streaming.messages import RECEIVED_HEADER, SCHEMA_HEADER
-from chartline.streaming.plain import to_plain
 from chartline.streaming.registry import Registry
+from tests.formats.samples import FIELDS, core, every_form, mdm, message, segment
 from tests.streaming.support import MARKER, incoming, note
 
 NOTE = replace(note_from_mapping(note("007", version=2**62, metadata={"ward": "é"})), received_at=5)
@@ -44,6 +44,11 @@ DOCUMENT = Document(
     vectors=Vectors(2, b"\x00\xff", b"\x80\x01"),
 )
 ENCODED_NOTE = encode("topic", "p1", NOTE).value
+
+
+def decode_note(*arguments):
+    (read,) = decode_feed(*arguments)
+    return read
 
 
 def body(schema, record) -> bytes:
@@ -88,6 +93,36 @@ def test_json_keeps_ids_and_offsets():
     assert (read.patient_id, read.note_id, read.text) == ("007", "12", "a\ufffd\ufffd\nb")
 
 
+@pytest.mark.parametrize("form", every_form())
+def test_a_note_that_ingest_takes_is_taken(form):
+    assert core(decode_note(incoming(every_form()[form]))) == FIELDS
+
+
+def test_dates_and_keys_are_spelled_as_for_ingest():
+    row = {"MRN": "7", "note_id": "n", "Note Date": "03/04/2024", "Texte": "Fièvre"}
+    message = incoming(json.dumps(row, ensure_ascii=False).encode("cp1252"))
+    read = decode_note(message, None, True)
+    assert (read.patient_id, read.created_at, read.text) == ("7", "2024-04-03", "Fièvre")
+    with pytest.raises(InputError, match="--date-order"):
+        decode_feed(message)
+    assert (
+        decode_note(incoming(encode("t", "k", replace(NOTE, created_at="15/06/2024", received_at=None)).value)).day
+        == NOTE.day
+    )
+
+
+def test_what_readers_say_of_a_message_survives_the_stream():
+    merge = message("ADT^A40", segment("MRG", f1="old"))
+    for sent in decode_feed(incoming((mdm(txa={"f19": "AV"}) + mdm("T11") + merge).encode())):
+        assert decode_note(incoming(encode("t", "k", sent).value)) == sent
+
+
+def test_an_avro_retraction_with_the_default_version_is_bare():
+    sent = replace(NOTE, status="retracted", version=1)
+    stamped, unstamped = (encode("t", "k", each).value for each in (sent, replace(sent, received_at=None)))
+    assert [decode_note(incoming(value)).version for value in (stamped, unstamped)] == [1, BARE_RETRACTION]
+
+
 def test_the_stamp_is_set_once():
     value = json.dumps(note("n1")).encode()
     first, again, next_one = (decode_note(incoming(value, offset=offset)).received_at for offset in (999, 999, 1000))
@@ -102,8 +137,8 @@ def test_the_stamp_is_set_once():
         (None, "empty"),
         (b"\xff\xfe\xfd" + MARKER.encode(), "not valid Avro or JSON"),
         (b"[" * 100_000, "not valid Avro or JSON"),
-        (json.dumps([note("n1")]).encode(), "not one note"),
-        (json.dumps(note("n1", created_at=MARKER)).encode(), "'created_at' is not an ISO date"),
+        (json.dumps([note("n1"), MARKER]).encode(), "must be a JSON object"),
+        (json.dumps(note("n1", created_at=MARKER)).encode(), "'created_at' is not a whole and real date"),
         (b"\xc3\x01abcdefgh" + MARKER.encode(), "unknown schema"),
         (b"\x00\x00\x00\x00\x07" + MARKER.encode(), "CHARTLINE_SCHEMA_REGISTRY"),
         (ENCODED_NOTE[:-9], "not valid Avro"),
@@ -120,7 +155,7 @@ def test_a_bad_message_is_named_and_not_quoted(value, cause):
 @given(st.integers(0, len(ENCODED_NOTE) - 1), st.binary(min_size=1, max_size=12))
 def test_a_damaged_message_is_a_note_or_an_input_error(at, damage):
     try:
-        assert decode_note(incoming(ENCODED_NOTE[:at] + damage + ENCODED_NOTE[at + len(damage) :])).patient_id
+        assert decode_feed(incoming(ENCODED_NOTE[:at] + damage + ENCODED_NOTE[at + len(damage) :]))
     except InputError as error:
         assert MARKER not in str(error)
 

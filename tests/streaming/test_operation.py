@@ -16,7 +16,7 @@ from chartline.records.document import Document
 from chartline.records.errors import InputError, OutageError
 from chartline.records.mentions import Event, Span
 from chartline.records.note import note_from_mapping
-from chartline.streaming.codec import decode_note, encode
+from chartline.streaming.codec import decode_feed, encode
 from chartline.streaming.metrics import Metrics
 from chartline.streaming.publisher import NotePublisher
 from chartline.streaming.sender import Sender
@@ -54,7 +54,7 @@ def test_publish_reports_what_it_cannot_send_and_sends_the_rest(stream, tmp_path
     assert result.exit_code == 1
     assert re.search(r"line 2.*note large is too large.*max\.message\.bytes.*Published 2 notes", result.stderr, re.S)
     messages = stream.messages(stream.names.notes)
-    first, second = map(decode_note, messages)
+    (first,), (second,) = map(decode_feed, messages)
     assert (first.note_id, second.note_id, messages[0].key) == ("a", "b", b"p1")
     assert first.received_at < second.received_at
 

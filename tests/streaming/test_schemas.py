@@ -14,11 +14,11 @@ from avro.compatibility import ReaderWriterCompatibilityChecker, SchemaCompatibi
 
 from chartline.records.document import Document
 from chartline.records.note import note_from_mapping
+from chartline.records.patient_change import PatientChange
 from chartline.stages.pipeline import run_stage
 from chartline.streaming import schemas
-from chartline.streaming.codec import encode
+from chartline.streaming.codec import encode, from_plain
 from chartline.streaming.dead_letters import DeadLetter
-from chartline.streaming.plain import to_plain
 from chartline.streaming.steps import TimelineChanged
 from tests.streaming.support import note
 
@@ -65,7 +65,7 @@ def test_the_schemas_document_every_field_of_the_records():
     for name in schemas.FILES:
         avro.schema.make_avsc_object(json.loads((schemas.FOLDER / name).read_text()), names)
     described = {name: {field.name for field in record.fields if field.doc} for name, record in names.names.items()}
-    assert described == _record_fields(tuple[Document, DeadLetter, TimelineChanged], {})
+    assert described == _record_fields(tuple[Document, PatientChange, DeadLetter, TimelineChanged], {})
 
 
 def test_apache_avro_reads_what_a_stage_writes(resources):
@@ -74,4 +74,5 @@ def test_apache_avro_reads_what_a_stage_writes(resources):
         (document,) = run_stage(stage, [document], resources)
     schema, value = apache_schemas(schemas.FOLDER)["document.avsc"], encode("topic", "p1", document).value
     assert value[:10] == b"\xc3\x01" + schema.fingerprint()
-    assert avro.io.DatumReader(schema).read(avro.io.BinaryDecoder(io.BytesIO(value[10:]))) == to_plain(document)
+    read = avro.io.DatumReader(schema).read(avro.io.BinaryDecoder(io.BytesIO(value[10:])))
+    assert from_plain(Document, read) == document

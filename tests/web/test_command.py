@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from chartline.cli.main import app
 from chartline.records.errors import ChartlineError
-from chartline.streaming.codec import decode_note
+from chartline.streaming.codec import decode_feed
 from tests.streaming.support import Stream
 from tests.web.support import TOKEN
 
@@ -70,4 +70,4 @@ def test_with_brokers_a_posted_note_goes_to_kafka_and_not_to_sql(url, kafka_serv
         with running("--db", url, "--brokers", kafka_server.address, "--topic-prefix", stream.names.prefix) as client:
             assert client.post("/notes", json=NOTE).status_code == 202
             assert client.get("/patients/new/timeline").status_code == 404
-        assert [decode_note(message).text for message in stream.messages(stream.names.notes)] == [NOTE["text"]]
+        assert [decode_feed(message)[0].text for message in stream.messages(stream.names.notes)] == [NOTE["text"]]

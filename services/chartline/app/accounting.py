@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from chartline.records.feed import ASSEMBLED
+from chartline.records.note import Note
 from chartline.stages.pipeline import STAGE_NAMES
 from chartline.store import ERASED, SKIPPED, STORED, Census, RevisionKey
 from chartline.streaming.dead_letters import DeadLetter, DeadLetters
@@ -49,14 +51,19 @@ def account_for(survey: Survey, census: Census, most: int) -> Account:
     newest = {p: offsets[len(offsets) - math.ceil(share * len(offsets)) :] for p, offsets in held.items()}
     counts, receipts, seen = Counter(dict.fromkeys(FATES, 0)), list[Received](), set[RevisionKey]()
     for message in survey.messages(_FIRST_STAGE, newest):
-        note = survey.note_in(_FIRST_STAGE, message)
-        key = RevisionKey.of(note) if note else None
-        if key in seen:
-            counts[REPEATS] += 1
-            continue
-        if key:
-            seen.add(key)
-        receipts.append(Received(message.partition, message.offset, message.timestamp_ms, key))
+        records = survey.records_in(_FIRST_STAGE, message)
+        if records is None:
+            receipts.append(Received(message.partition, message.offset, message.timestamp_ms, None))
+        elif not records:
+            counts[SKIPPED] += 1
+        for record in records or ():
+            key = RevisionKey.of(record)
+            # The last stage sends an assembled note round again, and a later revision may have replaced it.
+            if key in seen or (isinstance(record, Note) and record.feed and record.feed.effect == ASSEMBLED):
+                counts[REPEATS] += 1
+            else:
+                seen.add(key)
+                receipts.append(Received(message.partition, message.offset, message.timestamp_ms, key))
 
     stored = census.fates(seen)
     unread = {receipt for receipt in receipts if receipt.offset in progress.waiting[receipt.partition]}
@@ -86,8 +93,7 @@ def _fates_in_queues(survey: Survey, unstored: Mapping[RevisionKey, int]) -> dic
     for stage in STAGE_NAMES:
         waiting = survey.since(stage, survey.progress(stage).waiting, max(0, min(unstored.values()) - _CLOCK_SKEW_MS))
         for message in survey.messages(stage, waiting):
-            if note := survey.note_in(stage, message):
-                left.discard(RevisionKey.of(note))
+            left.difference_update(map(RevisionKey.of, survey.records_in(stage, message) or ()))
         if not left:
             break
     return dict.fromkeys(unstored.keys() - left, ON_THEIR_WAY)
@@ -106,13 +112,13 @@ class _Letter:
 
 
 def _letters(survey: Survey) -> list[_Letter]:
-    def brief(letter: DeadLetter) -> _Letter:
-        note = survey.note_of(letter)
-        names = RevisionKey.of(note) if note else (letter.patient_id, letter.source, letter.note_id)
-        return _Letter(letter.stage, letter.partition, letter.offset, letter.state, tuple(names))
+    def brief(letter: DeadLetter) -> list[_Letter]:
+        keys: list[tuple[str | None, ...]] = [tuple(RevisionKey.of(record)) for record in survey.records_of(letter)]
+        keys = keys or [(letter.patient_id, letter.source, letter.note_id)]
+        return [_Letter(letter.stage, letter.partition, letter.offset, letter.state, names) for names in keys]
 
     with DeadLetters(survey.settings) as box:
-        return list(map(brief, box.letters()))
+        return [each for letter in box.letters() for each in brief(letter)]
 
 
 def _fates_in_dead_letters(letters: Collection[_Letter], unstored: Collection[RevisionKey]) -> dict[RevisionKey, str]:

@@ -8,10 +8,11 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from chartline.formats.items import Alias, Fault, Item, PassedOver
+from chartline.formats.items import Fault, Item, PassedOver
 from chartline.records.document import Document
 from chartline.records.errors import ChartlineError, InputError, describe
 from chartline.records.note import Note
+from chartline.records.patient_change import PatientChange
 
 if TYPE_CHECKING:
     from chartline.stages.resources import Resources
@@ -21,22 +22,22 @@ if TYPE_CHECKING:
 _MOST_NAMED = 25
 # In characters.
 _HUGE_NOTE = 250_000
+_CHANGES_AT_ONCE = 100
 
 
 class Ledger:
     """Accounts for everything in the input that is not a good note."""
 
     def __init__(
-        self,
-        on_fault: Callable[[str], object],
-        on_passing: Callable[[str], object],
-        merge: Callable[[Alias], None] | None = None,
+        self, on_fault: Callable[[str], object], on_passing: Callable[[str], object], *, keeps_changes: bool = False
     ) -> None:
-        """`merge` keeps a patient merge, or raises InputError. Without it, merges are passed over."""
-        self._on_fault, self._on_passing, self._merge = on_fault, on_passing, merge
+        """Without `keeps_changes`, changes of patients are passed over."""
+        self._on_fault, self._on_passing, self._keeps_changes = on_fault, on_passing, keeps_changes
         self._reasons: Counter[str] = Counter()
         self._unnamed: Counter[str] = Counter()
-        self.faults = self.merges = 0
+        self.faults = 0
+        # Their order among the notes does not matter, so they are applied after them.
+        self.changes: list[PatientChange] = []
 
     @property
     def passed_over(self) -> int:
@@ -50,24 +51,18 @@ class Ledger:
                 self.fail(item)
             elif isinstance(item, PassedOver):
                 self._pass_over(item)
+            elif self._keeps_changes:
+                self.changes.append(item)
             else:
-                self._alias(item)
+                self._pass_over(
+                    PassedOver(f"from {item.source}", "a change of patients is not a note; ingest stores it")
+                )
         for reason, count in self._unnamed.items():
             self._on_passing(f"{count:,} more: {reason}")
 
     def fail(self, cause: object) -> None:
         self.faults += 1
         self._on_fault(str(cause))
-
-    def _alias(self, alias: Alias) -> None:
-        if self._merge is None:
-            self._pass_over(PassedOver(alias.place, "a patient merge is not a note; ingest stores it"))
-            return
-        try:
-            self._merge(alias)
-            self.merges += 1
-        except InputError as error:
-            self.fail(Fault(alias.place, str(error)))
 
     def _pass_over(self, item: PassedOver) -> None:
         self._reasons[item.reason] += 1
@@ -174,13 +169,11 @@ def share_out(
     return total
 
 
-def store_merge(store: "Store", alias: Alias) -> None:
-    """Blocks. A resend changes nothing, and does not bring back a merge that a user has undone."""
-    from chartline.store import UnknownPatientError
+def finish_ingest(store: "Store", resources: "Resources", ledger: Ledger) -> None:
+    """Blocks. Applies the ledger's changes of patients, and annotates the notes that corrections have reassembled."""
+    from chartline.stages.batches import batches
 
-    try:
-        decisions = store.decisions(alias.former_id)
-    except UnknownPatientError:
-        decisions = []
-    if not any((d.patient_id, d.same_as) == (alias.former_id, alias.patient_id) for d in decisions):
-        store.alias(alias.former_id, alias.patient_id, f"HL7 feed {alias.source}".strip(), "patient merge")
+    for start in range(0, len(ledger.changes), _CHANGES_AT_ONCE):
+        store.change_patients(ledger.changes[start : start + _CHANGES_AT_ONCE])
+    for batch in batches(store.unannotated()):
+        store.save(annotate_each(batch, resources, ledger))

@@ -62,8 +62,8 @@ class Trace:
         except ChartlineError as error:
             self.errors.append(error)
 
-    def _matches(self, note: Note | None) -> bool:
-        return note is not None and note.note_id == self._note_id and note.patient_id in self._patient_ids
+    def _matches(self, note: object) -> bool:
+        return isinstance(note, Note) and note.note_id == self._note_id and note.patient_id in self._patient_ids
 
     def _waiting(self, survey: Survey) -> Iterator[str]:
         keys = {patient_id.encode() for patient_id in self._patient_ids}
@@ -73,7 +73,7 @@ class Trace:
             for message in (
                 each for each in survey.messages(stage, waiting) if stage == _FIRST_STAGE or each.key in keys
             ):
-                if (note := survey.note_in(stage, message)) and self._matches(note):
+                for note in filter(self._matches, survey.notes_in(stage, message)):
                     self.is_safe = True
                     ahead, workers = message.offset - waiting[message.partition].start, len(survey.members(stage))
                     queue = f"behind {ahead:,} message(s) of partition {message.partition}, with {workers} worker(s)"
@@ -94,8 +94,8 @@ class Trace:
         """None for a letter that cannot be read, but whose bytes hold both ids."""
         if letter.note_id is not None:
             return letter.note_id == self._note_id and letter.patient_id in self._patient_ids
-        if note := survey.note_of(letter):
-            return self._matches(note)
+        if records := survey.records_of(letter):
+            return any(map(self._matches, records))
         raw = letter.value or b""
         with suppress(ValueError, TypeError, KeyError, RecursionError):
             fields = json.loads(raw, strict=False)
@@ -116,7 +116,7 @@ class Trace:
 
     def _missing(self, survey: Survey) -> Iterator[str]:
         for message in survey.messages(_FIRST_STAGE, survey.progress(_FIRST_STAGE).done):
-            if (note := survey.note_in(_FIRST_STAGE, message)) and self._matches(note):
+            for note in filter(self._matches, survey.notes_in(_FIRST_STAGE, message)):
                 place = f"partition {message.partition}, offset {message.offset} of {message.topic}"
                 yield (
                     f"missing: {_describe_revision(note.version, note.source, note.received_at)}: it came at {place}, "

@@ -5,18 +5,20 @@ import signal
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chartline.app.intake import store_merge
+from chartline.app.intake import annotate_each, annotate_or_raise
 from chartline.cli import options
 from chartline.cli.console import counted, tell
-from chartline.cli.reading import merge_beside_kafka, reads_notes
-from chartline.formats.items import Alias, ReadOptions
+from chartline.cli.reading import Intake, counted_changes, reads_notes
+from chartline.formats.items import Pending, ReadOptions
 from chartline.records.errors import InputError
 from chartline.records.note import Note
+from chartline.records.patient_change import PatientChange
 
 if TYPE_CHECKING:
     from chartline.formats.hl7v2.acknowledgement import Keeper, Verdict
@@ -32,10 +34,7 @@ def listen(
     port: Annotated[int, typer.Option(envvar="CHARTLINE_MLLP_PORT", min=0, max=65535, help="0 is any.")] = 2575,
     brokers: options.Brokers = None,
     topic_prefix: options.TopicPrefix = None,
-    db: Annotated[
-        str | None,
-        typer.Option(envvar="CHARTLINE_DB", metavar="URL", help="The database; with --brokers, for patient merges."),
-    ] = None,
+    db: options.Db = options.DEFAULT_DB,
     model: options.ModelFolder = None,
     vocabulary: options.VocabularyFiles = None,
     date_order: options.DateOrderOption = options.DateOrder.AUTO,
@@ -54,48 +53,49 @@ def listen(
             from chartline.streaming.settings import load_settings
 
             publisher = stack.enter_context(NotePublisher(load_settings(brokers, topic_prefix)))
-            keep = _publishing(publisher, merge_beside_kafka(db, vocabulary, allow_restricted))
+            keep = _publishing(publisher)
         else:
             from chartline.store import open_store
 
             resources = options.load_resources(model, vocabulary, date_order, threads, triton)
-            store = open_store(db or options.DEFAULT_DB, resources.vocabulary, allow_restricted=allow_restricted)
+            store = open_store(db, resources.vocabulary, allow_restricted=allow_restricted)
             keep = _storing(stack.enter_context(store), resources)
-        asyncio.run(_serve(host, port, partial(receive, options=reading, keep=keep)))
+        pending = Pending()
+        asyncio.run(_serve(host, port, partial(receive, options=replace(reading, pending=pending), keep=keep), pending))
 
 
-def _publishing(publisher: "NotePublisher", merge: Callable[[Alias], None]) -> "Keeper":
-    def keep(notes: Sequence[Note], merges: Sequence[Alias]) -> None:
-        for note in notes:
-            publisher.publish(note)
-        for alias in merges:
-            merge(alias)
+def _publishing(publisher: "NotePublisher") -> "Keeper":
+    def keep(notes: Sequence[Note], changes: Sequence[PatientChange]) -> None:
+        for record in (*notes, *changes):
+            publisher.publish(record)
 
     return keep
 
 
 def _storing(store: "Store", resources: "Resources") -> "Keeper":
-    from chartline.stages.pipeline import annotate_notes
-
-    def keep(notes: Sequence[Note], merges: Sequence[Alias]) -> None:
+    def keep(notes: Sequence[Note], changes: Sequence[PatientChange]) -> None:
         if notes and (new := store.unseen(notes, resources.model.hash)):
-            store.save(annotate_notes(new, resources))
-        for alias in merges:
-            store_merge(store, alias)
+            store.save(annotate_or_raise(new, resources))
+        store.change_patients(changes)
+        assembled = store.unannotated() if notes or changes else []
+        # Another patient's note that breaks a stage is not this message's fault.
+        store.save(annotate_each(assembled, resources, Intake()) if assembled else [])
 
     return keep
 
 
-async def _serve(host: str, port: int, receive: Callable[[bytes], "Verdict"]) -> None:
+async def _serve(host: str, port: int, receive: Callable[[bytes], "Verdict"], pending: Pending) -> None:
     import asyncio
 
     from chartline.formats.hl7v2.acknowledgement import ACCEPTED
     from chartline.formats.hl7v2.mllp import Listener
 
     counts: Counter[str] = Counter()
+    changes: Counter[str] = Counter()
 
     def report(control_id: str, verdict: "Verdict") -> None:
-        counts.update(notes=verdict.notes, merges=verdict.merges)
+        counts.update(notes=verdict.notes)
+        changes.update(change.kind for change in verdict.changes)
         if verdict.code != ACCEPTED:
             counts["refused"] += 1
             tell(f"error: message {control_id or 'with no id'} got {verdict.code}: {verdict.cause}")
@@ -114,7 +114,7 @@ async def _serve(host: str, port: int, receive: Callable[[bytes], "Verdict"]) ->
     tell(f"Listening for MLLP on {host}:{port}")
     await stopped.wait()
     await listener.stop()
-    others = (
-        f"{counted(counts['merges'], 'patient merge')}; {counts['passed']} passed over; {counts['refused']} refused"
-    )
-    tell(f"Received {counted(counts['notes'], 'note')}; {others}.")
+    for item in pending.finish():
+        tell(f"error: {item}")
+    totals = [counted(counts["notes"], "note"), *counted_changes(changes)]
+    tell(f"Received {'; '.join(totals)}; {counts['passed']} passed over; {counts['refused']} refused.")

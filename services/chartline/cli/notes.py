@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from chartline.app.intake import annotate_each, ingest_batches, store_merge
+from chartline.app.intake import annotate_each, finish_ingest, ingest_batches
 from chartline.cli import options
 from chartline.cli.console import counted, tell
 from chartline.cli.reading import Intake, reads_notes
@@ -100,7 +100,7 @@ def ingest(
     load = partial(options.load_resources, model, vocabulary, date_order, threads, triton, device)
     resources = load()
     with open_store(db, resources.vocabulary, allow_restricted=allow_restricted) as store:
-        intake = Intake(partial(store_merge, store))
+        intake = Intake(keeps_changes=True)
         batches = intake.batches(paths, reading)
         if jobs == 1:
             counts = ingest_batches(batches, store, resources, intake, overlap=threads > 1)
@@ -108,6 +108,7 @@ def ingest(
             from chartline.app.jobs import JobSettings, ingest_in_jobs
 
             counts = ingest_in_jobs(batches, JobSettings(load, db, allow_restricted), jobs, intake)
+        finish_ingest(store, resources, intake)
     speed = f" ({counts.words / (time.monotonic() - started):,.0f} words/s)" if counts.words else ""
     others = {
         "empty": counts.empty,

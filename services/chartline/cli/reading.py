@@ -2,19 +2,20 @@
 
 import functools
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from chartline.app.intake import Ledger, store_merge
+from chartline.app.intake import Ledger
 from chartline.app.settings import read_options
 from chartline.cli import options
 from chartline.cli.console import counted, percentage_bar, tell
-from chartline.formats.items import Alias, ReadOptions
-from chartline.records.errors import InputError
+from chartline.formats.items import ReadOptions
 from chartline.records.note import Note
+from chartline.records.patient_change import MERGE, MOVE, UNLINK
 from chartline.stages.batches import batches
 
 
@@ -62,8 +63,9 @@ def reads_notes(command: Callable[..., None]) -> Callable[..., None]:
 class Intake(Ledger):
     """Gives a command its notes, and accounts on standard error for everything else."""
 
-    def __init__(self, merge: Callable[[Alias], None] | None = None) -> None:
-        super().__init__(lambda cause: tell(f"error: {cause}"), lambda what: tell(f"passed over: {what}"), merge)
+    def __init__(self, *, keeps_changes: bool = False) -> None:
+        on_fault, on_passing = (lambda cause: tell(f"error: {cause}")), (lambda what: tell(f"passed over: {what}"))
+        super().__init__(on_fault, on_passing, keeps_changes=keeps_changes)
 
     def batches(self, paths: Sequence[Path], reading: ReadOptions, *, bar: bool = True) -> Iterator[list[Note]]:
         from chartline.formats.reading import read_notes, total_bytes
@@ -83,28 +85,12 @@ class Intake(Ledger):
 
     def remarks(self) -> str:
         """The end of a command's last line."""
-        merges = f"; {counted(self.merges, 'patient merge')}" if self.merges else ""
+        changes = "".join(f"; {each}" for each in counted_changes(Counter(change.kind for change in self.changes)))
         counts = {"passed over": self.passed_over, "failed": self.faults}
-        return merges + "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
+        return changes + "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
 
 
-MergeDb = Annotated[
-    str | None,
-    typer.Option("--db", envvar="CHARTLINE_DB", metavar="URL", help="The workers' database, for HL7 patient merges."),
-]
-
-
-def merge_beside_kafka(
-    db: str | None, vocabulary: Sequence[Path] | None, allow_restricted: bool
-) -> Callable[[Alias], None]:
-    """Kafka carries only notes. A merge is a decision, whose order among notes does not matter, so it goes to SQL."""
-
-    def merge(alias: Alias) -> None:
-        from chartline.app.settings import existing_store
-
-        if db is None:
-            raise InputError("a patient merge goes to the database, not to Kafka: give --db and send it again")
-        with existing_store(db, vocabulary, allow_restricted) as store:
-            store_merge(store, alias)
-
-    return merge
+def counted_changes(kinds: Counter[str]) -> list[str]:
+    """Such as "2 patient merges", for each kind that there is."""
+    names = {MERGE: "patient merge", UNLINK: "patient unlink", MOVE: "account or visit move"}
+    return [counted(count, names[kind]) for kind, count in kinds.items()]

@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
+from chartline.app.settings import existing_store
 from chartline.cli import options
 from chartline.cli.console import tell
-from chartline.cli.reading import Intake, MergeDb, merge_beside_kafka, reads_notes
+from chartline.cli.reading import Intake, reads_notes
 from chartline.formats.items import ReadOptions
 from chartline.records.errors import OutageError
 
@@ -51,7 +52,9 @@ def publish(
     reading: ReadOptions,
     brokers: options.Brokers = None,
     topic_prefix: options.TopicPrefix = None,
-    db: MergeDb = None,
+    db: Annotated[
+        str | None, typer.Option(metavar="URL", help="Also apply patient merges here at once, ahead of the workers.")
+    ] = None,
     vocabulary: options.VocabularyFiles = None,
     allow_restricted: options.AllowRestricted = False,
 ) -> None:
@@ -60,15 +63,20 @@ def publish(
     from chartline.streaming.settings import load_settings
 
     settings, sent = load_settings(brokers, topic_prefix), 0
-    intake = Intake(merge_beside_kafka(db, vocabulary, allow_restricted))
+    intake = Intake(keeps_changes=True)
     with NotePublisher(settings) as publisher:
-        for batch in intake.batches(paths, reading):
-            try:
+        try:
+            for batch in intake.batches(paths, reading):
                 refusals = publisher.publish_all(batch)
-            except OutageError as error:
-                raise OutageError(f"{error}; {sent} notes were sent, and sending them again is safe") from None
-            for refusal in refusals:
+                for refusal in refusals:
+                    intake.fail(refusal)
+                sent += len(batch) - len(refusals)
+            for refusal in publisher.publish_all(intake.changes) if intake.changes else ():
                 intake.fail(refusal)
-            sent += len(batch) - len(refusals)
+        except OutageError as error:
+            raise OutageError(f"{error}; {sent} notes were sent, and sending them again is safe") from None
+    if db and intake.changes:
+        with existing_store(db, vocabulary, allow_restricted) as store:
+            store.change_patients(intake.changes)
     tell(f"Published {sent} notes to {settings.names.notes}{intake.remarks()}.")
     raise typer.Exit(bool(intake.faults))

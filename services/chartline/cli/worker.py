@@ -57,7 +57,7 @@ def worker(
 
     if stage not in STAGE_NAMES:
         raise InputError(f"there is no stage '{stage}': choose from {', '.join(STAGE_NAMES)}")
-    settings = load_settings(brokers, topic_prefix)
+    settings = load_settings(brokers, topic_prefix, date_order.value)
     step: Step
     bundle = ""
     if stage == TIMELINE:

@@ -1,11 +1,13 @@
 """What readers are told, and what they give."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, TypeVar
 
 from chartline.records.errors import InputError
 from chartline.records.note import Note
+from chartline.records.patient_change import PatientChange
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,8 @@ class ReadOptions:
     patient_id_type: str | None = None
     # Finds a document's fields in its path.
     path_pattern: re.Pattern[str] | None = None
+    # Set by `read_together`.
+    pending: "Pending | None" = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,17 +51,41 @@ class PassedOver:
         return f"{self.place}: {self.reason}"
 
 
-@dataclass(frozen=True, slots=True)
-class Alias:
-    """A patient merge: `former_id` is the person now known as `patient_id`."""
-
-    former_id: str
-    patient_id: str
-    source: str = ""
-    place: str = field(default="", compare=False)
+Item = Note | PatientChange | PassedOver | Fault
 
 
-Item = Note | Alias | PassedOver | Fault
+class _Holder(Protocol):
+    def finish(self) -> Iterator[Item]:
+        """What it still holds when the input ends."""
+        ...
+
+
+Holder = TypeVar("Holder", bound=_Holder)
+
+
+class Pending:
+    """What readers hold until a later part of the input comes, such as the first fragment of a message."""
+
+    def __init__(self) -> None:
+        self._holders: dict[type, Any] = {}
+
+    def of(self, kind: type[Holder]) -> Holder:
+        if kind not in self._holders:
+            self._holders[kind] = kind()
+        holder: Holder = self._holders[kind]
+        return holder
+
+    def finish(self) -> Iterator[Item]:
+        for holder in list(self._holders.values()):
+            yield from holder.finish()
+
+
+def read_together(read: Callable[[ReadOptions, Pending], Iterable[Item]], options: ReadOptions) -> Iterator[Item]:
+    """Lets all that `read` reads refer to one another. Within another such call, it is part of that one's input."""
+    pending = options.pending or Pending()
+    yield from read(options if options.pending else replace(options, pending=pending), pending)
+    if options.pending is None:
+        yield from pending.finish()
 
 
 def guarded(items: Iterable[Item], place: str) -> Iterator[Item]:

@@ -17,7 +17,7 @@ from chartline.formats.documents import extract
 from chartline.formats.documents.extraction import is_binary_document
 from chartline.formats.fields import build_note, digest
 from chartline.formats.hl7v2.files import read_messages
-from chartline.formats.items import Alias, Fault, Item, PassedOver, ReadOptions, guarded
+from chartline.formats.items import Fault, Item, PassedOver, ReadOptions, guarded, read_together
 from chartline.formats.json_notes import read_json, read_json_lines
 from chartline.formats.path_fields import fields_in_path
 from chartline.formats.sniffing import marked_kind, unmarked_kind
@@ -26,7 +26,7 @@ from chartline.formats.tables.notes import header_locator, no_header, read_table
 from chartline.formats.tables.parquet import read_parquet
 from chartline.records.errors import InputError
 
-__all__ = ["Alias", "Fault", "Item", "PassedOver", "ReadOptions", "read_notes", "read_stream", "total_bytes"]
+__all__ = ["Fault", "Item", "PassedOver", "ReadOptions", "read_notes", "read_stream", "total_bytes"]
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
 _NEVER_EMPTY = (".xlsx", ".parquet", ".docx", ".pdf", ".rtf", ".xml", ".html", ".htm")
@@ -40,6 +40,10 @@ def read_notes(
 
     `on_read` is told of each further share of `total_bytes`.
     """
+    return read_together(lambda shared, _: _paths(paths, shared, on_read), options)
+
+
+def _paths(paths: Iterable[Path], options: ReadOptions, on_read: Callable[[int], None]) -> Iterator[Item]:
     for found in (found for path in paths for found in _files(path, ())):
         if not isinstance(found, Path):
             yield found
@@ -66,7 +70,7 @@ def read_stream(stream: IO[bytes], name: str, options: ReadOptions, path: Path |
         if head.startswith(b"\x1f\x8b"):
             head, stream = peeked(cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb")), path is not None)
             path = path.with_suffix("") if path and path.suffix.lower() == ".gz" else path
-        yield from guarded(_content(stream, head, name, options, path), name)
+        yield from read_together(lambda shared, _: guarded(_content(stream, head, name, shared, path), name), options)
     except (gzip.BadGzipFile, zlib.error, EOFError):
         yield Fault(name, "the gzip file is damaged or cut short")
     except OSError as error:

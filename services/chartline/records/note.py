@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime
+from dataclasses import astuple, dataclass, field, replace
+from datetime import date, datetime
 
 from chartline.records.errors import InputError
+from chartline.records.feed import Feed, Identifier, check_feed
 
 STATUSES = ("current", "retracted")
 CONFIDENTIALITIES = ("normal", "restricted")
+# The version of a retraction that gives no version or time of its own. It wins over what was received before it.
+BARE_RETRACTION = 0
 # Keeps a note's key within what a PostgreSQL index row holds.
 LONGEST_ID = 200
 # In characters. Readers and workers refuse more, which keeps their memory and time bounded.
@@ -33,25 +36,23 @@ class Note:
     updated_at: str | None = None
     status: str = "current"
     replaces: str | None = None
-    confidentiality: str = "normal"
+    # Empty if the sender left it out, which keeps an earlier revision's restriction.
+    confidentiality: str = ""
     note_type: str | None = None
     encounter_id: str | None = None
     birth_date: str | None = None
     metadata: Mapping[str, str] = field(default_factory=dict)
     # Microseconds since 1970, set once on entry and kept through every replay. It breaks ties between revisions.
     received_at: int | None = None
+    # The patient under whom the note was sent by mistake, and whom it leaves.
+    moved_from: str | None = None
+    identifier: Identifier | None = None
+    feed: Feed | None = None
 
     @property
     def day(self) -> date:
         """The local calendar day of `created_at`, which anchors "today"."""
         return datetime.fromisoformat(self.created_at).date()
-
-    @property
-    def precedence(self) -> tuple[int, datetime, bool, int]:
-        """Of several revisions of a note, the one with the greatest precedence wins."""
-        updated = datetime.fromisoformat(self.updated_at) if self.updated_at else datetime.min
-        updated = updated if updated.tzinfo else updated.replace(tzinfo=UTC)
-        return self.version, updated, self.status == "retracted", self.received_at or 0
 
     def __repr__(self) -> str:
         return f"Note(source={self.source!r}, note_id={self.note_id!r}, version={self.version})"
@@ -69,21 +70,24 @@ def storable(text: str) -> str:
 
 def note_from_mapping(raw: Mapping[str, object]) -> Note:
     """Check the fields of a note. Raises InputError, which names the field and never repeats its value."""
-    status = _choice(raw, "status", STATUSES)
+    status = _choice(raw, "status", STATUSES) or "current"
     text = raw.get("text")
     if text is None and status != "retracted":
         raise InputError("the field 'text' is missing")
     if text is not None and not isinstance(text, str):
         raise InputError("the field 'text' must be text")
+    patient_id, moved_from = _required(_identifier(raw, "patient_id"), "patient_id"), _identifier(raw, "moved_from")
+    updated_at, identifier, feed = _moment(raw, "updated_at"), raw.get("identifier"), raw.get("feed")
+    is_bare = status == "retracted" and updated_at is None and raw.get("version") in (None, "")
     return Note(
-        patient_id=_required(_identifier(raw, "patient_id"), "patient_id"),
+        patient_id=patient_id,
         note_id=_required(_identifier(raw, "note_id"), "note_id"),
         created_at=_required(_moment(raw, "created_at"), "created_at"),
         text=storable(text or ""),
         source=_identifier(raw, "source") or "",
         language=_text(raw, "language"),
-        version=_version(raw),
-        updated_at=_moment(raw, "updated_at"),
+        version=BARE_RETRACTION if is_bare else _version(raw),
+        updated_at=updated_at,
         status=status,
         replaces=_identifier(raw, "replaces"),
         confidentiality=_choice(raw, "confidentiality", CONFIDENTIALITIES),
@@ -91,7 +95,18 @@ def note_from_mapping(raw: Mapping[str, object]) -> Note:
         encounter_id=_text(raw, "encounter_id"),
         birth_date=_moment(raw, "birth_date"),
         metadata=_metadata(raw),
+        moved_from=None if moved_from == patient_id else moved_from,
+        # Only readers give these two, so a user's own keys of these names are passed over.
+        identifier=check_identifier(identifier) if isinstance(identifier, Identifier) else None,
+        feed=check_feed(feed, text or "") if isinstance(feed, Feed) else None,
     )
+
+
+def check_identifier(identifier: Identifier) -> Identifier:
+    """Raises InputError."""
+    if not 0 < len(identifier.value.strip()) <= LONGEST_ID:
+        raise InputError(f"a patient's id has 1 to {LONGEST_ID} characters")
+    return Identifier(*(storable(part.strip()[:LONGEST_ID]) for part in astuple(identifier)))
 
 
 def _required(value: str | None, name: str) -> str:
@@ -110,10 +125,11 @@ def _text(raw: Mapping[str, object], name: str) -> str | None:
 
 
 def _identifier(raw: Mapping[str, object], name: str) -> str | None:
-    value = _text(raw, name)
-    if value is not None and len(value) > LONGEST_ID:
+    """Exports pad ids with blanks, which would make another patient or note."""
+    value = (_text(raw, name) or "").strip()
+    if len(value) > LONGEST_ID:
         raise InputError(f"the field '{name}' is longer than {LONGEST_ID} characters")
-    return value
+    return value or None
 
 
 def _moment(raw: Mapping[str, object], name: str) -> str | None:
@@ -131,8 +147,8 @@ def _moment(raw: Mapping[str, object], name: str) -> str | None:
 
 
 def _choice(raw: Mapping[str, object], name: str, choices: tuple[str, ...]) -> str:
-    value = (_text(raw, name) or choices[0]).strip().lower()
-    if value not in choices:
+    value = (_text(raw, name) or "").strip().lower()
+    if value and value not in choices:
         raise InputError(f"the field '{name}' must be {' or '.join(choices)}")
     return value
 

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, Self
 from sqlalchemy import Connection, distinct, func, select
 
 from chartline.records.note import Note, storable
+from chartline.records.patient_change import PatientChange
 from chartline.store import tables
 from chartline.store.database import Database, in_parts
 from chartline.store.erasure import erased_among
 from chartline.store.errors import UnknownPatientError
 from chartline.store.people import person_of
 from chartline.store.revisions import pipeline_name
-from chartline.store.rows import digest_of
+from chartline.store.rows import digest_of, digest_of_change
 from chartline.store.schema import HEAD, check_version
 
 _notes, _annotations, _mentions = tables.notes.c, tables.annotations.c, tables.mentions.c
@@ -23,7 +24,7 @@ STORED, SKIPPED, ERASED = "stored", "skipped", "erased"
 
 
 class RevisionKey(NamedTuple):
-    """Names one revision of a note, however often it is sent."""
+    """Names one revision of a note, or one change of patients, however often it is sent."""
 
     patient_id: str
     source: str
@@ -31,8 +32,10 @@ class RevisionKey(NamedTuple):
     digest: str
 
     @classmethod
-    def of(cls, note: Note) -> Self:
-        return cls(note.patient_id, note.source, note.note_id, digest_of(note))
+    def of(cls, sent: Note | PatientChange) -> Self:
+        if isinstance(sent, PatientChange):
+            return cls(sent.patient.value, sent.source, "", digest_of_change(sent))
+        return cls(sent.patient_id, sent.source, sent.note_id, digest_of(sent))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -93,16 +96,19 @@ class Census:
 
     def fates(self, keys: Collection[RevisionKey]) -> dict[RevisionKey, str]:
         """STORED, SKIPPED or ERASED, for those of the revisions that the database accounts for."""
-        wanted, patients, fates = set(keys), sorted({key.patient_id for key in keys}), {}
-        columns = (*(_notes[name] for name in RevisionKey._fields), _notes.status, _annotations.skipped)
-        query = select(*columns).join(tables.annotations)
+        wanted, patients, fates = {key.digest: key for key in keys}, sorted({key.patient_id for key in keys}), {}
+        changes, filed = tables.patient_changes.c, tables.patients.c
+        query = select(_notes.digest, _notes.status, _annotations.skipped).join(tables.annotations)
         with self._database.reading() as connection:
             for part in in_parts(patients):
-                for row in connection.execute(query.where(_notes.patient_id.in_(part))):
-                    if (key := RevisionKey(*row[:4])) in wanted:
-                        fates[key] = SKIPPED if row.skipped and row.status != "retracted" else STORED
+                ids = select(filed.patient_id).where(filed.patient_id.in_(part) | filed.sent_as.in_(part))
+                for row in connection.execute(query.where(_notes.patient_id.in_(ids))):
+                    fates[row.digest] = SKIPPED if row.skipped and row.status != "retracted" else STORED
+                applied = connection.scalars(select(changes.digest).where(changes.patient_id.in_(ids)))
+                fates |= dict.fromkeys(applied, STORED)
             erased = erased_among(connection, patients)
-        return fates | {key: ERASED for key in wanted if key.patient_id in erased}
+        found = {key: fates[digest] for digest, key in wanted.items() if digest in fates}
+        return {key: ERASED for key in keys if key.patient_id in erased} | found
 
     def is_erased(self, patient_id: str) -> bool:
         with self._database.reading() as connection:
@@ -138,7 +144,7 @@ class Census:
 
 def _why_left_out(connection: Connection, row: Any, patient_ids: Collection[str]) -> str | None:
     if not row.winner:
-        return "another revision wins"
+        return str(row.left_out or "another revision wins")
     if row.status == "retracted":
         return "it is a retraction"
     if row.counts:

@@ -1,6 +1,6 @@
 """Stores, lists and undoes decisions. Callers that write do so alone, since an alias moves ids between people."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -11,9 +11,10 @@ from chartline.records.decision import Decision
 from chartline.records.errors import InputError
 from chartline.store import tables
 from chartline.store.deriving import Deriver, forget
-from chartline.store.people import lock_people, person_of, regroup
+from chartline.store.people import ids_of_person, lock_people, person_of, regroup
 from chartline.store.revisions import counting, standing_of
 from chartline.store.rows import decision_from_row, decision_to_row
+from chartline.store.winners import lock_related, refresh
 
 _notes, _decisions = tables.notes.c, tables.decisions.c
 
@@ -64,21 +65,28 @@ def listed(connection: Connection, patient_id: str | None, deriver: Deriver) -> 
 
 
 def _apply(connection: Connection, decisions: Sequence[Decision], deriver: Deriver) -> None:
-    people = lock_people(connection, (name for d in decisions for name in (d.patient_id, d.same_as) if name))
+    ids = [name for decision in decisions for name in (decision.patient_id, decision.same_as) if name]
     if any(decision.kind == "alias" for decision in decisions):
-        ids = [name for person in people for name in person.patient_ids]
-        forget(connection, ids)
-        people = regroup(connection, ids)
-    for person in people:
-        own = [decision for decision in decisions if decision.patient_id in person.patient_ids]
-        winners = (_winner(connection, decision) for decision in own if decision.kind != "alias")
-        deriver.update(connection, person, {winner.id for winner in winners if winner})
+        ids = apply_aliases(connection, ids)
+    people = lock_related(connection, ids)
+    winners = (_winner(connection, decision) for decision in decisions if decision.kind != "alias")
+    refresh(connection, people, {winner.id for winner in winners if winner}, deriver)
+
+
+def apply_aliases(connection: Connection, patient_ids: Iterable[str]) -> list[str]:
+    """Regroup these ids' people, and return all their ids. The caller then refreshes them."""
+    ids = [name for person in lock_people(connection, patient_ids) for name in person.patient_ids]
+    forget(connection, ids)
+    regroup(connection, ids)
+    return ids
 
 
 def _winner(connection: Connection, decision: Decision) -> Any:
-    key = (_notes.patient_id == decision.patient_id, _notes.source == decision.source)
-    columns = select(_notes.id, _notes.text, _notes.confidentiality)
-    return connection.execute(columns.where(*key, _notes.note_id == decision.note_id, _notes.winner)).first()
+    """After a merge, it may have been sent under another id of the person."""
+    own = _notes.patient_id.in_(ids_of_person(decision.patient_id))
+    key = (own, _notes.source == decision.source, _notes.note_id == decision.note_id)
+    query = select(_notes.id, _notes.text, _notes.confidentiality).where(*key, _notes.winner)
+    return connection.execute(query.order_by(_notes.patient_id != decision.patient_id, _notes.patient_id)).first()
 
 
 def _visible_note(connection: Connection, decision: Decision, deriver: Deriver) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -79,7 +80,19 @@ def forget(connection: Connection, patient_ids: Sequence[str]) -> None:
 def decisions_in_force(connection: Connection, person: Person) -> list[Decision]:
     own = (_decisions.patient_id.in_(person.patient_ids), _decisions.kind != "alias", _decisions.undone_at.is_(None))
     query = select(tables.decisions).where(*own).order_by(_decisions.made_at, _decisions.id)
-    return [decision_from_row(row) for row in connection.execute(query).mappings()]
+    decisions = [decision_from_row(row) for row in connection.execute(query).mappings()]
+    if not decisions or len(person.patient_ids) == 1:
+        return decisions
+    # A decision follows its note to a revision that was sent under another id of the person.
+    holders = defaultdict(list)
+    for row in standing_of(connection, person.patient_ids):
+        if row.winner:
+            holders[row.source, row.note_id].append(row.patient_id)
+    followed = []
+    for decision in decisions:
+        ids = holders.get((decision.source, decision.note_id)) or [decision.patient_id]
+        followed.append(decision if decision.patient_id in ids else replace(decision, patient_id=min(ids)))
+    return followed
 
 
 def stored_documents(connection: Connection, revisions: Sequence[int]) -> Iterator[Document]:

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, Select, select, update
 
 from chartline.records.note import storable
 from chartline.store import tables
@@ -30,6 +30,12 @@ def person_of(connection: Connection, patient_id: str) -> Person:
         raise UnknownPatientError("no note of that patient is stored: check the id and --db")
     head = next(row for row in rows if row.patient_id == row.person_id)
     return Person(head.person_id, tuple(sorted(r.patient_id for r in rows)), head.derived_with, head.allows_restricted)
+
+
+def ids_of_person(patient_id: str) -> Select[Any]:
+    """A query for this id and its aliases."""
+    person = select(_patients.person_id).where(_patients.patient_id == patient_id).scalar_subquery()
+    return select(_patients.patient_id).where(_patients.person_id == person)
 
 
 def lock_people(connection: Connection, patient_ids: Iterable[str]) -> list[Person]:

@@ -1,34 +1,30 @@
-"""Stores the revisions of notes with their annotations, and says which revision wins and which notes count."""
+"""Stores the revisions of notes with their annotations, and says which of the winners count."""
 
 import json
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, Select, delete, func, insert, literal, select, update
+from sqlalchemy import Connection, Select, func, insert, literal, select, update
 
-from chartline.records.annotated import annotations_to_json
+from chartline.records.annotated import annotations_from_json, annotations_to_json
 from chartline.records.document import Document
+from chartline.records.feed import ASSEMBLED
 from chartline.records.note import Note
 from chartline.stages.version import rules_version
 from chartline.store import tables
 from chartline.store.database import insert_missing
-from chartline.store.rows import digest_of, note_to_row
+from chartline.store.people import ids_of_person
+from chartline.store.resends import Receipt, changes_on_resend, receipt_of
+from chartline.store.rows import note_from_row, note_to_row
 
 _notes, _annotations, _pipelines = tables.notes.c, tables.annotations.c, tables.pipelines.c
 
-
-class Winner(NamedTuple):
-    """The stored revision that wins."""
-
-    id: int
-    digest: str
-    pipeline: str
-    note: Note
+# The pipeline of a note that is assembled from parts, until it is annotated. Every other outranks it.
+UNANNOTATED = "unannotated"
 
 
 class Stamps:
@@ -66,82 +62,66 @@ def expire(connection: Connection, patient_ids: Sequence[str] | None) -> None:
     connection.execute(insert_missing(connection, tables.pipelines).values(name="expired", rank=0))
     winners = select(_notes.id).where(_notes.winner, _notes.status != "retracted")
     chosen = winners if patient_ids is None else winners.where(_notes.patient_id.in_(patient_ids))
-    connection.execute(
-        update(tables.annotations).where(_annotations.revision_id.in_(chosen)).values(pipeline="expired")
-    )
+    annotated = (_annotations.revision_id.in_(chosen), _annotations.pipeline != UNANNOTATED)
+    connection.execute(update(tables.annotations).where(*annotated).values(pipeline="expired"))
 
 
 def is_up_to_date(stored: str, bundle: str, ranks: Mapping[str, int]) -> bool:
     """Whether annotating with this bundle would add nothing. A note that was skipped met no bundle."""
     own = pipeline_name(bundle)
-    return stored in (own, pipeline_name("")) or (own in ranks and ranks[stored] > ranks[own])
+    return stored in (own, pipeline_name("")) or (own in ranks and ranks.get(stored, 0) > ranks[own])
 
 
-def winner_of(connection: Connection, patient_id: str, source: str, note_id: str) -> Winner | None:
-    columns = (_notes.id, _notes.digest, _annotations.pipeline, _notes.version, _notes.updated_at, _notes.status)
-    row = connection.execute(
-        select(*columns, _notes.received_at)
-        .join(tables.annotations)
-        .where(_notes.patient_id == patient_id, _notes.source == source, _notes.note_id == note_id, _notes.winner)
-    ).first()
-    if row is None:
+def receipts_of(connection: Connection, note: Note) -> list[Receipt]:
+    """The stored revisions of this note, under any id of its person."""
+    own = _notes.patient_id.in_(ids_of_person(note.patient_id))
+    key = (own, _notes.source == note.source, _notes.note_id == note.note_id)
+    columns = (_annotations.pipeline if name == "pipeline" else _notes[name] for name in Receipt._fields)
+    return [Receipt(*row) for row in connection.execute(select(*columns).join(tables.annotations).where(*key))]
+
+
+def save_revision(connection: Connection, document: Document, ranks: Mapping[str, int], stamp: int) -> int | None:
+    """Returns the revision if that changed anything of it. The caller holds the patient's lock."""
+    note, pipeline = document.note, pipeline_name(document.bundle)
+    others = receipts_of(connection, note)
+    known = receipt_of(note, others)
+    if known is None and note.feed and note.feed.effect == ASSEMBLED:
+        # A later revision has changed the note while it was being annotated.
         return None
-    ranking = {name: getattr(row, name) for name in ("version", "updated_at", "status", "received_at")}
-    note = Note(patient_id=patient_id, source=source, note_id=note_id, created_at="", text="", **ranking)
-    return Winner(row.id, row.digest, row.pipeline, note)
-
-
-def revision_id(connection: Connection, note: Note, digest: str) -> int | None:
-    key = (_notes.patient_id == note.patient_id, _notes.source == note.source, _notes.note_id == note.note_id)
-    found: int | None = connection.scalar(select(_notes.id).where(*key, _notes.digest == digest))
-    return found
-
-
-def beats(note: Note, digest: str, winner: Winner | None) -> bool:
-    """The digest settles a dead heat, so that the order of arrival never does."""
-    return winner is None or (note.precedence, digest) > (winner.note.precedence, winner.digest)
-
-
-def save_revision(connection: Connection, document: Document, ranks: Mapping[str, int], stamp: int) -> set[int]:
-    """Returns the revisions whose claims must be read again or dropped. The caller holds the patient's lock."""
-    given, digest, pipeline = document.note, digest_of(document.note), pipeline_name(document.bundle)
-    note = given if given.received_at is not None else replace(given, received_at=stamp)
-    winner = winner_of(connection, note.patient_id, note.source, note.note_id)
-    if winner and winner.digest == digest:
-        if (given.received_at or 0) > (winner.note.received_at or 0):
-            connection.execute(update(tables.notes).where(_notes.id == winner.id).values(received_at=given.received_at))
-        return {winner.id} if _annotate(connection, winner.id, document, winner.pipeline, ranks) else set()
-    wins = beats(note, digest, winner)
-    known = revision_id(connection, note, digest) if winner else None
     if known is None:
-        row = note_to_row(note) | {"digest": digest, "winner": wins, "counts": False}
-        known = connection.execute(insert(tables.notes).returning(_notes.id), row).scalar_one()
-        connection.execute(insert(tables.annotations), _annotation_row(known, document, pipeline))
-    else:
-        stored = connection.execute(select(_annotations.pipeline).where(_annotations.revision_id == known))
-        _annotate(connection, known, document, stored.scalar_one(), ranks)
-        if wins:
-            back = update(tables.notes).where(_notes.id == known)
-            connection.execute(back.values(winner=True, received_at=note.received_at))
-    if winner and wins:
-        connection.execute(update(tables.notes).where(_notes.id == winner.id).values(winner=False))
-    return {known} if wins else set()
+        return insert_revision(connection, note, stamp, annotation_row(document, pipeline))
+    if changes := changes_on_resend(note, known, others, stamp):
+        connection.execute(update(tables.notes).where(_notes.id == known.id).values(changes))
+    # The retraction that stands in for an erased note must not take its annotations.
+    is_newer = known.status == note.status and ranks[pipeline] > ranks.get(known.pipeline, -1)
+    if is_newer:
+        annotated = update(tables.annotations).where(_annotations.revision_id == known.id)
+        connection.execute(annotated.values(annotation_row(document, pipeline)))
+    return known.id if changes or is_newer else None
 
 
-def _annotate(connection: Connection, revision: int, document: Document, stored: str, ranks: Mapping[str, int]) -> bool:
-    pipeline = pipeline_name(document.bundle)
-    if ranks[pipeline] <= ranks.get(stored, ranks[pipeline]):
-        return False
-    connection.execute(delete(tables.annotations).where(_annotations.revision_id == revision))
-    connection.execute(insert(tables.annotations), _annotation_row(revision, document, pipeline))
-    return True
+def insert_revision(connection: Connection, note: Note, stamp: int, annotation: Mapping[Any, Any]) -> int:
+    received_at = stamp if note.received_at is None else note.received_at
+    row = note_to_row(note) | {"received_at": received_at, "winner": False, "counts": False}
+    revision: int = connection.execute(insert(tables.notes).returning(_notes.id), row).scalar_one()
+    connection.execute(insert(tables.annotations), {**annotation, "revision_id": revision})
+    return revision
 
 
-def _annotation_row(revision: int, document: Document, pipeline: str) -> dict[str, Any]:
+def annotation_row(document: Document, pipeline: str) -> dict[str, Any]:
     annotations = annotations_to_json(document) | {"vocabulary": document.vocabulary}
     body = json.dumps(annotations, ensure_ascii=False, separators=(",", ":"))
-    found = {"language": document.language, "skipped": document.skipped}
-    return {"revision_id": revision, "pipeline": pipeline, "body": body, **found}
+    return {"pipeline": pipeline, "body": body, "language": document.language, "skipped": document.skipped}
+
+
+def annotation_of(connection: Connection, revision: int, note: Note) -> dict[str, Any]:
+    """A stored revision's annotations, as a row for another note with the same text."""
+    row = connection.execute(select(tables.annotations).where(_annotations.revision_id == revision)).one()
+    return annotation_row(annotations_from_json(note, json.loads(row.body)), row.pipeline)
+
+
+def stored_note(connection: Connection, revision: int) -> Note:
+    return note_from_row(connection.execute(select(tables.notes).where(_notes.id == revision)).mappings().one())
 
 
 def documents_query() -> Select[Any]:

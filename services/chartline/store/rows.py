@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from datetime import date, datetime
 from hashlib import blake2b
 from typing import Any
@@ -11,12 +11,15 @@ from chartline.records.annotated import annotations_from_json
 from chartline.records.decision import Decision
 from chartline.records.document import Document
 from chartline.records.entry import Citation, Conflict, Entry
+from chartline.records.feed import Feed, Identifier, Part
 from chartline.records.note import Note
+from chartline.records.patient_change import PatientChange
 from chartline.stages.timeline.claim import Claim, NoteRef, Signature
 
 Row = Mapping[Any, Any]
 
 _NOTE_FIELDS = tuple(field.name for field in fields(Note))
+_ADDED_FIELDS = ("moved_from", "identifier", "feed")
 _DECISION_FIELDS = tuple(field.name for field in fields(Decision) if field.name != "state")
 _DAYS = ("earliest", "latest", "first_noted", "last_noted")
 _PLAIN_ENTRY_FIELDS = tuple(f.name for f in fields(Entry) if f.name not in (*_DAYS, "codes", "conflicts", "mentions"))
@@ -32,20 +35,61 @@ _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def digest_of(note: Note) -> str:
-    """The same for a revision that is sent again, whenever it is received."""
-    content = {name: getattr(note, name) for name in _NOTE_FIELDS if name != "received_at"}
-    content["metadata"] = dict(note.metadata)
+    """The same for a revision that is sent again, whenever it is received and under whichever id it is filed.
+
+    A field that a release adds counts only where it is set, so that the digests of stored notes stay true.
+    """
+    content = {name: getattr(note, name) for name in _NOTE_FIELDS if name not in ("received_at", *_ADDED_FIELDS)}
+    content |= {"metadata": dict(note.metadata), "confidentiality": note.confidentiality or "normal"}
+    if note.moved_from:
+        content["moved_from"] = note.moved_from
+    if note.identifier:
+        content["patient_id"] = _set_fields(note.identifier)
+    if note.feed:
+        content["feed"] = _set_fields(replace(note.feed, sent_at=None))
+    return _digest(content)
+
+
+def digest_of_change(change: PatientChange) -> str:
+    return _digest(_set_fields(replace(change, received_at=None)))
+
+
+def _digest(content: Row) -> str:
     return blake2b(json.dumps(content, sort_keys=True).encode(), digest_size=16).hexdigest()
 
 
+def _set_fields(record: Feed | Identifier | PatientChange) -> dict[str, Any]:
+    return asdict(record, dict_factory=lambda pairs: {name: v for name, v in pairs if v not in (None, "", ())})
+
+
 def note_to_row(note: Note) -> dict[str, Any]:
-    born_on = datetime.fromisoformat(note.birth_date).date() if note.birth_date else None
-    row = {name: getattr(note, name) for name in _NOTE_FIELDS}
-    return row | {"metadata": dict(note.metadata), "day": note.day, "born_on": born_on}
+    return {name: getattr(note, name) for name in _NOTE_FIELDS} | {
+        "digest": digest_of(note),
+        "metadata": dict(note.metadata),
+        "day": note.day,
+        "born_on": datetime.fromisoformat(note.birth_date).date() if note.birth_date else None,
+        "confidentiality": note.confidentiality or "normal",
+        "states_confidentiality": bool(note.confidentiality),
+        "identifier": note.identifier and asdict(note.identifier),
+        "feed": note.feed and asdict(note.feed),
+        "revises": not note.feed.is_original if note.feed else note.version > 1,
+    }
 
 
 def note_from_row(row: Row) -> Note:
-    return Note(**{name: row[name] for name in _NOTE_FIELDS})
+    changed = {
+        "confidentiality": row["confidentiality"] if row["states_confidentiality"] else "",
+        "identifier": row["identifier"] and Identifier(**row["identifier"]),
+        "feed": feed_from_json(row["feed"]),
+    }
+    return Note(**{name: row[name] for name in _NOTE_FIELDS} | changed)
+
+
+def feed_from_json(data: Row | None) -> Feed | None:
+    if data is None:
+        return None
+    parts = tuple(Part(**part) for part in data["parts"])
+    return Feed(**{**data, "parts": parts, "names": tuple(data["names"]), "replaces": tuple(data["replaces"])})
 
 
 def document_from_row(row: Row) -> Document:

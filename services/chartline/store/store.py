@@ -1,7 +1,6 @@
 """The store's interface."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Self
@@ -14,12 +13,13 @@ from chartline.records.document import Document
 from chartline.records.entry import Filters, Timeline
 from chartline.records.errors import InputError
 from chartline.records.note import Note, storable
+from chartline.records.patient_change import PatientChange
 from chartline.stages.timeline import ConceptMatcher, matching
-from chartline.store import deciding, erasure, revisions, tables
+from chartline.store import deciding, erasure, patient_changes, revisions, saving, tables, winners
 from chartline.store.database import Database, insert_missing
 from chartline.store.deriving import Deriver
-from chartline.store.people import lock_people, person_of
-from chartline.store.rows import digest_of, note_from_row
+from chartline.store.people import person_of
+from chartline.store.rows import note_from_row
 from chartline.store.schema import require_current
 from chartline.store.timelines import read_timeline
 from chartline.vocabulary import Vocabulary, has_local_files
@@ -77,42 +77,37 @@ class Store:
         """Store annotated notes and bring their timelines up to date. Saving them again changes nothing.
 
         Returns every id of each person concerned, even on a repeat, so that news of a change is never lost.
-        The notes of erased patients are dropped.
+        The notes of erased patients are dropped. A correction of part of a note leaves it among the `unannotated`.
         """
         if not documents:
             return []
         self._prepare({revisions.pipeline_name(document.bundle) for document in documents})
         with self.database.writing() as connection:
-            ids = {document.note.patient_id for document in documents}
-            ids -= erasure.erased_among(connection, ids)
-            people, ranks = lock_people(connection, ids), revisions.pipeline_ranks(connection)
-            changed: dict[str, set[int]] = defaultdict(set)
-            for document in documents:
-                if (patient_id := document.note.patient_id) in ids:
-                    changed[patient_id] |= revisions.save_revision(connection, document, ranks, self._stamps.next())
-            for person in people:
-                self._deriver.update(connection, person, {r for name in person.patient_ids for r in changed[name]})
-        return sorted(name for person in people for name in person.patient_ids)
+            return saving.save(connection, documents, self._stamps, self._deriver)
+
+    def change_patients(self, changes: Sequence[PatientChange]) -> list[str]:
+        """Store a feed's merges, unlinks and moves, and apply them. Returns what `save` does.
+
+        A resend changes nothing, and does not bring back a merge that a user has undone.
+        """
+        if not changes:
+            return []
+        self._prepare(set())
+        with self.database.writing(alone=True) as connection:
+            return patient_changes.apply(connection, changes, self._stamps, self._deriver)
 
     def unseen(self, notes: Sequence[Note], bundle: str) -> list[Note]:
         """The notes that would change the database if this bundle annotated them and they were saved in order."""
         with self.database.reading() as connection:
-            erased = erasure.erased_among(connection, {note.patient_id for note in notes})
-            ranks = revisions.pipeline_ranks(connection)
-            winners: dict[tuple[str, str, str], revisions.Winner | None] = {}
-            needed = []
-            for note in (note for note in notes if note.patient_id not in erased):
-                key, digest = (note.patient_id, note.source, note.note_id), digest_of(note)
-                winner = winners[key] if key in winners else revisions.winner_of(connection, *key)
-                stamped = note if note.received_at is not None else replace(note, received_at=self._stamps.next())
-                if winner and winner.digest == digest and revisions.is_up_to_date(winner.pipeline, bundle, ranks):
-                    continue
-                if (winner and winner.digest == digest) or revisions.beats(stamped, digest, winner):
-                    winners[key] = revisions.Winner(0, digest, revisions.pipeline_name(bundle), stamped)
-                elif revisions.revision_id(connection, note, digest) is not None:
-                    continue
-                needed.append(note)
-        return needed
+            return saving.unseen(connection, notes, bundle, self._stamps)
+
+    def unannotated(self, patient_ids: Sequence[str] | None = None) -> list[Note]:
+        """The notes that are assembled from parts, and add nothing to a timeline until annotated and saved."""
+        waiting = tables.annotations.c.pipeline == revisions.UNANNOTATED
+        query = select(tables.notes).join(tables.annotations).where(waiting).order_by(tables.notes.c.id)
+        with self.database.reading() as connection:
+            notes = map(note_from_row, connection.execute(query).mappings())
+            return [note for note in notes if patient_ids is None or note.patient_id in patient_ids]
 
     def timeline(self, patient_id: str, filters: Filters | None = None) -> Timeline:
         """Raises UnknownPatientError, and InputError for a concept that the vocabulary lacks."""
@@ -164,7 +159,7 @@ class Store:
     def erase(self, patient_id: str) -> erasure.Erasure:
         """Remove all of a patient and their aliases, and drop their notes from now on."""
         with self.database.writing(alone=True) as connection:
-            erased = erasure.erase(connection, patient_id)
+            erased = erasure.erase(connection, patient_id, self._deriver)
         self.database.flush_log()
         return erased
 
@@ -177,10 +172,12 @@ class Store:
         """Derive a timeline anew from the stored annotations. Returns whether it did. Raises UnknownPatientError."""
         self._prepare(set())
         with self.database.writing() as connection:
-            (person,) = lock_people(connection, [person_of(connection, patient_id).id])
+            people = winners.lock_related(connection, [person_of(connection, patient_id).id])
+            person = person_of(connection, patient_id)
             if only_if_outdated and self._deriver.is_current(person):
                 return False
-            self._deriver.rebuild(connection, person)
+            outdated = [each._replace(derived_with=None) if each.id == person.id else each for each in people]
+            winners.refresh(connection, outdated, set(), self._deriver)
         return True
 
     def promote(self, bundle: str) -> None:

@@ -1,7 +1,7 @@
 """The tables. A change here needs a migration; a test compares the two.
 
-`notes`, `annotations` and `decisions` are the stored truth. `mentions`, `entries`, `frames`, `sightings` and
-`concept_ancestry` derive from them.
+`notes`, `annotations`, `patient_changes` and `decisions` are the stored truth. `mentions`, `entries`, `frames`,
+`sightings` and `concept_ancestry` derive from them.
 Erasure deletes a patient's rows from every table that has a `patient_id`.
 """
 
@@ -20,6 +20,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     false,
+    true,
 )
 
 from chartline.records.mentions import ATTRIBUTES, ENTRY_ATTRIBUTES
@@ -39,9 +40,12 @@ patients = Table(
     # The rules and vocabulary, and the setting, that the person's entries were derived with.
     Column("derived_with", Text),
     Column("allows_restricted", Boolean),
+    # The id as feeds send it, and each form of its authority that they have given.
+    Column("sent_as", Text, index=True),
+    Column("identifiers", JSON(none_as_null=True)),
 )
 
-# One row for each revision.
+# One row for each revision that was sent, and one for each note that is assembled from revisions.
 notes = Table(
     "notes",
     metadata,
@@ -49,8 +53,9 @@ notes = Table(
     Column("patient_id", Text, nullable=False),
     Column("source", Text, nullable=False),
     Column("note_id", Text, nullable=False),
-    # A hash of every field but `received_at`.
+    # A hash of all that a resend would repeat.
     Column("digest", Text, nullable=False),
+    # Whether it is the note as it now stands.
     Column("winner", Boolean, nullable=False),
     # Whether it feeds the timeline: a winner that is not retracted, replaced or withheld as restricted.
     Column("counts", Boolean, nullable=False),
@@ -69,7 +74,35 @@ notes = Table(
     Column("received_at", BigInteger, nullable=False),
     Column("metadata", JSON, nullable=False),
     Column("text", Text, nullable=False),
+    Column("moved_from", Text, index=True),
+    Column("identifier", JSON(none_as_null=True)),
+    Column("feed", JSON(none_as_null=True)),
+    Column("states_confidentiality", Boolean, nullable=False, server_default=true()),
+    # Whether it says that it revises an earlier message, which another patient may have.
+    Column("revises", Boolean, nullable=False, server_default=false()),
+    # Null until it is received a second time.
+    Column("first_received_at", BigInteger),
+    # Why a revision that no other outranks is not the winner.
+    Column("left_out", Text),
     UniqueConstraint("patient_id", "source", "note_id", "digest", name="uq_notes_revision"),
+    Index("ix_notes_study", "note_id", "source", "day", "revises"),
+)
+
+# Merges, unlinks and moves, as feeds sent them.
+patient_changes = Table(
+    "patient_changes",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("former_id", Text, nullable=False, index=True),
+    Column("patient_id", Text, nullable=False, index=True),
+    Column("source", Text, nullable=False),
+    Column("account", Text),
+    Column("visit", Text),
+    Column("new_account", Text),
+    Column("new_visit", Text),
+    Column("happened_at", Text),
+    Column("received_at", BigInteger, nullable=False),
 )
 
 # A bundle with a version of the code. Annotations give way only to those of a pipeline that ranks higher.
@@ -84,7 +117,7 @@ annotations = Table(
     "annotations",
     metadata,
     Column("revision_id", BigInteger, ForeignKey("notes.id", ondelete="CASCADE"), primary_key=True),
-    Column("pipeline", Text, nullable=False),
+    Column("pipeline", Text, nullable=False, index=True),
     Column("language", Text),
     Column("skipped", Text),
     # The JSON that `annotate` prints, and the vocabulary's fingerprint.
@@ -209,6 +242,8 @@ erasures = Table(
     # Shared by the ids that were erased together, and random.
     Column("batch", Text, nullable=False),
     Column("erased_at", Text, nullable=False),
+    # The authorities of the id, so that another authority's patient with the same id is not dropped.
+    Column("authorities", JSON(none_as_null=True)),
 )
 
 concept_ancestry = Table(

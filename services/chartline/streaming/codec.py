@@ -1,23 +1,44 @@
-"""Writes Avro's single-object encoding. Reads that, and from feeds also the Confluent framing and plain JSON."""
+"""Writes and reads Avro's single-object encoding. From feeds it also reads Confluent's, and what `ingest` does."""
 
 import io
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 from fastavro import schemaless_reader, schemaless_writer
+from pydantic import TypeAdapter
 
+from chartline.formats.items import Fault, Item, PassedOver, ReadOptions
+from chartline.formats.mappings import read_mapping
+from chartline.formats.reading import read_stream
+from chartline.records.document import Document
 from chartline.records.errors import ChartlineError, InputError
+from chartline.records.feed import Feed, Identifier
 from chartline.records.note import Note, note_from_mapping
+from chartline.records.patient_change import PatientChange, check_change
 from chartline.streaming import schemas
 from chartline.streaming.messages import SCHEMA_HEADER, Incoming, Outgoing
-from chartline.streaming.plain import Record, from_plain, to_plain
 from chartline.streaming.registry import Registry
 
 _SINGLE_OBJECT, _SINGLE_OBJECT_HEAD = b"\xc3\x01", 10
 _CONFLUENT, _CONFLUENT_HEAD = b"\x00", 5
+_PLACE = "message"
+
+Record = TypeVar("Record")
+_adapter = cache(TypeAdapter)
+
+
+def to_plain(record: object) -> dict[str, Any]:
+    """The dicts and tuples that Avro writes. Pydantic's warnings are off, since they quote values."""
+    plain: dict[str, Any] = _adapter(type(record)).dump_python(record, warnings=False)
+    return plain
+
+
+def from_plain(kind: type[Record], plain: object) -> Record:
+    record: Record = _adapter(kind).validate_python(plain)
+    return record
 
 
 def encode(topic: str, key: str, record: object) -> Outgoing:
@@ -26,6 +47,11 @@ def encode(topic: str, key: str, record: object) -> Outgoing:
     buffer.write(_SINGLE_OBJECT + schema.fingerprint)
     schemaless_writer(buffer, schema.parsed, to_plain(record))
     return Outgoing(topic, key.encode(), buffer.getvalue(), {SCHEMA_HEADER: schema.canonical})
+
+
+def patient_of(record: Note | PatientChange) -> str:
+    """The key of its messages."""
+    return record.patient_id if isinstance(record, Note) else record.patient.value
 
 
 def decode(kind: type[Record], message: Incoming) -> Record:
@@ -41,27 +67,74 @@ def decode(kind: type[Record], message: Incoming) -> Record:
         return from_plain(kind, _read(value[_SINGLE_OBJECT_HEAD:], writer, resolving))
 
 
-def decode_note(message: Incoming, registry: Registry | None = None) -> Note:
-    """A feed's note, checked and stamped. Raises InputError, or OutageError if the registry is away."""
-    value, stamp = message.value or b"", None
+def decode_for_stage(message: Incoming) -> Document | PatientChange:
+    """What the stage before has written. Raises InputError."""
+    return decode(PatientChange, message) if _is_change(message) else decode(Document, message)
+
+
+def decode_feed(
+    message: Incoming, registry: Registry | None = None, day_first: bool | None = None
+) -> list[Note | PatientChange | PassedOver]:
+    """What a feed's message holds, read as `ingest` would, and stamped.
+
+    Raises InputError if any of it is at fault, or OutageError if the registry is away.
+    """
+    found: list[Note | PatientChange | PassedOver] = []
+    for index, item in enumerate(_items(message, registry, ReadOptions(day_first=day_first))):
+        if isinstance(item, Fault):
+            raise InputError(item.cause)
+        if isinstance(item, PassedOver) or item.received_at is not None:
+            found.append(item)
+        else:
+            found.append(replace(item, received_at=message.received_at + index))
+    return found
+
+
+def _items(message: Incoming, registry: Registry | None, options: ReadOptions) -> Iterable[Item]:
+    value = message.value or b""
+    if _is_change(message):
+        return [check_change(decode(PatientChange, message))]
     if value.startswith(_SINGLE_OBJECT):
         with _as_input_error("Avro"):
             writer = _writer(message)
-            raw = _read(value[_SINGLE_OBJECT_HEAD:], writer)
-            stamp = raw.get("received_at") if writer.name == schemas.current("Note").name else None
-    elif value.startswith(_CONFLUENT) and len(value) > _CONFLUENT_HEAD:
+            return _record(_read(value[_SINGLE_OBJECT_HEAD:], writer), writer.name, options)
+    if value.startswith(_CONFLUENT) and len(value) > _CONFLUENT_HEAD:
         if registry is None:
             raise InputError("unknown schema: the message has Confluent's framing; set CHARTLINE_SCHEMA_REGISTRY")
         with _as_input_error("Avro"):
-            raw = _read(value[_CONFLUENT_HEAD:], registry.schema(int.from_bytes(value[1:_CONFLUENT_HEAD])))
-    elif value.strip():
-        with _as_input_error("Avro or JSON in UTF-8"):
-            raw = json.loads(value, strict=False)
-    else:
+            writer = registry.schema(int.from_bytes(value[1:_CONFLUENT_HEAD]))
+            return _record(_read(value[_CONFLUENT_HEAD:], writer), writer.name, options)
+    if not value.strip():
         raise InputError("the message is empty; to withdraw a note, send it with the status 'retracted'")
+    with _as_input_error("Avro or JSON"):
+        items = list(read_stream(io.BytesIO(value), _PLACE, options))
+    # A fault of the whole message, rather than of a line or entry in it.
+    if items and isinstance(items[0], Fault) and items[0].place == _PLACE:
+        raise InputError(f"the message is not valid Avro or JSON, nor a note in another format: {items[0].cause}")
+    return items
+
+
+def _record(raw: object, schema_name: str, options: ReadOptions) -> list[Item]:
     if not isinstance(raw, dict):
-        raise InputError("the message is not one note: it must be a record or a JSON object")
-    return replace(note_from_mapping(raw), received_at=stamp if isinstance(stamp, int) else message.received_at)
+        raise InputError("the message is not one note: it must be a record")
+    if schema_name == schemas.current("PatientChange").name:
+        return [check_change(from_plain(PatientChange, raw))]
+    if schema_name == schemas.current("Note").name:
+        kinds = {"identifier": Identifier, "feed": Feed}
+        details = {name: from_plain(kind, plain) for name, kind in kinds.items() if (plain := raw.pop(name, None))}
+        stamp = raw.pop("received_at", None)
+        if stamp is None and raw.get("version") == 1:
+            # Avro fills the default in, so a feed cannot leave the version of a retraction out.
+            del raw["version"]
+        if stamp is not None or details:
+            return [replace(note_from_mapping(raw | details), received_at=stamp if isinstance(stamp, int) else None)]
+    return list(read_mapping(raw, _PLACE, options))
+
+
+def _is_change(message: Incoming) -> bool:
+    with _as_input_error("Avro"):
+        is_ours = (message.value or b"").startswith(_SINGLE_OBJECT)
+        return is_ours and _writer(message).name == schemas.current("PatientChange").name
 
 
 def _writer(message: Incoming) -> schemas.Schema:

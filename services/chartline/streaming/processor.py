@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from chartline.formats.items import PassedOver
 from chartline.records.document import Document
 from chartline.records.errors import ChartlineError, InputError, describe
-from chartline.records.note import LONGEST_TEXT
+from chartline.records.note import LONGEST_TEXT, Note
+from chartline.records.patient_change import PatientChange
 from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.cluster import Cluster
-from chartline.streaming.codec import decode, decode_note, encode
+from chartline.streaming.codec import decode_feed, decode_for_stage, encode, patient_of
 from chartline.streaming.crashes import CrashLedger
 from chartline.streaming.dead_letters import dead_letter
 from chartline.streaming.messages import Incoming, Outgoing, now
@@ -27,7 +29,7 @@ _PAUSE_BETWEEN_ATTEMPTS_SECONDS = 0.5
 @dataclass(frozen=True, slots=True)
 class _Item:
     message: Incoming
-    document: Document | None
+    record: Document | PatientChange | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ class Processor:
         self._sender = Sender(settings)
         self._ledger = CrashLedger(cluster, self._names.group(step.name))
         self._proven_partitions: set[int] = set()
-        self._registry = registry_of(settings)
+        self._registry, self._day_first = registry_of(settings), settings.day_first
 
     def process(self, messages: Sequence[Incoming]) -> None:
         """Blocks, through any outage, until the broker has each message's result or dead letter.
@@ -90,15 +92,18 @@ class Processor:
         outcomes: list[_Result | _Failure] = []
         for message in messages:
             try:
-                document = self._decoded(message)
+                records = self._decoded(message)
             except InputError as error:
                 outcomes.append(_Failure(_Item(message, None), str(error)))
                 continue
-            if len(document.note.text) > LONGEST_TEXT:
-                cause = f"the text is longer than the limit of {LONGEST_TEXT:,} characters: send it as several notes"
-                outcomes.append(_Failure(_Item(message, document), cause))
-            else:
-                items.append(_Item(message, document))
+            for record in records:
+                if isinstance(record, Document) and len(record.note.text) > LONGEST_TEXT:
+                    cause = (
+                        f"the text is longer than the limit of {LONGEST_TEXT:,} characters: send it as several notes"
+                    )
+                    outcomes.append(_Failure(_Item(message, record), cause))
+                else:
+                    items.append(_Item(message, record))
         if len(items) > 1 and not isinstance(results := self._attempt(items), str):
             return [*outcomes, *results]
         for item in items:
@@ -115,9 +120,13 @@ class Processor:
 
     def _attempt(self, items: Sequence[_Item]) -> list[_Result] | str:
         """The results, or the cause of a failure that came while the servers were healthy."""
+        documents = [item.record for item in items if isinstance(item.record, Document)]
+        changes = [item.record for item in items if isinstance(item.record, PatientChange)]
+        items = sorted(items, key=lambda item: isinstance(item.record, PatientChange))
         try:
-            documents = [item.document for item in items if item.document]
-            results = [self._result(items, index, output) for index, output in enumerate(self._step.run(documents))]
+            outputs: list[object] = list(self._step.run(documents)) if documents else []
+            outputs += self._step.change_patients(changes) if changes else ()
+            results = [self._result(items, index, output) for index, output in enumerate(outputs)]
         except Exception as error:
             if isinstance(error, ChartlineError) and not isinstance(error, InputError):
                 raise
@@ -127,15 +136,27 @@ class Processor:
             self._status.metrics.note_age_seconds.observe(max(0, now() - (document.note.received_at or now())) / 1e6)
         return results
 
-    def _decoded(self, message: Incoming) -> Document:
-        if self._step.name == STAGE_NAMES[0]:
-            return Document(decode_note(message, self._registry))
-        return decode(Document, message)
+    def _decoded(self, message: Incoming) -> list[Document | PatientChange]:
+        if self._step.name != STAGE_NAMES[0]:
+            return [decode_for_stage(message)]
+        records: list[Document | PatientChange] = []
+        for item in decode_feed(message, self._registry, self._day_first):
+            if isinstance(item, PassedOver):
+                log.info(
+                    "passed over in partition %d, at offset %d: %s", message.partition, message.offset, item.reason
+                )
+            else:
+                records.append(Document(item) if isinstance(item, Note) else item)
+        return records
 
     def _result(self, items: Sequence[_Item], index: int, output: object) -> _Result:
         topic = self._names.output(self._step.name)
         if isinstance(output, TimelineChanged):
             return _Result(None, encode(topic, output.patient_id, output))
+        if isinstance(output, Note):
+            return _Result(None, encode(self._names.notes, output.patient_id, output))
+        if isinstance(output, PatientChange):
+            return _Result(items[index], encode(topic, patient_of(output), output))
         assert isinstance(output, Document)
         lighter = partial(encode, topic, output.note.patient_id, replace(output, vectors=None))
         whole = encode(topic, output.note.patient_id, output)
@@ -158,7 +179,7 @@ class Processor:
             log.error("dead letter %s-%d-%d: %s", self._step.name, message.partition, message.offset, failure.cause)
 
     def _dead_letter(self, failure: _Failure) -> Outgoing:
-        note = failure.item.document.note if failure.item.document else None
+        note = failure.item.record.note if isinstance(failure.item.record, Document) else None
         return dead_letter(self._names.dead_letters, self._step.name, failure.item.message, note, failure.cause)
 
     def _send(self, messages: Sequence[Outgoing], must_fit: bool = False) -> list[Outgoing | None]:

@@ -7,7 +7,8 @@ from typing import Self
 
 from chartline.records.errors import InputError
 from chartline.records.note import Note
-from chartline.streaming.codec import encode
+from chartline.records.patient_change import PatientChange
+from chartline.streaming.codec import encode, patient_of
 from chartline.streaming.messages import now
 from chartline.streaming.sender import SIZE_SETTINGS, Sender
 from chartline.streaming.settings import StreamSettings
@@ -22,20 +23,20 @@ class NotePublisher:
         self._last_stamp = 0
         self._stamping = threading.Lock()
 
-    def publish(self, note: Note) -> None:
-        """Blocks until the broker has the note. Raises InputError if it is too large, or OutageError."""
-        for refusal in self.publish_all([note]):
+    def publish(self, record: Note | PatientChange) -> None:
+        """Blocks until the broker has it. Raises InputError if it is too large, or OutageError."""
+        for refusal in self.publish_all([record]):
             raise refusal
 
-    def publish_all(self, notes: Sequence[Note]) -> list[InputError]:
-        """Blocks until the broker has the notes, and returns an error for each that is too large.
+    def publish_all(self, records: Sequence[Note | PatientChange]) -> list[InputError]:
+        """Blocks until the broker has them, and returns an error for each that is too large.
 
         Raises OutageError, after which sending them all again is safe.
         """
-        taken = self._sender.send([encode(self._topic, note.patient_id, self._stamped(note)) for note in notes])
+        taken = self._sender.send([encode(self._topic, patient_of(each), self._stamped(each)) for each in records])
         return [
-            InputError(f"note {note.note_id} is too large for the topic {self._topic}: raise {SIZE_SETTINGS}")
-            for note, message in zip(notes, taken, strict=True)
+            InputError(f"{_named(record)} is too large for the topic {self._topic}: raise {SIZE_SETTINGS}")
+            for record, message in zip(records, taken, strict=True)
             if message is None
         ]
 
@@ -48,9 +49,13 @@ class NotePublisher:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _stamped(self, note: Note) -> Note:
-        if note.received_at is not None:
-            return note
+    def _stamped(self, record: Note | PatientChange) -> Note | PatientChange:
+        if record.received_at is not None:
+            return record
         with self._stamping:
             self._last_stamp = max(now(), self._last_stamp + 1)
-            return replace(note, received_at=self._last_stamp)
+            return replace(record, received_at=self._last_stamp)
+
+
+def _named(record: Note | PatientChange) -> str:
+    return f"note {record.note_id}" if isinstance(record, Note) else f"a {record.kind}"

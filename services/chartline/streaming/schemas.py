@@ -1,6 +1,7 @@
 """The Avro schemas, of this release and of every earlier one."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -12,7 +13,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the folder inside the package; a checkout has it at the top.
 FOLDER = _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parents[1] / "schemas"
 # Each after those that it refers to.
-FILES = ("note.avsc", "document.avsc", "timeline_changed.avsc", "dead_letter.avsc")
+FILES = ("note.avsc", "patient_change.avsc", "document.avsc", "timeline_changed.avsc", "dead_letter.avsc")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +30,16 @@ def schema_from(definition: Any, named: dict[str, Any] | None = None) -> Schema:
     parsed = parse_schema(_inlined(definition, dict(named)))
     canonical = to_parsing_canonical_form(parsed)
     name = parsed.get("name", "") if isinstance(parsed, dict) else ""
+    named |= {f"{name.rpartition('.')[0]}.{inner['name']}": inner for inner in _records_in(definition)}
     named[name] = definition
     return Schema(name, parsed, canonical.encode(), bytes.fromhex(fingerprint(canonical, "CRC-64-AVRO")))
+
+
+def _records_in(node: Any) -> Iterator[Any]:
+    """The records that a definition's fields define."""
+    for field in node.get("fields", ()) if isinstance(node, dict) else ():
+        branches = field["type"] if isinstance(field["type"], list) else [field["type"]]
+        yield from (branch for branch in branches if isinstance(branch, dict) and "fields" in branch)
 
 
 def _inlined(node: Any, unused: dict[str, Any]) -> Any:

@@ -16,6 +16,8 @@ class StreamSettings(BaseSettings):
     brokers: str
     topic_prefix: str = Field("chartline", pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,199}$")
     max_message_bytes: int = Field(8 * 1024 * 1024, ge=16 * 1024, le=2**30)
+    # Settles a date such as 03/04/2024 in the fields of a feed's note.
+    date_order: Literal["auto", "day-first", "month-first"] = "auto"
     kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
     kafka_ca_file: FilePath | None = None
     kafka_certificate_file: FilePath | None = None
@@ -53,6 +55,10 @@ class StreamSettings(BaseSettings):
     def names(self) -> Names:
         return Names(self.topic_prefix.rstrip("."))
 
+    @property
+    def day_first(self) -> bool | None:
+        return None if self.date_order == "auto" else self.date_order == "day-first"
+
     def connection(self) -> dict[str, Any]:
         """The arguments that kafka-python and aiokafka share. Raises InputError for unreadable TLS files."""
         arguments: dict[str, Any] = {
@@ -77,9 +83,11 @@ class StreamSettings(BaseSettings):
         return context
 
 
-def load_settings(brokers: str | None = None, topic_prefix: str | None = None) -> StreamSettings:
+def load_settings(
+    brokers: str | None = None, topic_prefix: str | None = None, date_order: str | None = None
+) -> StreamSettings:
     """What is not given comes from the environment. Raises InputError, which names the variable."""
-    given: dict[str, Any] = {"brokers": brokers, "topic_prefix": topic_prefix}
+    given: dict[str, Any] = {"brokers": brokers, "topic_prefix": topic_prefix, "date_order": date_order}
     try:
         return StreamSettings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:

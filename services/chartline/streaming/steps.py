@@ -7,6 +7,9 @@ from typing import Protocol
 
 from chartline.records.document import Document
 from chartline.records.errors import ChartlineError, OutageError
+from chartline.records.feed import ASSEMBLED
+from chartline.records.note import Note
+from chartline.records.patient_change import PatientChange
 from chartline.stages.pipeline import ANNOTATION_STAGES, STAGE_NAMES, TIMELINE, run_stage
 from chartline.stages.resources import Resources
 from chartline.stages.self_test import raise_if_broken
@@ -22,8 +25,15 @@ class TimelineChanged:
 class Step(Protocol):
     name: str
 
-    def run(self, documents: Sequence[Document]) -> Sequence[Document] | Sequence[TimelineChanged]:
-        """One document for each that is given, or events. Blocks; raises OutageError if a server is at fault."""
+    def run(self, documents: Sequence[Document]) -> Sequence[Document] | Sequence[TimelineChanged | Note]:
+        """One document for each that is given; or else events, and assembled notes that need annotating.
+
+        Blocks; raises OutageError if a server is at fault.
+        """
+        ...
+
+    def change_patients(self, changes: Sequence[PatientChange]) -> Sequence[PatientChange | TimelineChanged | Note]:
+        """As `run`. An annotation stage passes each change on."""
         ...
 
     def check(self) -> None:
@@ -58,6 +68,9 @@ class AnnotationStep:
             raise_if_broken(self._resources, self.name)
             raise
 
+    def change_patients(self, changes: Sequence[PatientChange]) -> Sequence[PatientChange]:
+        return changes
+
     def check(self) -> None:
         if self._check_graphs is not None:
             self._check_graphs(self._graphs)
@@ -68,7 +81,15 @@ class TimelineStore(Protocol):
         """The patients concerned, also on a repeat: a crash may have kept the first event from being sent."""
         ...
 
+    def change_patients(self, changes: Sequence[PatientChange]) -> list[str]: ...
+
+    def unannotated(self, patient_ids: Sequence[str]) -> list[Note]: ...
+
     def ping(self) -> None: ...
+
+
+def _events(patient_ids: Sequence[str]) -> list[TimelineChanged]:
+    return [TimelineChanged(patient_id, now()) for patient_id in patient_ids]
 
 
 class TimelineStep:
@@ -81,9 +102,17 @@ class TimelineStep:
         self._store: TimelineStore | None = None
         self._opening = threading.Lock()
 
-    def run(self, documents: Sequence[Document]) -> list[TimelineChanged]:
-        patients = self._opened().save(documents)
-        return [TimelineChanged(patient_id, now()) for patient_id in patients]
+    def run(self, documents: Sequence[Document]) -> list[TimelineChanged | Note]:
+        store = self._opened()
+        patients = store.save(documents)
+        # A note that comes back and is still unannotated must not go round for ever.
+        are_back = all(each.note.feed and each.note.feed.effect == ASSEMBLED for each in documents)
+        return [*_events(patients), *([] if are_back else store.unannotated(patients))]
+
+    def change_patients(self, changes: Sequence[PatientChange]) -> list[TimelineChanged | Note]:
+        store = self._opened()
+        patients = store.change_patients(changes)
+        return [*_events(patients), *store.unannotated(patients)]
 
     def check(self) -> None:
         self._opened().ping()

@@ -10,9 +10,10 @@ from kafka import TopicPartition
 from chartline.records.document import Document
 from chartline.records.errors import InputError
 from chartline.records.note import Note
+from chartline.records.patient_change import PatientChange
 from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.cluster import Cluster
-from chartline.streaming.codec import decode, decode_note
+from chartline.streaming.codec import decode_feed, decode_for_stage
 from chartline.streaming.dead_letters import DeadLetter
 from chartline.streaming.messages import Incoming
 from chartline.streaming.registry import registry_of
@@ -95,14 +96,21 @@ class Survey(Cluster):
             if first is not None and first.offset >= 0
         }
 
-    def note_in(self, stage: str, message: Incoming) -> Note | None:
+    def records_in(self, stage: str, message: Incoming) -> list[Note | PatientChange] | None:
         """None for a message that the stage cannot read either."""
         try:
-            return decode_note(message, self._registry) if stage == STAGE_NAMES[0] else decode(Document, message).note
+            if stage != STAGE_NAMES[0]:
+                record = decode_for_stage(message)
+                return [record.note if isinstance(record, Document) else record]
+            items = decode_feed(message, self._registry, self.settings.day_first)
         except InputError:
             return None
+        return [item for item in items if isinstance(item, Note | PatientChange)]
 
-    def note_of(self, letter: DeadLetter) -> Note | None:
-        """None if it is no valid note, or was too large to keep."""
+    def notes_in(self, stage: str, message: Incoming) -> list[Note]:
+        return [record for record in self.records_in(stage, message) or () if isinstance(record, Note)]
+
+    def records_of(self, letter: DeadLetter) -> list[Note | PatientChange]:
+        """Empty if it cannot be read, or was too large to keep."""
         original = Incoming(letter.topic, letter.partition, letter.offset, 0, letter.key, letter.value, letter.headers)
-        return self.note_in(letter.stage, original)
+        return self.records_in(letter.stage, original) or []

@@ -76,7 +76,8 @@ def note_to_json(document: Document, cited: Sequence[tuple[Citation, str]] = ())
     """What `annotate` prints, with the note's text and the entry that each mention belongs to."""
     note = document.note
     return annotations_to_json(document) | {
-        **{name: getattr(note, name) for name in ("created_at", "version", "note_type", "confidentiality", "text")},
+        **{name: getattr(note, name) for name in ("created_at", "version", "note_type", "text")},
+        "confidentiality": note.confidentiality or "normal",
         "day": note.day.isoformat(),
         "entries": [{"begin": m.begin, "end": m.end, "entry_id": entry_id} for m, entry_id in cited],
     }

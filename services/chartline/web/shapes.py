@@ -83,7 +83,7 @@ def note_schema(*required: str) -> dict[str, Any]:
     identifier, optional = {"type": "string", "maxLength": LONGEST_ID}, {"type": ["string", "null"]}
     moment = {"type": "string", "anyOf": [{"format": "date"}, {"format": "date-time"}]}
     properties = {
-        **dict.fromkeys(("patient_id", "note_id", "source", "replaces"), identifier),
+        **dict.fromkeys(("patient_id", "note_id", "source", "replaces", "moved_from"), identifier),
         **dict.fromkeys(("created_at", "updated_at", "birth_date"), moment),
         **dict.fromkeys(("language", "note_type", "encounter_id"), optional),
         "text": {"type": "string", "description": "Only a retraction needs none."},

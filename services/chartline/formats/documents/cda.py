@@ -9,6 +9,7 @@ from chartline.formats.documents.extracted import Extracted, Extractor
 from chartline.formats.documents.markup import Layout, local_name, parse_xml
 from chartline.formats.spelled_dates import compact_moment
 from chartline.records.errors import InputError
+from chartline.records.feed import Identifier
 
 
 def read_cda(source: str, id_type: str | None, extract: Extractor) -> Extracted:
@@ -50,6 +51,7 @@ def _header(root: etree._Element, id_type: str | None) -> dict[str, object]:
     version = _attribute(root, "versionNumber", "value")
     return {
         "patient_id": _id(patients),
+        "identifier": _identifier(patients),
         "note_id": note_id,
         "created_at": compact_moment(_attribute(root, "effectiveTime", "value")),
         "version": version if version.isdecimal() else None,
@@ -67,6 +69,14 @@ def _find(parent: etree._Element, path: str) -> list[etree._Element]:
 
 def _attribute(parent: etree._Element, path: str, name: str) -> str:
     return next((element.get(name, "") for element in _find(parent, path)), "")
+
+
+def _identifier(elements: list[etree._Element]) -> Identifier | None:
+    """The id that `_id` gives, with the authority that assigned it."""
+    first = next((element for element in elements if not element.get("nullFlavor")), None)
+    if first is None or not first.get("extension", "").strip():
+        return None
+    return Identifier(first.get("extension", ""), first.get("assigningAuthorityName", ""), first.get("root", ""))
 
 
 def _id(elements: list[etree._Element]) -> str | None:

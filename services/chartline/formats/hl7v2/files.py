@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from chartline.files import limits
 from chartline.files.decoding import original_bytes
-from chartline.formats.hl7v2.notes import read_message
-from chartline.formats.items import Fault, Item, PassedOver, ReadOptions
+from chartline.formats.hl7v2.fragments import Fragments
+from chartline.formats.items import Fault, Item, PassedOver, ReadOptions, read_together
 
 _FRAME_MARKS = re.compile(r"(\x1c(?=[\r\n\x0b]|$)|\x0b(?=\ufeff?(?:MSH|FHS|BHS)\W))")
 _HEADER = re.compile(r"[\s\ufeff]*(MSH|FHS|BHS)([^\w\s])[^\w\s]{2,5}?\2")
@@ -15,13 +15,17 @@ _TRAILER = re.compile(r"(BTS|FTS)(\||\s*$)")
 
 def read_messages(lines: Iterable[str], name: str, options: ReadOptions) -> Iterator[Item]:
     """`lines` may hold undecoded bytes as surrogates, since each message names its own character set."""
+    return read_together(lambda shared, pending: _read(lines, name, shared, pending.of(Fragments)), options)
+
+
+def _read(lines: Iterable[str], name: str, options: ReadOptions, fragments: Fragments) -> Iterator[Item]:
     number = 0
     for number, (line, content) in enumerate(_messages(lines), 1):
         place = f"{name}, message {number} at line {line}"
         if isinstance(content, str):
             yield Fault(place, content)
         else:
-            yield from read_message(content, place, options)
+            yield from fragments.read(content, place, options)
     if not number:
         yield PassedOver(name, "it holds no HL7 message")
 

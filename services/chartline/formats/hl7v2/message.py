@@ -14,7 +14,7 @@ from chartline.records.errors import InputError
 _CHARACTER_SETS = {"ASCII": "ascii", "GB 18030-2000": "gb18030", "BIG-5": "big5", "KS X 1001": "euc_kr"}
 _HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{2,5}?)\1")
 _MOST_REPEATS = 20
-_RESULT_STATUSES = frozenset("FCPRADWXIS")
+_RESULT_STATUSES = frozenset("FCPRABDWXIS")
 
 
 @dataclass(frozen=True)

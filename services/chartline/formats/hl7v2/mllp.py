@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from chartline.files import limits
-from chartline.formats.hl7v2.acknowledgement import ERROR, Verdict, acknowledgement, header_of
+from chartline.formats.hl7v2.acknowledgement import ERROR, Verdict, acknowledgements, header_of
 
 _START, _END = b"\x0b", b"\x1c"
 _HEADER_BYTES = 8192
@@ -104,7 +104,8 @@ class Listener:
                 for frame in deframer.feed(data):
                     if self._stopping:
                         return
-                    writer.write(_START + await self._answer(frame) + _END + b"\r")
+                    for answer in await self._answers(frame):
+                        writer.write(_START + answer + _END + b"\r")
                     await asyncio.wait_for(writer.drain(), _SECONDS_TO_TAKE_AN_ANSWER)
         except OSError:
             # The peer has gone, and will send again what was not acknowledged.
@@ -113,11 +114,11 @@ class Listener:
             self._idle.pop(writer, None)
             writer.close()
 
-    async def _answer(self, frame: Frame) -> bytes:
+    async def _answers(self, frame: Frame) -> list[bytes]:
         if frame.refusal:
             verdict = Verdict(ERROR, frame.refusal)
         else:
             verdict = await asyncio.get_running_loop().run_in_executor(self._worker, self._receive, frame.content)
         header = header_of(frame.content)
         self._report(header.raw(10)[:50], verdict)
-        return acknowledgement(header, verdict)
+        return acknowledgements(header, verdict)

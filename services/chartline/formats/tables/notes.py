@@ -84,7 +84,7 @@ def _notes(records: Iterable[Record | Fault], conventions: Conventions, options:
 
 
 def _overwrites(note: Note, other: Note) -> bool:
-    key = attrgetter("patient_id", "note_id", "source", "precedence")
+    key = attrgetter("patient_id", "note_id", "source", "version", "updated_at", "status")
     return key(note) == key(other) and note.text != other.text
 
 
