@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chartline.inference.backend import Ints
-from chartline.inference.words import SPACINGS, Words
+from chartline.inference.words import SIGN, SPACE, SPACINGS, Words
 
 # A piece's id, spacing, casing and section.
 PIECE_COLUMNS = 4
@@ -15,19 +16,46 @@ PADDING = -1
 # Windows are padded to a multiple of this, so that a server can batch them, and each is always padded alike.
 BUCKET = 16
 
-_CONTEXT_PIECES = 24
+# What a window repeats of the one before it, when it begins inside a sentence.
+_OVERLAP_PIECES = 24
+_HEAD_PIECES = 32
+# A cut between items is preferred to one inside an item that is this many pieces nearer the ideal.
+_COST_OF_CUTTING_AN_ITEM = 48
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """What a note's layout means for its windows. Each array but `scopes` has a value for each word."""
+
+    # For each heading, lead-in and head row: its first word, the word after it, and the word after all it governs.
+    scopes: Ints
+    # Whether a word is inside a list's item, a table's row or a question with its answer, and not its first.
+    inside_item: Mask
+    after_comma: Mask
+    # How many cell borders stand before a word without being written as pipes, and the piece that shows one.
+    borders: Ints
+    border_id: int
+
+    @classmethod
+    def plain(cls, words: int) -> "Outline":
+        never = np.zeros(words, dtype=np.bool_)
+        return cls(np.zeros((0, 3), dtype=np.int64), never, never, np.zeros(words, dtype=np.int64), 0)
 
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """`rows` holds a start piece, `context` pieces of the window before, its own pieces, and an end piece."""
+    """`rows` holds a start piece, context, the window's own pieces among cell borders, and an end piece."""
 
     rows: Ints
-    context: int
+    # The rows that are tagged. The others are only read.
+    own: Ints
 
     @property
-    def own(self) -> slice:
-        return slice(1 + self.context, len(self.rows) - 1)
+    def key(self) -> bytes:
+        """Equal for windows that give the same output."""
+        return self.rows.tobytes() + self.own.tobytes()
 
     def padded(self, length: int) -> Ints:
         rows = np.zeros((length, PIECE_COLUMNS), dtype=np.int32)
@@ -46,37 +74,75 @@ def piece_starts(words: Words) -> Ints:
 
 
 def cut_windows(
-    words: Words, sentence_starts: Ints, sections: Ints, longest: int, special_ids: tuple[int, int]
+    words: Words,
+    sentence_starts: Ints,
+    sections: Ints,
+    longest: int,
+    special_ids: tuple[int, int],
+    outline: Outline | None = None,
 ) -> list[Window]:
     """Windows whose own pieces are, end to end, all pieces of the note. `sentence_starts` are indices of words."""
-    starts = piece_starts(words)
-    counts, total = np.diff(starts), int(starts[-1])
-    rows = np.zeros((total, PIECE_COLUMNS), dtype=np.int32)
-    rows[:, 0] = list(chain.from_iterable(words.pieces))
-    rows[starts[:-1], 1] = words.spacings
-    rows[starts[sentence_starts], 1] += SPACINGS
-    rows[:, 2] = np.repeat(words.casings, counts)
-    rows[:, 3] = np.repeat(sections, counts)
+    outline = outline or Outline.plain(len(words))
+    rows, own, starts = _rows(words, sentence_starts, sections, outline)
+    total = len(rows)
     opening, closing = (np.array([[special, 0, 0, 0]], dtype=np.int32) for special in special_ids)
     sentence_cuts = np.append(starts[sentence_starts], total)
-    windows, begin, context = [], 0, 0
+    costs = np.append(outline.inside_item[sentence_starts], False) * _COST_OF_CUTTING_AN_ITEM
+    windows, begin, overlap = [], 0, 0
     while begin < total:
-        room = longest - 2 - context
-        end = _cut(sentence_cuts, begin, room, total)
+        heads = _heads(starts[outline.scopes], begin - overlap, longest // 4)
+        context = np.concatenate([heads, np.arange(begin - overlap, begin)])
+        room = longest - 2 - len(context)
+        end = _cut(sentence_cuts, costs, begin, room, total)
         mid_sentence = end is None
-        end = end or int(starts[starts.searchsorted(begin + room, "right") - 1])
-        windows.append(Window(np.concatenate([opening, rows[begin - context : end], closing]), context))
-        begin, context = end, min(_CONTEXT_PIECES, end) if mid_sentence else 0
+        end = end or _cut_in_sentence(starts, outline.after_comma, begin, room)
+        read = np.concatenate([opening, rows[context], rows[begin:end], closing])
+        windows.append(Window(read, 1 + len(context) + np.flatnonzero(own[begin:end])))
+        begin, overlap = end, min(_OVERLAP_PIECES, end) if mid_sentence else 0
     return windows
 
 
-def _cut(sentence_cuts: Ints, begin: int, room: int, total: int) -> int | None:
+def _rows(words: Words, sentence_starts: Ints, sections: Ints, outline: Outline) -> tuple[Ints, Mask, Ints]:
+    """A row for each piece and each border; which rows are pieces; where each word begins, its borders included."""
+    counts = np.diff(piece_starts(words)) + outline.borders
+    starts = np.concatenate([[0], counts.cumsum()])
+    firsts = starts[:-1] + outline.borders
+    own = np.arange(starts[-1]) >= np.repeat(firsts, counts)
+    rows = np.zeros((len(own), PIECE_COLUMNS), dtype=np.int32)
+    rows[own, 0] = list(chain.from_iterable(words.pieces))
+    rows[firsts, 1] = words.spacings
+    rows[firsts[sentence_starts], 1] += SPACINGS
+    rows[:, 2] = np.repeat(words.casings, counts)
+    rows[~own, :3] = outline.border_id, SPACE, SIGN
+    rows[:, 3] = np.repeat(sections, counts)
+    return rows, own, starts
+
+
+def _heads(scopes: Ints, position: int, most: int) -> Ints:
+    """The rows of every head that governs a position, in reading order. The nearest heads have first claim."""
+    governing = scopes[(scopes[:, 0] < position) & (position < scopes[:, 2])]
+    kept: set[int] = set()
+    for first, stop, _ in sorted(governing.tolist(), reverse=True):
+        head = [row for row in range(first, min(stop, position)) if row not in kept]
+        room = min(_HEAD_PIECES, most - len(kept))
+        # A long lead-in says what it is about at its start or its end.
+        kept.update(head if len(head) <= room else head[: room - room // 3] + head[len(head) - room // 3 :])
+    return np.array(sorted(kept), dtype=np.int64)
+
+
+def _cut(sentence_cuts: Ints, costs: Ints, begin: int, room: int, total: int) -> int | None:
     """The sentence end within reach that best evens out the windows, so that the last is not left without context."""
-    within = sentence_cuts[
-        sentence_cuts.searchsorted(begin, "right") : sentence_cuts.searchsorted(begin + room, "right")
-    ]
+    reach = slice(sentence_cuts.searchsorted(begin, "right"), sentence_cuts.searchsorted(begin + room, "right"))
+    within = sentence_cuts[reach]
     if not len(within):
         return None
     left = total - begin
     ideal = total if left <= room else begin + left / math.ceil(left / (0.92 * room))
-    return int(within[np.abs(within - ideal).argmin()])
+    return int(within[(np.abs(within - ideal) + costs[reach]).argmin()])
+
+
+def _cut_in_sentence(starts: Ints, after_comma: Mask, begin: int, room: int) -> int:
+    """After the last comma in the second half of the room, or else after the last word that fits."""
+    half, last = (starts.searchsorted([begin + room // 2, begin + room], "right") - 1).tolist()
+    commas = np.flatnonzero(after_comma[half + 1 : last + 1])
+    return int(starts[half + 1 + commas[-1] if len(commas) else last])

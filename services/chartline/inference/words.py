@@ -14,7 +14,8 @@ from chartline.inference.backend import Ints
 # What stands before a word; a word's later pieces have 0.
 GLUED, SPACE, LINE_BREAK, BLANK_LINE = 1, 2, 3, 4
 SPACINGS = 5
-CASINGS = 5
+# A word is in lower case, capitalised, in other letters, a number, or a sign.
+SIGN, CASINGS = 4, 5
 
 _WORD = re.compile(r"\s*+(?:[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*+|\d++|\S)")
 _MOST_PIECES, _MOST_CHARACTERS, _LONGEST_ACRONYM = 8, 32, 5
@@ -62,6 +63,10 @@ class WordSplitter:
         pieces, *columns = zip(*map(self._read, written), strict=True) if written else [()] * 4
         lengths, spacings, casings = np.array(columns, dtype=np.int64)
         return Words(ends - lengths, ends, spacings, casings, list(pieces))
+
+    def pieces_of(self, word: str) -> tuple[int, ...]:
+        """The pieces of a word that follows a space."""
+        return self._read(f" {word}")[0]
 
     def _read_word(self, written: str) -> tuple[tuple[int, ...], int, int, int]:
         """Its pieces, length, spacing and casing."""

@@ -31,9 +31,9 @@ class WindowEncoder:
             return self._encoded(windows)
         if len(self._remembered) > _MOST_REMEMBERED:
             self._remembered.clear()
-        new = {key: window for window in windows if (key := window.rows.tobytes()) not in self._remembered}
+        new = {key: window for window in windows if (key := window.key) not in self._remembered}
         self._remembered.update(zip(new, self._encoded(list(new.values())), strict=True))
-        return [self._remembered[window.rows.tobytes()] for window in windows]
+        return [self._remembered[window.key] for window in windows]
 
     def _encoded(self, windows: Sequence[Window]) -> list[Tensor]:
         """Windows of like length run together, so that little of the work is padding."""

@@ -64,7 +64,7 @@ class Features:
     def inputs(self, length: int | None = None) -> dict[str, Any]:
         """The graph's inputs. `word_pieces` are positions among all windows laid end to end, padded with -1."""
         length = length or max(len(window.rows) for window in self.windows)
-        places = np.concatenate([np.arange(w.own.start, w.own.stop) + i * length for i, w in enumerate(self.windows)])
+        places = np.concatenate([w.own + i * length for i, w in enumerate(self.windows)])
         starts = piece_starts(self.words)
         pieces = starts[:-1, None] + np.arange(np.diff(starts).max())
         return {

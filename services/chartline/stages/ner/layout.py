@@ -1,4 +1,4 @@
-"""A segmented note as the encoder sees it: words, in sentences and sections."""
+"""A segmented note as the encoder sees it: words, in sentences and sections. Training and inference share it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from chartline.inference.backend import Ints
-from chartline.inference.windows import Window, cut_windows
+from chartline.inference.windows import Outline, Window, cut_windows
 from chartline.inference.words import Words, WordSplitter
 from chartline.records.document import Document
 from chartline.records.mentions import Mention
+from chartline.stages.ner.outline import outline_of
+from chartline.stages.ner.running_text import running_words
+from chartline.stages.segmentation.lines import with_plain_spaces
 from chartline.stages.segmentation.sections import SECTION_NAMES
+from chartline.stages.segmentation.structure import structure_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,13 +23,14 @@ class Layout:
     sentence_starts: Ints
     # Each word's kind of section, as an index of SECTION_NAMES.
     sections: Ints
+    outline: Outline
 
     @property
     def sentence_lengths(self) -> Ints:
         return np.diff(self.sentence_starts, append=len(self.words))
 
     def windows(self, longest: int, special_ids: tuple[int, int]) -> list[Window]:
-        return cut_windows(self.words, self.sentence_starts, self.sections, longest, special_ids)
+        return cut_windows(self.words, self.sentence_starts, self.sections, longest, special_ids, self.outline)
 
     def ranges(self, mentions: Sequence[Mention]) -> Ints:
         """Each mention's first word, and the word after its last."""
@@ -33,12 +38,13 @@ class Layout:
 
 
 def lay_out(document: Document, splitter: WordSplitter) -> Layout:
-    words = splitter.split(document.note.text)
+    text, structure = with_plain_spaces(document.note.text), structure_of(document)
+    words = running_words(text, structure, splitter)
     sections = np.zeros(len(words), dtype=np.int64)
     for section in document.sections:
         sections[slice(*words.covering(section.begin, section.end))] = SECTION_NAMES.index(section.name)
     starts = np.unique(words.begins.searchsorted([sentence.begin for sentence in document.sentences]))
-    return Layout(words, starts[starts < len(words)], sections)
+    return Layout(words, starts[starts < len(words)], sections, outline_of(text, structure, words, splitter))
 
 
 def gap_ranges(ranges: Ints) -> Ints:

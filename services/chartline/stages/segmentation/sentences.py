@@ -7,11 +7,11 @@ from itertools import pairwise
 from chartline.languages import Language
 from chartline.languages.parts.segmentation import SegmentationWords
 from chartline.records.mentions import Span
+from chartline.stages.segmentation.lines import LINE, with_plain_spaces
 
 _NARROWEST_WRAP, _WIDEST_WRAP = 38, 135
 _NARROWEST_WRAP_BEFORE_CAPITAL = 58
 
-_LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:\r\n|.|\Z)", re.DOTALL)
 _ITEM = re.compile(
     r"[-–—•*·▪●○◦>#+=→]|\(?(?:[0-9]{1,2}|[A-Za-z])[.)](?:\s|(?<=[0-9].)[A-Z])|[0-9]{1,2}/\s"
     r"|[^\W\d_][^\s:.,;]{0,25}(?: [^\s:.,;]{1,20}){0,3}\s?:(?![0-9]{2})"
@@ -24,13 +24,15 @@ _STOP = re.compile(
 _LAST_WORD = re.compile(r"[^\s(\[,;:/-]*$")
 _APOSTROPHE = re.compile("['’]")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}|q\.?[0-9]+h?")
-_ITEM_NUMBER = re.compile(r"(?:^|[\r\n,:]|\.\s)[ \t]*#?[0-9]{1,2}$")
-_COMMA_BEFORE_ITEM = re.compile(r",(?=[0-9]{1,2}\. {1,2}[A-Z]|[A-Z][A-Z /]{2,40}:)")
+_ITEM_NUMBER = re.compile(r"(?:^|[\r\n:]|(?<![0-9]),|\.\s)[ \t]*#?[0-9]{1,2}$")
+_COMMA_BEFORE_ITEM = re.compile(r"(?<![0-9]),(?=[0-9]{1,2}\. {1,2}[A-Z])|,(?=[A-Z][A-Z /]{2,40}:)")
+# "de-" over "nies", but not "tabac-" over "alcool-", which are two denials.
+_BROKEN_WORD = re.compile(r"[^\W\d_]{2}[-\u00ad\u2010]\n[^\W\d_]{2,}+(?! ?[-+](?:\s|$))")
 
 
 def find_sentences(text: str, language: Language, forced_starts: Sequence[int] = ()) -> tuple[Span, ...]:
-    words = language.segmentation
-    cuts = {0, len(text), *forced_starts, *_line_cuts(text, words), *_stop_cuts(text, words)}
+    words, plain = language.segmentation, with_plain_spaces(text)
+    cuts = {0, len(text), *forced_starts, *_line_cuts(plain, words), *_stop_cuts(plain, words)}
     cuts.update(match.end() for match in _COMMA_BEFORE_ITEM.finditer(text))
     sentences = []
     for begin, end in pairwise(sorted(cuts)):
@@ -42,7 +44,7 @@ def find_sentences(text: str, language: Language, forced_starts: Sequence[int] =
 
 
 def _line_cuts(text: str, words: SegmentationWords) -> Iterator[int]:
-    lines = list(_LINE.finditer(text))
+    lines = list(LINE.finditer(text))
     widths = [len(line.group(1).rstrip()) for line in lines]
     for index, (line, following) in enumerate(pairwise(lines)):
         width = max(widths[max(0, index - 3) : index + 4])
@@ -55,6 +57,8 @@ def _goes_on(line: str, following: str, width: int, words: SegmentationWords) ->
     if not line or not following or line[-1] == ":":
         return False
     last, first = line.rsplit(None, 1)[-1], following.split(None, 1)[0]
+    if first[0].islower() and " " in line and _BROKEN_WORD.match(f"{line[-3:]}\n{following}"):
+        return True
     if last[-1] in "!?":
         return False
     if last[-1] == ".":

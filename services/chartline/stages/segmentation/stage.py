@@ -6,8 +6,7 @@ from dataclasses import replace
 from chartline.languages import LANGUAGES, all_languages, get_language
 from chartline.records.document import Document
 from chartline.stages.segmentation.detection import identify_language
-from chartline.stages.segmentation.sections import find_sections
-from chartline.stages.segmentation.sentences import find_sentences
+from chartline.stages.segmentation.structure import find_structure
 
 
 def segment(documents: Sequence[Document]) -> list[Document]:
@@ -22,7 +21,5 @@ def _segment(document: Document) -> Document:
     if code not in LANGUAGES:
         names = " nor ".join(language.identity.name for language in all_languages())
         return replace(document, language=code, skipped=f"the note is in neither {names}")
-    language = get_language(code)
-    sections = find_sections(note.text, language)
-    sentences = find_sentences(note.text, language, [section.begin for section in sections])
-    return replace(document, language=code, sections=sections, sentences=sentences)
+    structure = find_structure(note.text, get_language(code))
+    return replace(document, language=code, sections=structure.sections, sentences=structure.sentences)
