@@ -1,21 +1,24 @@
 """The commands that score: `evaluate` and `score`."""
 
 import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from chartline.cli import options
-from chartline.cli.console import progress_bar, tell
+from chartline.cli.console import counted, progress_bar, tell, tracked
 from chartline.cli.convert import READ_FORMATS, LabelMapFile
 from chartline.records.errors import ChartlineError, InputError
 
 if TYPE_CHECKING:
+    from chartline.stages.resources import Resources
+    from chartline.training.corpora.charts import Chart
     from chartline.training.evaluation.sets import EvaluationSet
 
 
@@ -38,6 +41,12 @@ def evaluate(
     ] = Path("corpus"),
     public: Annotated[
         Path | None, typer.Option(envvar="CHARTLINE_PUBLIC", metavar="DIR", help="The folder of the public corpora.")
+    ] = None,
+    charts: Annotated[
+        list[Path] | None,
+        typer.Option(
+            envvar="CHARTLINE_CHARTS", metavar="FILE", help="Score timelines on these charts; may be repeated."
+        ),
     ] = None,
     part: Annotated[Part, typer.Option(envvar="CHARTLINE_PART", help="Which held-out notes to score.")] = Part.DEV,
     only: Annotated[
@@ -67,16 +76,27 @@ def evaluate(
     date_order: options.DateOrderOption = options.DateOrder.AUTO,
     threads: options.Threads = None,
 ) -> None:
-    """Score a model bundle on labelled notes, from raw text and on gold mentions, beside simple baselines."""
+    """Score a model bundle on labelled notes, beside simple baselines; or, with --charts, on the rows of timelines."""
     _require_extra()
+    from chartline.training.corpora.charts import read_charts
     from chartline.training.corpora.splits import Corpora
-    from chartline.training.evaluation.ablation import Ablation, ablation_table
+    from chartline.training.evaluation.ablation import Ablation
     from chartline.training.evaluation.report import conventions, error_report, tables
     from chartline.training.evaluation.scoring import Evaluation
     from chartline.training.evaluation.sets import project_sets
 
     if ablate and (svm or errors or not rules or part is Part.TEST):
         raise InputError("--ablate does not go with --svm, --errors, --no-rules or --part test")
+    if charts:
+        if reading or labels or train or only or limit or svm or part is Part.TEST:
+            raise InputError("--charts does not go with --from, --labels, --train, --only, --limit, --svm or --part")
+        patients = read_charts(charts, public)
+        resources = replace(options.load_resources(model, vocabulary, date_order, threads), rules=rules)
+        if ablate:
+            _ablate_charts(patients, resources, output)
+        else:
+            _score_charts(patients, resources, output, errors)
+        return
     if reading is None and (labels or train):
         raise InputError("--labels and --train are for your own corpus: name its format with --from")
     if reading is None and corpus.exists() and not (corpus / "splits.toml").exists():
@@ -99,19 +119,14 @@ def evaluate(
     rows = evaluation.rows()
     about = {"bundle": resources.model.hash, "part": None if reading else part, "limit": limit}
     if isinstance(evaluation, Ablation):
-        as_json = output is ScoreFormat.JSON
-        typer.echo(json.dumps(about | {"rules": rows}, indent=1) if as_json else "\n".join(ablation_table(rows)))
+        _print_ablation(rows, about, output)
         return
     if output is ScoreFormat.JSON:
         typer.echo(json.dumps(about | {"conventions": conventions(rows), "scores": rows}, indent=1))
     else:
         typer.echo("\n".join(tables(rows)))
     if errors:
-        try:
-            errors.write_text("\n".join(error_report(evaluation.misses)) + "\n", encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"{errors} cannot be written: {error.strerror}") from None
-        tell(f"Wrote {len(evaluation.misses)} errors to {errors}.")
+        _write_errors(errors, error_report(evaluation.misses), len(evaluation.misses))
 
 
 def score(
@@ -131,6 +146,52 @@ def score(
     for name, figures in scores.items():
         typer.echo(f"{name:6}" + "".join(f"{figure:10.4f}" for figure in figures.values()))
     typer.echo(f"{'conll':26}{sum(scores[name]['f1'] for name in ('muc', 'bcub', 'ceafe')) / 3:10.4f}")
+
+
+def _score_charts(charts: Sequence["Chart"], resources: "Resources", output: ScoreFormat, errors: Path | None) -> None:
+    from chartline.stages.timeline import ConceptMatcher
+    from chartline.training.evaluation.charts import ChartEvaluation, chart_table
+    from chartline.training.evaluation.report import grouped
+
+    evaluation = ChartEvaluation(ConceptMatcher(resources.vocabulary))
+    for chart in tracked(charts, len(charts), "charts"):
+        for document in evaluation.add(chart, resources):
+            if document.skipped:
+                tell(f"warning: note {document.note.note_id} was not read, so its facts are missed: {document.skipped}")
+    scores, faults = evaluation.scores(), evaluation.faults()
+    if output is ScoreFormat.JSON:
+        typer.echo(json.dumps({"bundle": resources.model.hash, "scores": scores, "faults": faults}, indent=1))
+    else:
+        typer.echo("\n".join(chart_table(scores, faults)))
+    if errors:
+        groups = evaluation.errors()
+        report = grouped("Wrong rows, and major facts that are missed or undated.", groups)
+        _write_errors(errors, report, sum(map(len, groups.values())))
+
+
+def _ablate_charts(charts: Sequence["Chart"], resources: "Resources", output: ScoreFormat) -> None:
+    from chartline.stages.timeline import ConceptMatcher
+    from chartline.training.evaluation.ablation import Ablation
+
+    ablation, matcher = Ablation(), ConceptMatcher(resources.vocabulary)
+    for chart in tracked(charts, len(charts), "charts"):
+        ablation.add_chart(chart, resources, matcher)
+    _print_ablation(ablation.rows(), {"bundle": resources.model.hash}, output)
+
+
+def _print_ablation(rows: Sequence[Mapping[str, Any]], about: Mapping[str, Any], output: ScoreFormat) -> None:
+    from chartline.training.evaluation.ablation import ablation_table
+
+    as_json = output is ScoreFormat.JSON
+    typer.echo(json.dumps({**about, "rules": rows}, indent=1) if as_json else "\n".join(ablation_table(rows)))
+
+
+def _write_errors(path: Path, lines: Iterable[str], count: int) -> None:
+    try:
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}") from None
+    tell(f"Wrote {counted(count, 'error')} to {path}.")
 
 
 def _require_extra() -> None:

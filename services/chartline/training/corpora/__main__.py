@@ -1,4 +1,4 @@
-"""Tools for those who label: `python -m chartline.training.corpora lint|offsets|agreement`."""
+"""Tools for those who label: `python -m chartline.training.corpora lint|offsets|chart-offsets|agreement`."""
 
 from dataclasses import replace
 from os.path import commonprefix
@@ -10,12 +10,14 @@ import typer
 from chartline.records.errors import InputError
 from chartline.stages.frames.domains.breast import BREAST_SCHEMA
 from chartline.stages.frames.schema import read_schema
+from chartline.training.corpora.chart_offsets import chart_offsets
 from chartline.training.corpora.lint import faults
 from chartline.training.corpora.markup import MarkedNote, parse_inline, split_notes, write_standoff
 from chartline.training.corpora.own import read_file, read_files, read_mtsamples
 from chartline.training.frames.corpus import SUFFIX, read_reports
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.command()(chart_offsets)
 
 
 @app.command()

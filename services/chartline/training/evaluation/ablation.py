@@ -10,8 +10,12 @@ from chartline.records.note import Note
 from chartline.stages.pipeline import ANNOTATION_STAGES, run_stage
 from chartline.stages.resources import Resources
 from chartline.stages.rules.catalog import RULE_NAMES, without_rules
+from chartline.stages.timeline import ConceptMatcher, build_entries
+from chartline.training.corpora.charts import Chart
 from chartline.training.corpora.example import Example
+from chartline.training.evaluation.charts import language_of
 from chartline.training.evaluation.matching import Comparison
+from chartline.training.evaluation.rows import review
 from chartline.training.evaluation.sets import EvaluationSet
 from chartline.training.evaluation.systems import encoding_once
 from chartline.training.evaluation.tally import Tally, pooled
@@ -47,7 +51,7 @@ def annotate_without_each(note: Note, resources: Resources) -> tuple[Document, d
 class Ablation:
     """Scores from raw text, with every rule and without each."""
 
-    # Each note's tallies, under None with every rule and else under the name of the one that is off.
+    # Each note's or chart's tallies, under None with every rule and else under the name of the one that is off.
     _tallies: dict[str | None, dict[Key, list[Tally]]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(list))
     )
@@ -56,13 +60,25 @@ class Ablation:
     def add(self, labelled: EvaluationSet, resources: Resources, advance: Callable[[], None] = lambda: None) -> None:
         """Blocks while the model runs, calling `advance` after each note."""
         for example in labelled.examples:
-            whole, changed = annotate_without_each(example.document.note, resources)
-            self._events.update(rule for rule, _ in {(vote.rule, vote.event) for vote in whole.votes})
+            whole, changed = self._annotate(example.document.note, resources)
             unchanged = _tallies(example, whole, labelled)
             for rule in (None, *RULE_NAMES):
                 for tally in _tallies(example, changed[rule], labelled) if rule in changed else unchanged:
                     self._tallies[rule][labelled.name, example.document.language or "", tally.measure].append(tally)
             advance()
+
+    def add_chart(self, chart: Chart, resources: Resources, matcher: ConceptMatcher) -> None:
+        """Blocks while the model runs."""
+        annotated = [self._annotate(note, resources) for note in chart.notes]
+        wholes = [whole for whole, _ in annotated]
+        language, unchanged = language_of(wholes), review(chart, build_entries(wholes, matcher)).tallies()
+        for rule in (None, *RULE_NAMES):
+            tallies = unchanged
+            if rule and any(rule in changed for _, changed in annotated):
+                documents = [changed.get(rule, whole) for whole, changed in annotated]
+                tallies = review(chart, build_entries(documents, matcher)).tallies()
+            for tally in tallies:
+                self._tallies[rule]["charts", language, tally.measure].append(tally)
 
     def rows(self) -> list[dict[str, Any]]:
         """For each rule: on how many events it spoke, and each score that is different without it."""
@@ -76,6 +92,11 @@ class Ablation:
             ]
             rows.append({"rule": rule, "events": self._events[rule], "changes": changes})
         return rows
+
+    def _annotate(self, note: Note, resources: Resources) -> tuple[Document, dict[str, Document]]:
+        whole, changed = annotate_without_each(note, resources)
+        self._events.update(rule for rule, _ in {(vote.rule, vote.event) for vote in whole.votes})
+        return whole, changed
 
     def _scores(self, rule: str | None) -> dict[Key, float]:
         scored = self._tallies[rule].items()
@@ -98,4 +119,4 @@ def ablation_table(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
             name = "{set}, {language}: {measure}".format(**change)
             gain = change["with"] - change["without"]
             yield f"    {name:48} {change['with']:.4f} with, {change['without']:.4f} without ({gain:+.4f})"
-    yield "\nScores are from raw text. A higher one is better, except for a calibration error."
+    yield "\nScores are from raw text. A higher one is better, except for a calibration error and harmful rows."

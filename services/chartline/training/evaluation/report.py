@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from chartline.records.document import Document
+from chartline.records.entry import Citation
 from chartline.records.mentions import Mention
 from chartline.training.evaluation.matching import Miss
 from chartline.training.evaluation.scoring import FROM_TEXT, ON_GOLD
@@ -57,17 +58,23 @@ def error_report(misses: Sequence[tuple[str, Document, Miss]]) -> Iterator[str]:
     """The lines of the report: a count of each kind of miss, then each miss in context. It quotes the notes."""
     groups = defaultdict(list)
     for name, document, miss in misses:
-        groups[f"{name}, {document.language}, {miss.kind}"].append((document.note, miss))
-    yield 'Errors from raw text. "X, not Y" reads: the label is X, and the model said Y.\n'
+        note = document.note
+        ids = "/".join(dict.fromkeys((note.patient_id, note.note_id)))
+        line = one_line(f"{ids} | {miss.detail} | {in_context(note.text, miss.mentions)}")
+        groups[f"{name}, {document.language}, {miss.kind}"].append(line)
+    return grouped('Errors from raw text. "X, not Y" reads: the label is X, and the model said Y.', groups)
+
+
+def grouped(heading: str, groups: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """The size of each group of errors, then the lines of each."""
+    yield f"{heading}\n"
     yield from (f"{len(groups[title]):6}  {title}" for title in sorted(groups))
     for title in sorted(groups):
         yield f"\n## {title} ({len(groups[title])})\n"
-        for note, miss in groups[title]:
-            name = "/".join(dict.fromkeys((note.patient_id, note.note_id)))
-            yield _one_line(f"{name} | {miss.detail} | {_in_context(note.text, miss.mentions)}")
+        yield from groups[title]
 
 
-def _in_context(text: str, mentions: Sequence[Mention]) -> str:
+def in_context(text: str, mentions: Sequence[Mention | Citation]) -> str:
     ordered = sorted(mentions, key=lambda mention: mention.begin)
     shown, position = "", max(0, ordered[0].begin - _CONTEXT)
     for mention in ordered:
@@ -78,5 +85,5 @@ def _in_context(text: str, mentions: Sequence[Mention]) -> str:
     return shown + text[position : position + _CONTEXT]
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return "".join(c if c.isprintable() else "¶" if c == "\n" else " " for c in text)
