@@ -66,7 +66,8 @@ def listen(
 
 def _publishing(publisher: "NotePublisher") -> "Keeper":
     def keep(notes: Sequence[Note], changes: Sequence[PatientChange]) -> None:
-        for record in (*notes, *changes):
+        records: list[Note | PatientChange] = [*notes, *changes]
+        for record in records:
             publisher.publish(record)
 
     return keep

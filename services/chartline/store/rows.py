@@ -77,7 +77,7 @@ def note_to_row(note: Note) -> dict[str, Any]:
 
 
 def note_from_row(row: Row) -> Note:
-    changed = {
+    changed: dict[str, Any] = {
         "confidentiality": row["confidentiality"] if row["states_confidentiality"] else "",
         "identifier": row["identifier"] and Identifier(**row["identifier"]),
         "feed": feed_from_json(row["feed"]),

@@ -29,7 +29,7 @@ def subject_fields(resource: Resource, scope: Scope) -> dict[str, object]:
 
 def read_links(patient: Resource, place: str, scope: Scope) -> Iterator[Item]:
     """FHIR links only records of one person, so each type of link is a merge. Raises InputError."""
-    own, changes = _own_identifier(patient, scope), []
+    own, changes = _own_identifier(patient, scope), list[Item]()
     for link in objects_at(patient, "link"):
         other = _identifier(patient, next(iter(objects_at(link, "other")), {}), scope)
         if other is None or not other.value or not own.value or other == own:
