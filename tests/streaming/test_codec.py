@@ -3,7 +3,10 @@ import json
 import threading
 from dataclasses import replace
 from datetime import UTC, datetime
+from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+from uuid import UUID
 
 import fastavro
 import pytest
@@ -17,7 +20,7 @@ from chartline.records.mentions import Event, Person, Relation, Section, Span, T
 from chartline.records.note import BARE_RETRACTION, note_from_mapping
 from chartline.streaming import schemas
 from chartline.streaming.codec import decode, decode_feed, encode, to_plain
-from chartline.streaming.messages import RECEIVED_HEADER, SCHEMA_HEADER
+from chartline.streaming.messages import RECEIVED_HEADER, SCHEMA_HEADER, from_record
 from chartline.streaming.registry import Registry
 from tests.formats.samples import FIELDS, core, every_form, mdm, message, segment
 from tests.streaming.support import MARKER, incoming, note
@@ -167,6 +170,18 @@ FEED_FIELDS = [
 ]
 
 
+GUID = UUID(int=2**100 + 7)
+TYPED_IDS = {
+    "type": "record",
+    "name": "Row",
+    "fields": [
+        {"name": "patient_id", "type": {"type": "bytes", "logicalType": "decimal", "precision": 18, "scale": 0}},
+        {"name": "note_id", "type": {"type": "string", "logicalType": "uuid"}},
+        *FEED_FIELDS[2:],
+    ],
+}
+
+
 def feed_schema(ward) -> dict:
     return {"type": "record", "name": "org.example.Letter", "fields": [*FEED_FIELDS, {"name": "ward", "type": ward}]}
 
@@ -178,6 +193,9 @@ def registry():
     answers = {
         "/schemas/ids/7": (200, {"schema": json.dumps(feed_schema(MAP["name"])), "references": [reference]}),
         "/subjects/ward/versions/1": (200, {"schema": json.dumps(MAP)}),
+        f"/schemas/guids/{GUID}": (200, {"schema": json.dumps(feed_schema(MAP))}),
+        "/registry/v2/ids/globalIds/3?dereference=true": (200, feed_schema(MAP)),
+        "/schemas/ids/11": (200, {"schema": json.dumps(TYPED_IDS)}),
         "/schemas/ids/8": (404, {"error_code": 40403}),
         "/schemas/ids/9": (200, {"schema": "", "schemaType": "PROTOBUF"}),
         "/schemas/ids/10": (500, {"error_code": 50001}),
@@ -205,6 +223,34 @@ def framed(schema_id: int):
 def test_confluent_framing_is_read_with_the_feeds_own_schema(registry):
     read = decode_note(framed(7), Registry(registry, "user", "secret"))
     assert replace(read, received_at=None) == note_from_mapping(note("n1"))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ("__value_schema_id", b"\x01" + GUID.bytes),
+        ("__value_schema_id", (7).to_bytes(5)),
+        ("apicurio.value.contentId", (7).to_bytes(8)),
+        ("apicurio.value.globalId", (3).to_bytes(8)),
+    ],
+)
+def test_a_schemas_id_may_be_in_a_header(registry, header):
+    record = SimpleNamespace(topic="t", partition=0, offset=0, key=None, value=framed(7).value[5:], headers=[header])
+    message = from_record(record, 1)
+    read = decode_note(message, Registry(registry, "user", "secret"))
+    assert replace(read, received_at=None) == note_from_mapping(note("n1"))
+    assert decode_note(replace(message, value=json.dumps(note("n1")).encode())) == read
+
+
+def test_json_in_a_registrys_framing_needs_no_registry():
+    read = decode_note(incoming((7).to_bytes(5) + json.dumps(note("n1")).encode()))
+    assert replace(read, received_at=None) == note_from_mapping(note("n1"))
+
+
+def test_ids_may_have_avros_logical_types(registry):
+    row = note(GUID, patient_id=Decimal(1200), created_at=NOTE.day)
+    read = decode_note(incoming((11).to_bytes(5) + body(TYPED_IDS, row)), Registry(registry, "user", "secret"))
+    assert (read.patient_id, read.note_id) == ("1200", str(GUID))
 
 
 @pytest.mark.parametrize(

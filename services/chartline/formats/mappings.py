@@ -1,7 +1,9 @@
 """A note or a FHIR resource that is a mapping already: a JSON object, or a row from a Python program."""
 
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from numbers import Integral
+from uuid import UUID
 
 from chartline.files.rows import is_blank
 from chartline.formats.columns import locate, with_iso_dates
@@ -33,9 +35,13 @@ def read_mapping(record: Mapping[str, object], place: str, options: ReadOptions)
 
 
 def _plain(cell: object) -> object:
-    """Data frames have their own integers and missing values, and turn a column with a gap into floats."""
+    """Avro, databases and data frames have their own ids, integers and missing values. A gap makes a column floats."""
     if isinstance(cell, str | bool | dict | list):
         return cell
+    if isinstance(cell, UUID):
+        return str(cell)
+    if isinstance(cell, Decimal) and cell.is_finite() and cell == cell.to_integral_value():
+        return int(cell)
     if isinstance(cell, Integral) or (isinstance(cell, float) and cell.is_integer() and abs(cell) < _EXACT_FLOATS):
         return int(cell)
     return None if str(cell) in ("nan", "NaT", "<NA>") else cell

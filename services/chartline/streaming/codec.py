@@ -1,7 +1,8 @@
-"""Writes and reads Avro's single-object encoding. From feeds it also reads Confluent's, and what `ingest` does."""
+"""Writes and reads Avro's single-object encoding. From feeds it also reads a registry's, and what `ingest` does."""
 
 import io
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -20,14 +21,13 @@ from chartline.records.note import Note, note_from_mapping
 from chartline.records.patient_change import PatientChange, check_change
 from chartline.streaming import schemas
 from chartline.streaming.messages import SCHEMA_HEADER, Incoming, Outgoing
-from chartline.streaming.registry import Registry
+from chartline.streaming.registry import Registry, framing_of
 
 _SINGLE_OBJECT, _SINGLE_OBJECT_HEAD = b"\xc3\x01", 10
-_CONFLUENT, _CONFLUENT_HEAD = b"\x00", 5
 _PLACE = "message"
 
 Record = TypeVar("Record")
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def to_plain(record: object) -> dict[str, Any]:
@@ -98,12 +98,14 @@ def _items(message: Incoming, registry: Registry | None, options: ReadOptions) -
         with _as_input_error("Avro"):
             writer = _writer(message)
             return _record(_read(value[_SINGLE_OBJECT_HEAD:], writer), writer.name, options)
-    if value.startswith(_CONFLUENT) and len(value) > _CONFLUENT_HEAD:
+    schema_path, value = framing_of(message) or ("", value)
+    # JSON can be read without its schema.
+    if schema_path and value and not _is_json_object(value):
         if registry is None:
-            raise InputError("unknown schema: the message has Confluent's framing; set CHARTLINE_SCHEMA_REGISTRY")
+            raise InputError("unknown schema: the message names one in a registry; set CHARTLINE_SCHEMA_REGISTRY")
         with _as_input_error("Avro"):
-            writer = registry.schema(int.from_bytes(value[1:_CONFLUENT_HEAD]))
-            return _record(_read(value[_CONFLUENT_HEAD:], writer), writer.name, options)
+            writer = registry.schema(schema_path)
+            return _record(_read(value, writer), writer.name, options)
     if not value.strip():
         raise InputError("the message is empty; to withdraw a note, send it with the status 'retracted'")
     with _as_input_error("Avro or JSON"):
@@ -114,13 +116,20 @@ def _items(message: Incoming, registry: Registry | None, options: ReadOptions) -
     return items
 
 
+def _is_json_object(value: bytes) -> bool:
+    try:
+        return isinstance(json.loads(value, strict=False), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
 def _record(raw: object, schema_name: str, options: ReadOptions) -> list[Item]:
     if not isinstance(raw, dict):
         raise InputError("the message is not one note: it must be a record")
     if schema_name == schemas.current("PatientChange").name:
         return [check_change(from_plain(PatientChange, raw))]
     if schema_name == schemas.current("Note").name:
-        kinds = {"identifier": Identifier, "feed": Feed}
+        kinds: dict[str, type[Identifier | Feed]] = {"identifier": Identifier, "feed": Feed}
         details = {name: from_plain(kind, plain) for name, kind in kinds.items() if (plain := raw.pop(name, None))}
         stamp = raw.pop("received_at", None)
         if stamp is None and raw.get("version") == 1:

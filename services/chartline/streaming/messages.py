@@ -9,6 +9,10 @@ from typing import Any
 SCHEMA_HEADER = "chartline.schema"
 # The first stamp of a replayed message.
 RECEIVED_HEADER = "chartline.received_at"
+# Where Confluent's and Apicurio's serializers may put the id of a feed's schema.
+CONFLUENT_HEADER = "__value_schema_id"
+GLOBAL_ID_HEADER, CONTENT_ID_HEADER = "apicurio.value.globalId", "apicurio.value.contentId"
+_KEPT_HEADERS = ("chartline.", CONFLUENT_HEADER, GLOBAL_ID_HEADER, CONTENT_ID_HEADER)
 
 
 def now() -> int:
@@ -48,7 +52,7 @@ class Outgoing:
 
 def from_record(record: Any, timestamp_ms: int) -> Incoming:
     """A message of either client library, which differ in the unit of their timestamps."""
-    headers = {name: value for name, value in record.headers or () if name.startswith("chartline.") and value}
+    headers = {name: value for name, value in record.headers or () if name.startswith(_KEPT_HEADERS) and value}
     return Incoming(record.topic, record.partition, record.offset, timestamp_ms, record.key, record.value, headers)
 
 
