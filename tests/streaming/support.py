@@ -84,7 +84,7 @@ class Stream:
     def close(self) -> None:
         self.cluster.close()
         with self.admin() as admin:
-            admin.delete_topics(self.names.topics)
+            admin.delete_topics([*self.names.topics, self.names.bookmarks])
 
     def admin(self) -> KafkaAdminClient:
         return KafkaAdminClient(bootstrap_servers=self.settings.brokers)

@@ -4,12 +4,14 @@ import json
 import threading
 import time
 from collections import Counter
+from contextlib import closing
 
 import pytest
 from kafka import TopicPartition
 
 from chartline.records.errors import OutageError
 from chartline.streaming.steps import AnnotationStep
+from chartline.streaming.survey import Survey
 from tests.streaming.support import MARKER, PATIENCE, chartline, eventually, incompressible, note
 
 pytestmark = pytest.mark.kafka
@@ -153,6 +155,28 @@ def test_an_expired_offset_stops_the_worker_until_it_is_told_to_go_on(stream, ru
     with stream.worker(Hindered(resources), runner=runner, skip_expired=True):
         stream.drain(STAGE)
     assert delivered(stream) == ["kept"]
+
+
+@pytest.mark.parametrize("deleted", [1, 3])
+def test_a_group_that_kafka_has_forgotten_goes_on_unless_unread_notes_are_gone(stream, runner, resources, deleted):
+    stream.feed(note("a"), note("b"), partition=0)
+    with stream.worker(Hindered(resources), runner=runner):
+        stream.drain(STAGE)
+    stream.feed(note("c"), note("d"), partition=0)
+    group = stream.names.group(STAGE)
+    with stream.admin() as admin:
+        admin.delete_records({TopicPartition(stream.names.notes, 0): deleted})
+        eventually(
+            lambda: admin.delete_groups([group]) and not stream.cluster.committed(group, stream.names.notes), "gone"
+        )
+    with closing(Survey(stream.settings)) as survey:
+        assert survey.progress(STAGE).expired == max(0, deleted - 2)
+    with stream.worker(Hindered(resources), runner=runner) as worker:
+        if deleted == 3:
+            assert "has expired" in worker.take_error()
+        else:
+            stream.drain(STAGE)
+    assert set(delivered(stream)) == set("ab" if deleted == 3 else "abcd")
 
 
 def test_feeds_may_compress_use_transactions_and_give_no_key(stream, runner, resources):

@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from chartline.cli.main import app
 from chartline.records.document import Document
-from chartline.records.errors import InputError, OutageError
+from chartline.records.errors import ChartlineError, InputError, OutageError
 from chartline.records.mentions import Event, Span
 from chartline.records.note import note_from_mapping
 from chartline.streaming.codec import decode_feed, encode
@@ -22,8 +22,11 @@ from chartline.streaming.publisher import NotePublisher
 from chartline.streaming.sender import Sender
 from chartline.streaming.settings import StreamSettings, load_settings
 from chartline.streaming.steps import AnnotationStep
+from chartline.streaming.survey import Survey
 from chartline.streaming.topics import create_topics
+from deploy.local.kafka import Kafka
 from deploy.local.workers import WorkerProcess
+from tests.servers.fixtures import started
 from tests.streaming.support import PATIENCE, chartline, eventually, incompressible, note
 
 ROOT = Path(__file__).parents[2]
@@ -43,6 +46,25 @@ def test_creating_topics_again_takes_nothing_away(stream):
     assert grown.splitlines()[0].endswith("3 partitions, kept 7 days")
     eventually(lambda: len(stream.cluster.extents(stream.names.notes)) == 3, "the partition is there")
     assert CliRunner().invoke(app, ["topics", "create", "--retention-days", "6"], env=stream.env).exit_code == 2
+
+
+@pytest.mark.kafka
+def test_topics_are_not_made_with_fewer_copies_while_brokers_are_down():
+    server = Kafka()
+    server.properties["offsets.topic.replication.factor"] = "3"
+    # The usual check needs a group, which this cluster cannot have yet.
+    server.answers = lambda: brokers_up(server.address)
+    for _ in started(server):
+        settings = StreamSettings(brokers=server.address)
+        with pytest.raises(ChartlineError, match=r"set up for 3 brokers .* only 1 .* --replicas 1"):
+            create_topics(settings)
+        assert all(topic.created for topic in create_topics(settings, 1, replicas=1))
+        assert not any(topic.created for topic in create_topics(settings))
+
+
+def brokers_up(address):
+    with suppress(OutageError), closing(Survey(StreamSettings(brokers=address))) as survey:
+        return survey.brokers()
 
 
 @pytest.mark.kafka

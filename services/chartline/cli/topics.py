@@ -31,7 +31,11 @@ def create(
     replicas: Annotated[
         int | None,
         typer.Option(
-            envvar="CHARTLINE_REPLICAS", min=1, max=99, show_default="3, or every broker", help="Copies of a new topic."
+            envvar="CHARTLINE_REPLICAS",
+            min=1,
+            max=99,
+            show_default="3, or 1 on a lone broker",
+            help="Copies of a new topic.",
         ),
     ] = None,
 ) -> None:

@@ -32,6 +32,10 @@ class Cluster:
         self._admin = Connection(KafkaAdminClient, settings)
         self._reader = Connection(KafkaConsumer, settings, **READING)
 
+    def has_topic(self, topic: str) -> bool:
+        with self._admin.use() as admin:
+            return topic in admin.list_topics()
+
     def extents(self, topic: str) -> dict[int, range]:
         """The offsets that each partition holds."""
         with self._admin.use() as admin:

@@ -22,7 +22,12 @@ class Names:
         return f"{self.prefix}.dead-letters"
 
     @property
+    def bookmarks(self) -> str:
+        return f"{self.prefix}.bookmarks"
+
+    @property
     def topics(self) -> list[str]:
+        """Those that are about patients, in the order of the stream."""
         return [*map(self.input, STAGE_NAMES), self.timeline_changed, self.dead_letters]
 
     def input(self, stage: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from chartline.streaming.bookmarks import bookmarked
 from chartline.streaming.cluster import Cluster, ExpiredError
 from chartline.streaming.messages import Incoming
 from chartline.streaming.settings import StreamSettings
@@ -33,10 +34,15 @@ class Job:
     status: Status
 
     def after_expired(self, partition: int, offset: int) -> int:
-        """Where to go on from when an offset is no longer held. Raises ExpiredError unless that is allowed."""
+        """Where to go on from when an offset is no longer held. Raises ExpiredError if notes may be lost."""
+        held = self.cluster.extents(self.topic)[partition]
+        first = held.start
+        if offset == 0 and first <= bookmarked(self.cluster, self.settings, self.group, partition) <= held.stop:
+            # From the first that is held, not from the bookmark, which may be that of an earlier topic of this name.
+            log.info("Kafka has forgotten the offset of partition %d: reading again from %d", partition, first)
+            return first
         if not self.options.skip_expired:
             raise ExpiredError(self.topic, partition, offset)
-        first = self.cluster.extents(self.topic)[partition].start
         log.warning(
             "offset %d of %s, partition %d, has expired: going on from %d", offset, self.topic, partition, first
         )

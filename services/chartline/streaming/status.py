@@ -38,6 +38,11 @@ class Status:
         """Why the worker is not ready."""
         return ["stopping"] if self.stopping.is_set() else sorted(set(self._problems.copy().values()))
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a server was away when it was last asked."""
+        return bool(self._problems)
+
     def beat(self) -> None:
         self._last_beat = time.monotonic()
 

@@ -12,6 +12,7 @@ from chartline.records.errors import InputError
 from chartline.records.note import Note
 from chartline.records.patient_change import PatientChange
 from chartline.stages.pipeline import STAGE_NAMES
+from chartline.streaming.bookmarks import bookmarked
 from chartline.streaming.cluster import Cluster
 from chartline.streaming.codec import decode_feed, decode_for_stage
 from chartline.streaming.dead_letters import DeadLetter
@@ -76,6 +77,8 @@ class Survey(Cluster):
         done, waiting, expired = {}, {}, 0
         for partition, held in self.extents(self._names.input(stage)).items():
             offset = committed.get(partition, (0, ""))[0]
+            if partition not in committed and held.start:
+                offset = min(held.start, bookmarked(self, self.settings, self._names.group(stage), partition))
             border = min(max(offset, held.start), held.stop)
             done[partition], waiting[partition] = range(held.start, border), range(border, held.stop)
             expired += max(0, held.start - offset)

@@ -1,5 +1,6 @@
 """Creates the topics, or brings existing ones up to what is asked."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,9 @@ from chartline.streaming.settings import StreamSettings
 _PARTITIONS = 6
 _RETENTION_DAYS, _DEAD_LETTER_DAYS = 14, 90
 _DAY_MS = 86_400_000
+# Only the last bookmark of each group is kept, and it is kept for ever.
+_BOOKMARKS = {"cleanup.policy": "compact", "segment.ms": str(_DAY_MS)}
+_INTENDED_REPLICAS = "offsets.topic.replication.factor"
 _REFUSALS = (errors.InvalidReplicationFactorError, errors.InvalidConfigurationError, errors.PolicyViolationError)
 
 
@@ -37,9 +41,12 @@ def create_topics(
     """
     names = settings.names
     with open_client(KafkaAdminClient, settings) as admin, translated_errors(settings):
-        # With three copies and two of them in sync, one broker can fail without loss or pause.
-        replicas = replicas or min(3, len(admin.describe_cluster()["brokers"]))
-        topics = []
+        wanted, topics = [names.bookmarks, *names.topics], []
+        if replicas is None:
+            replicas = 1 if set(wanted) <= set(admin.list_topics()) else _default_replicas(admin)
+        copies = {"replication_factor": replicas}
+        in_sync = {"min.insync.replicas": str(min(2, replicas))}
+        _create(admin, names.bookmarks, copies | {"num_partitions": 1, "configs": _BOOKMARKS | in_sync})
         for name in names.topics:
             days = retention_days or _RETENTION_DAYS
             configs = {
@@ -50,10 +57,8 @@ def create_topics(
                 # Compaction would keep only the last note of each patient.
                 "cleanup.policy": "delete",
             }
-            shape = {"num_partitions": partitions or _PARTITIONS, "replication_factor": replicas}
-            created = _create(
-                admin, name, shape | {"configs": configs | {"min.insync.replicas": str(min(2, replicas))}}
-            )
+            shape = {"num_partitions": partitions or _PARTITIONS, "configs": configs | in_sync}
+            created = _create(admin, name, copies | shape)
             admin.wait_for_topics([name], 30_000)
             count = len(admin.describe_topics([name])[0]["partitions"])
             if not created:
@@ -63,6 +68,25 @@ def create_topics(
             kept = int(configs["retention.ms"])
             topics.append(Topic(name, created, max(count, partitions or 0), kept / _DAY_MS if kept >= 0 else None))
         return topics
+
+
+def _default_replicas(admin: Any) -> int:
+    """With three copies and two of them in sync, one broker can fail without loss or pause."""
+    brokers = [str(broker["broker_id"]) for broker in admin.describe_cluster()["brokers"]]
+    if len(brokers) >= 3:
+        return 3
+    # Brokers that are down are not listed, but the copies that Kafka wants of its own topic tell the cluster's size.
+    asked = ConfigResource("broker", brokers[0], [_INTENDED_REPLICAS])
+    setting = None
+    with suppress(errors.AuthorizationError):
+        setting = admin.describe_configs([asked], config_filter="all")["broker"][brokers[0]].get(_INTENDED_REPLICAS)
+    if setting and int(setting["value"]) > len(brokers):
+        cause = f"the cluster is set up for {setting['value']} brokers or more, and only {len(brokers)} can be reached"
+    elif len(brokers) == 2:
+        cause = "with two brokers, restarting either would stop all writes"
+    else:
+        return 1
+    raise ChartlineError(f"{cause}: start the others, or accept fewer copies with --replicas {len(brokers)}")
 
 
 def _create(admin: Any, name: str, description: dict[str, Any]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from chartline.records.errors import ChartlineError, describe
+from chartline.streaming.bookmarks import Bookmark
 from chartline.streaming.cluster import Cluster
 from chartline.streaming.probes import serving_probes
 from chartline.streaming.processor import Processor
@@ -37,6 +38,8 @@ class Worker:
                 status.outlast("servers", lambda: self._check(cluster))
                 threading.Thread(target=self._watch, name="chartline-watch", daemon=True).start()
                 consume(Job(self._topic, self._group, processor.process, settings, options, cluster, status))
+                if not status.is_waiting:
+                    Bookmark(settings, self._group, self._topic).update(cluster)
             except Exception as error:
                 # A traceback could quote a note.
                 raise ChartlineError(describe(error)) from None
@@ -54,11 +57,13 @@ class Worker:
         self._step.check()
 
     def _watch(self) -> None:
-        """Keeps readiness and lag true while the worker is idle, or busy with one long batch."""
+        """Keeps readiness, lag and the bookmark true while the worker is idle, or busy with one long batch."""
+        bookmark = Bookmark(self._settings, self._group, self._topic)
         with Cluster(self._settings) as cluster:
             while not self.status.stopping.wait(_WATCH_SECONDS):
                 try:
                     self._check(cluster)
+                    bookmark.update(cluster)
                 except Exception as error:
                     self.status.report("servers", describe(error))
                 else:
