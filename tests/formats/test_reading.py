@@ -210,11 +210,13 @@ def test_memory_does_not_grow_with_the_number_of_notes(form, tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "options", "expected"),
     [
-        ("hl7v2-linuxforhealth/*.hl7", {}, {Note: 2}),
-        ("hl7v2-microsoft/*.hl7", {}, {Note: 8, PassedOver: 11}),
+        # Both are training messages, as are four of the next.
+        ("hl7v2-linuxforhealth/*.hl7", {}, {PassedOver: 2}),
+        ("hl7v2-microsoft/*.hl7", {}, {Note: 7, PassedOver: 12}),
         ("fhir-r4-examples/**/*.json", {}, {Note: 1, PassedOver: 17, Fault: 2}),
         ("fhir-r4-examples/*gingival*.json", {"patient_id": "p"}, {Note: 1}),
-        ("synthea-fhir-notes/*.ndjson", {}, {Note: 1215, PassedOver: 13}),
+        # All but each patient's last note are superseded, and so are retractions with a remark.
+        ("synthea-fhir-notes/*.ndjson", {}, {Note: 1215, PassedOver: 1202 + 13}),
         ("mtsamples/*.jsonl", FILLED, {Note: 2281}),
         ("mtsamples-fr/[0-9]*.txt", FILLED, {Note: 78}),
     ],
