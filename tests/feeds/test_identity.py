@@ -61,6 +61,14 @@ def test_each_authority_keeps_its_own_merges_and_the_facility_stands_in_for_it(s
     assert shown(store) == {"p": "Acne.", "q": "Asthma. | Gout.", "p^^^LAB": "Anemia."}
 
 
+@pytest.mark.parametrize("born", ["", "19500101"])
+def test_joining_two_facilities_patients_on_an_id_alone_is_reported(scratch, caplog, born):
+    deliver(scratch, doc("T02", 1, "Gout.", "1^^^", facility="A", born=born))
+    deliver(scratch, doc("T02", 2, "Acne.", "1^^^", "E", facility="B", born=born))
+    assert shown(scratch) == {"1": "Acne. | Gout."}
+    assert ("the facility B sent an id" in caplog.text) == (not born)
+
+
 def test_a_merge_across_authorities_is_refused():
     assert "not merged" in cause(merge(1, "a^^^X^MR", "b"))
 

@@ -28,6 +28,8 @@ class Filing:
         self._learnt: dict[str, str] = {}
         # The authorities whose patients were given a longer id.
         self.set_apart: list[str] = []
+        # The facilities whose patients were taken for known ones on their id alone.
+        self.assumed: set[str] = set()
         for value, authorities in erased_authorities(connection, values).items():
             self._known[value][value] = authorities
         for part in in_parts(values):
@@ -42,6 +44,8 @@ class Filing:
             if found != identifier.value:
                 self.set_apart.append(found.removeprefix(identifier.value))
         if identifier not in patients.setdefault(found, []):
+            if _shares_only_the_id(identifier, patients[found]):
+                self.assumed.add(identifier.facility)
             patients[found].append(identifier)
             self._learnt[found] = identifier.value
         return found
@@ -81,6 +85,14 @@ def _may_be(identifier: Identifier, seen: Sequence[Identifier]) -> bool:
     if identifier.birth_date and births:
         return identifier.birth_date in births
     return not (identifier.authority and any(each.authority for each in seen))
+
+
+def _shares_only_the_id(identifier: Identifier, seen: Sequence[Identifier]) -> bool:
+    """Whether it comes from a new facility, with no authority or birth date to say that the patient is the same."""
+    facilities = {each.facility for each in seen} - {""}
+    if not identifier.facility or not facilities or identifier.facility in facilities:
+        return False
+    return not any(identifier.has_authority_of(each) or (identifier.birth_date and each.birth_date) for each in seen)
 
 
 def _longer_id(identifier: Identifier, taken: Collection[str]) -> str:

@@ -135,6 +135,12 @@ def warn_of_strangers(filing: Filing) -> None:
             "%s: if the two are one person, join them with `chartline alias`",
             suffix,
         )
+    for facility in sorted(filing.assumed):
+        _log.warning(
+            "the facility %s sent an id that another has used, and is taken to mean the same patient: "
+            "if each numbers its own patients, have them send the assigning authority in PID-3",
+            facility,
+        )
 
 
 def _warn_of_unmoved_notes(connection: Connection, changed: Collection[int]) -> None:
