@@ -25,6 +25,7 @@ from chartline.formats.streams import HEAD_BYTES, peeked, seekable
 from chartline.formats.tables.notes import header_locator, no_header, read_table
 from chartline.formats.tables.parquet import read_parquet
 from chartline.records.errors import InputError
+from chartline.records.note import ID_FROM_FILE
 
 __all__ = ["Fault", "Item", "PassedOver", "ReadOptions", "read_notes", "read_stream", "total_bytes"]
 
@@ -183,6 +184,8 @@ def _document(content: bytes, name: str, options: ReadOptions, path: Path | None
         fields |= {name: value for name, value in in_path.items() if not fields.get(name)}
     # The whole path is in the id, since two folders, read together or apart, often have files of one name.
     named = f"{path.stem[:100]}-{digest(path.resolve())[:8]}" if path else digest(options.created_at, document.text)
+    if path and not fields.get("note_id"):
+        fields["metadata"] = {ID_FROM_FILE: path.name}
     fields["note_id"] = fields.get("note_id") or named
     yield build_note(fields, options, "a text or document names no patient", "it has no date")
     yield from (PassedOver(name, remark) for remark in document.remarks)

@@ -18,6 +18,8 @@ LONGEST_ID = 200
 LONGEST_TEXT = 1_000_000
 # Keeps the arithmetic on dates inside the calendar.
 EARLIEST_YEAR, LATEST_YEAR = 1800, 2999
+# In the metadata of a note whose id was made from its file's path. By it the store knows the file again after a move.
+ID_FROM_FILE = "id_from_file"
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 

@@ -1,9 +1,10 @@
 """From all that was sent about some people to the notes that they have. Nothing here reads the database."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from chartline.store.moved_files import first_ids
 from chartline.store.ownership import History, Move, histories_of, in_force
 from chartline.store.versions import Content, Revision, TextOf, content_of, ranked, restriction_of
 
@@ -35,21 +36,24 @@ class Outcome:
 
 
 def settle(
-    revisions: Iterable[Revision], persons: Mapping[str, str], moves: Sequence[Move], text_of: TextOf
+    revisions: Sequence[Revision], persons: Mapping[str, str], moves: Sequence[Move], text_of: TextOf
 ) -> list[Outcome]:
     """`persons` gives the person of each patient id. The result depends on no order but that of `moves`."""
     by_id: dict[tuple[str, str], list[Revision]] = defaultdict(list)
+    renamed = first_ids(revisions, text_of)
     for revision in revisions:
-        by_id[revision.source, revision.note_id].append(revision)
+        by_id[revision.source, renamed.get(revision, revision.note_id)].append(revision)
     outcomes = []
-    for _, sharing in sorted(by_id.items()):
-        outcomes += [_outcome(each, persons, text_of) for each in histories_of(sharing, persons, moves, text_of)]
+    for (_, note_id), sharing in sorted(by_id.items()):
+        outcomes += [
+            _outcome(each, note_id, persons, text_of) for each in histories_of(sharing, persons, moves, text_of)
+        ]
     _Relatives(outcomes).apply()
     _keep_ids_apart(outcomes)
     return outcomes
 
 
-def _outcome(history: History, persons: Mapping[str, str], text_of: TextOf) -> Outcome:
+def _outcome(history: History, note_id: str, persons: Mapping[str, str], text_of: TextOf) -> Outcome:
     ordered, content = ranked(list(history.homes)), content_of(in_force(history, persons), text_of)
     homes = [history.homes[each] for each in (*ordered, content.basis)]
     return Outcome(
@@ -58,7 +62,7 @@ def _outcome(history: History, persons: Mapping[str, str], text_of: TextOf) -> O
         person=history.person,
         holders={persons[name] for each, home in history.homes.items() for name in (each.patient_id, home)},
         patient_id=[home for home in homes if persons[home] == history.person][-1],
-        note_id=content.basis.note_id,
+        note_id=note_id,
         visit=history.visit,
         restricted=restriction_of(ordered),
     )

@@ -12,7 +12,7 @@ from chartline.records.decision import Decision
 from chartline.records.document import Document
 from chartline.records.entry import Citation, Conflict, Entry
 from chartline.records.feed import Feed, Identifier, Part
-from chartline.records.note import Note
+from chartline.records.note import ID_FROM_FILE, Note
 from chartline.records.patient_change import PatientChange
 from chartline.stages.timeline.claim import Claim, NoteRef, Signature
 
@@ -40,7 +40,8 @@ def digest_of(note: Note) -> str:
     A field that a release adds counts only where it is set, so that the digests of stored notes stay true.
     """
     content = {name: getattr(note, name) for name in _NOTE_FIELDS if name not in ("received_at", *_ADDED_FIELDS)}
-    content |= {"metadata": dict(note.metadata), "confidentiality": note.confidentiality or "normal"}
+    metadata = {name: value for name, value in note.metadata.items() if name != ID_FROM_FILE}
+    content |= {"metadata": metadata, "confidentiality": note.confidentiality or "normal"}
     if note.moved_from:
         content["moved_from"] = note.moved_from
     if note.identifier:

@@ -43,6 +43,8 @@ class Revision:
     encounter_id: str | None
     moved_from: str | None
     addendum_to: str | None
+    # Set if its id was made from a file's path.
+    file_name: str | None
     received_at: int
     first_received_at: int
     winner: bool

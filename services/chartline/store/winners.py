@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, func, select, unio
 
 from chartline.records.document import Document
 from chartline.records.feed import ASSEMBLED, Feed
-from chartline.records.note import Note
+from chartline.records.note import ID_FROM_FILE, Note
 from chartline.store import tables
 from chartline.store.database import in_parts
 from chartline.store.deriving import Deriver
@@ -30,6 +30,7 @@ _notes, _changes, _patients = tables.notes.c, tables.patient_changes.c, tables.p
 
 _COMPUTED = {
     "addendum_to": _notes.metadata["addendum_to"].as_string(),
+    "file_name": _notes.metadata[ID_FROM_FILE].as_string(),
     "first_received_at": func.coalesce(_notes.first_received_at, _notes.received_at),
 }
 _REVISIONS = select(*(_COMPUTED[f.name] if f.name in _COMPUTED else _notes[f.name] for f in fields(Revision)))
@@ -134,7 +135,7 @@ def outcomes_of(connection: Connection, people: Sequence[Person], stored: Iterab
     def text_of(revision: int) -> str:
         return str(connection.scalar(select(_notes.text).where(_notes.id == revision)))
 
-    return settle((each for each in stored if each.effect != ASSEMBLED), persons, moves, text_of)
+    return settle([each for each in stored if each.effect != ASSEMBLED], persons, moves, text_of)
 
 
 def order_of_change(row: Any) -> tuple[Any, ...]:

@@ -1,6 +1,5 @@
 """Creates the topics, or brings existing ones up to what is asked."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,9 +76,7 @@ def _default_replicas(admin: Any) -> int:
         return 3
     # Brokers that are down are not listed, but the copies that Kafka wants of its own topic tell the cluster's size.
     asked = ConfigResource("broker", brokers[0], [_INTENDED_REPLICAS])
-    setting = None
-    with suppress(errors.AuthorizationError):
-        setting = admin.describe_configs([asked], config_filter="all")["broker"][brokers[0]].get(_INTENDED_REPLICAS)
+    setting = admin.describe_configs([asked], config_filter="all")["broker"][brokers[0]].get(_INTENDED_REPLICAS)
     if setting and int(setting["value"]) > len(brokers):
         cause = f"the cluster is set up for {setting['value']} brokers or more, and only {len(brokers)} can be reached"
     elif len(brokers) == 2:
