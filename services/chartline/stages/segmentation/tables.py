@@ -1,7 +1,7 @@
 """Finds tables whose cells are set apart by pipes, tabs or aligned spaces."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,7 +19,9 @@ _BOX = re.compile(r"[☐□▢◻☒☑⊠]|[\[(][ xX]?[\])]")
 _ONLY_NUMBERS = re.compile(r"[0-9][0-9.,/]*(?: [0-9][0-9.,/]*)+")
 _VALUE = re.compile(r"\S+")
 _NAME_AND_UNIT = re.compile(r"[^\W\d_][^\s()]*(?: ?\([^()]{1,12}\))?")
+_TABBED_CELL = re.compile(r"[^\t]+")
 _LONGEST_HEAD = 45
+_MOST_LINES_IN_CELL = 4
 _MOST_COLUMNS = 40
 
 
@@ -65,7 +67,7 @@ def find_tables(text: str, lines: Sequence[Line], words: SegmentationWords) -> t
     lines = [line for line in lines if not _RULE.fullmatch(line.text)]
     tables, index = [], 0
     while index < len(lines) - 1:
-        rows = _rows_from(text, lines, index)
+        rows = _up_to_next_head(text, _rows_from(text, lines, index), words)
         if len(rows) > 1:
             headed = _names_columns(text, rows[0], words)
             tables.append(
@@ -75,36 +77,64 @@ def find_tables(text: str, lines: Sequence[Line], words: SegmentationWords) -> t
     return tuple(tables)
 
 
-def _rows_from(text: str, lines: Sequence[Line], first: int) -> list[Row]:
+def _up_to_next_head(text: str, rows: Iterable[Row], words: SegmentationWords) -> list[Row]:
+    """One table may follow another with no blank line, and at most a title, between them."""
+    kept: list[Row] = []
+    for row in rows:
+        named = [cell for cell in row.cells if words.column_names.search(fold(text[cell.begin : cell.end]))]
+        if kept and named and len(row.cells) > 1 and _names_columns(text, row, words):
+            return kept[:-1] if len(kept) > 1 and len(kept[-1].cells) == 1 else kept
+        kept.append(row)
+    return kept
+
+
+def _rows_from(text: str, lines: Sequence[Line], first: int) -> Iterable[Row]:
     line = lines[first]
     if "|" in line.text:
-        return list(_delimited_rows(text, lines, first, "|"))
+        return _delimited_rows(text, lines, first, "|")
     if "\t" in line.text[line.bullet :]:
-        return list(_delimited_rows(text, lines, first, "\t"))
+        return _delimited_rows(text, lines, first, "\t")
     if "  " in line.text[line.bullet :]:
-        return list(_aligned_rows(lines, first))
+        return _aligned_rows(lines, first)
     return _numbers_under_names(line, lines[first + 1])
 
 
 def _delimited_rows(text: str, lines: Sequence[Line], first: int, border: str) -> Iterator[Row]:
-    framed = lines[first].text.startswith("|") and lines[first].text.endswith("|")
-    width, spaced = 0, first + 1 < len(lines) and lines[first + 1].after_blank
+    opening = lines[first].text
+    framed = opening.startswith("|") and opening.endswith("|")
+    # A typist presses tab until the next column is reached. An export writes one, and names every column.
+    typed = "\t\t" in opening and (opening.count("\t") > 2 * len(_TABBED_CELL.findall(opening)) - 2)
+    is_form = f":{border}" in opening
+    width, spaced = 0, lines[first + 1].after_blank
     for index in range(first, len(lines)):
         line = lines[index]
         # A tab at either end of a line borders an empty cell.
-        begin = line.begin - line.indent + (line.indent + 1 if framed and line.text.startswith("|") else 0)
+        begin = line.begin + 1 if framed and line.text.startswith("|") else line.begin - line.indent
         parts = text[begin : line.end].split(border)
-        if len(parts) < 2 and not text.startswith(border, line.end):
+        bordered = len(parts) > 1 or text.startswith(border, line.end)
+        if not bordered and (is_form or not _rows_go_on(lines, index, border)):
             return
-        if index > first and line.after_blank and not (spaced and len(parts) == width):
-            return
-        width, cells = width or len(parts), []
+        cells: list[Cell] = []
         for column, part in enumerate(parts):
             if part.strip():
                 span = trimmed(text, begin, begin + len(part))
-                cells.append(Cell(span.begin, span.end, column))
+                cells.append(Cell(span.begin, span.end, len(cells) if typed else column))
             begin += len(part) + 1
+        own_width = len(cells) if typed else len(parts)
+        if index > first and line.after_blank and not (spaced and own_width == width):
+            return
+        width = width or own_width
         yield Row(line.begin, line.end, tuple(cells))
+
+
+def _rows_go_on(lines: Sequence[Line], index: int, border: str) -> bool:
+    """Whether a line with no border is a row of one cell, or the rest of a cell, since more rows follow it."""
+    for line in lines[index : index + _MOST_LINES_IN_CELL]:
+        if line.after_blank or line.text.endswith(":"):
+            return False
+        if border in line.text:
+            return True
+    return False
 
 
 def _aligned_rows(lines: Sequence[Line], first: int) -> Iterator[Row]:
