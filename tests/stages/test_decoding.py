@@ -105,7 +105,7 @@ def test_results_go_to_their_events(resources, markup):
     example = labelled(markup)
     gold = as_if_found(example.document, resources.vocabulary)
     blank = replace(gold, events=tuple(replace(event, value=None, unit=None) for event in gold.events))
-    assert with_results(blank, [(span.begin, span.end, "result") for span in example.results.values()]) == gold
+    assert with_results(blank, [(span.begin, span.end, "result") for span in gold.details]) == gold
 
 
 def test_the_encoder_can_tell_a_ticked_box_from_an_empty_one(resources):

@@ -36,7 +36,7 @@ def test_the_mark_up_gives_offsets_links_chains_and_dates():
         ("{fever|P o wrong}", "wrong is not legal"),
         ("{fever|P o in:t}", "no mention is named #t"),
         ("{fever|P o", "unbalanced"),
-        ("{7|V}", "no event of its own"),
+        ("{7|V}", "needs a test to belong to"),
     ],
 )
 def test_illegal_labels_are_refused(markup, message):

@@ -11,7 +11,7 @@ FORBIDDEN = -1e4
 
 
 class Outputs:
-    """Tag scores for each layer, then attribute scores, a head-word score, and the vector for the later stages.
+    """Tag scores for each layer, attribute scores, a head-word score, blocks, and the vector for the later stages.
 
     A layer's tags are outside (0), then begin and inside for each of its labels. Layers are padded to one
     number of tags so that they decode together.
@@ -28,11 +28,24 @@ class Outputs:
             self.attribute_columns[name] = slice(column, column + len(values))
             column += len(values)
         self.head = column
+        column += 1
+        # The values of a note's kind and a date's role, and the widths of what links details. A bundle may have none.
+        self.classes: dict[str, list[str | None]] = dict(labels.get("classes", {}))
+        widths = {name: len(values) for name, values in self.classes.items()} | labels.get("pointers", {})
+        self.blocks: dict[str, slice] = {}
+        for name, width in widths.items():
+            self.blocks[name] = slice(column, column + width)
+            column += width
         self.vector_width: int = labels["vector_width"]
-        self.vector = slice(column + 1, column + 1 + self.vector_width)
+        self.vector = slice(column, column + self.vector_width)
         # The coreference head's variants, and the tasks that no training note had labels for.
         self.coreference: list[str] = labels.get("coreference", [])
         self.untrained: list[str] = labels.get("untrained", [])
+
+    def predicts(self, task: str) -> bool:
+        """Whether the bundle has learnt an attribute, a class or `details`."""
+        has_columns = "key" in self.blocks if task == "details" else task in self.attributes or task in self.classes
+        return has_columns and task not in self.untrained
 
     @property
     def forbidden_transitions(self) -> Floats:

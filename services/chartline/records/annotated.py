@@ -6,11 +6,11 @@ from typing import Any
 
 from chartline.records.document import Document
 from chartline.records.frame import frame_from_json, frame_to_json
-from chartline.records.mentions import Event, Person, Relation, Section, Span, Time, Vote
+from chartline.records.mentions import Detail, Event, Person, Relation, Section, Span, Time, Vote
 from chartline.records.note import Note
 
 _FIELDS: dict[type, tuple[str, ...]] = {
-    kind: tuple(f.name for f in fields(kind)) for kind in (Span, Section, Event, Time, Person, Relation)
+    kind: tuple(f.name for f in fields(kind)) for kind in (Span, Section, Event, Time, Person, Detail, Relation)
 }
 
 
@@ -31,11 +31,13 @@ def annotations_to_json(document: Document, *, explain: bool = False) -> dict[st
         "language": document.language,
         "skipped": document.skipped,
         "bundle": document.bundle,
+        "kind": document.kind,
         "sections": [_plain(section) for section in document.sections],
         "sentences": [_plain(sentence) for sentence in document.sentences],
         "events": events,
         "times": [{"class" if k == "time_class" else k: v for k, v in _plain(t).items()} for t in document.times],
         "people": [_plain(person) for person in document.people],
+        "details": [_plain(detail) for detail in document.details],
         "relations": [_plain(relation) for relation in document.relations],
         "chains": [list(chain) for chain in document.chains],
         "frames": [frame_to_json(frame) for frame in document.frames],
@@ -51,11 +53,13 @@ def annotations_from_json(note: Note, data: Mapping[str, Any]) -> Document:
         skipped=data["skipped"],
         bundle=data["bundle"],
         vocabulary=data.get("vocabulary", ""),
+        kind=data.get("kind"),
         sections=tuple(Section(**_known(Section, item)) for item in data["sections"]),
         sentences=tuple(Span(**_known(Span, item)) for item in data["sentences"]),
         events=tuple(Event(**_known(Event, item | {"head": Span(**item["head"])})) for item in data["events"]),
         times=tuple(Time(time_class=item["class"], **_known(Time, item)) for item in data["times"]),
         people=tuple(Person(**_known(Person, item)) for item in data["people"]),
+        details=tuple(Detail(**_known(Detail, item)) for item in data.get("details", ())),
         relations=tuple(Relation(**_known(Relation, item)) for item in data["relations"]),
         chains=tuple(tuple(chain) for chain in data["chains"]),
         frames=tuple(frame_from_json(frame) for frame in data.get("frames", ())),
@@ -75,7 +79,7 @@ def _rules_by_event(document: Document) -> dict[str, list[dict[str, Any]]]:
     return rules
 
 
-def _plain(record: Span | Section | Time | Person | Relation) -> dict[str, Any]:
+def _plain(record: Span | Section | Time | Person | Detail | Relation) -> dict[str, Any]:
     return {name: getattr(record, name) for name in _FIELDS[type(record)]}
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from chartline.records.frame import Frame
-from chartline.records.mentions import Event, Mention, Person, Relation, Section, Span, Time, Vote
+from chartline.records.mentions import Detail, Event, Mention, Person, Relation, Section, Span, Time, Vote
 from chartline.records.note import Note
 
 
@@ -27,11 +27,14 @@ class Document:
     language: str | None = None
     # Why the note has no annotations, if it was not read.
     skipped: str | None = None
+    # One of NOTE_KINDS, if the bundle predicts it.
+    kind: str | None = None
     sections: tuple[Section, ...] = ()
     sentences: tuple[Span, ...] = ()
     events: tuple[Event, ...] = ()
     times: tuple[Time, ...] = ()
     people: tuple[Person, ...] = ()
+    details: tuple[Detail, ...] = ()
     relations: tuple[Relation, ...] = ()
     chains: tuple[tuple[str, ...], ...] = ()
     frames: tuple[Frame, ...] = ()

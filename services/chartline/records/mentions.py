@@ -7,6 +7,18 @@ CATEGORIES = ("problem", "test", "treatment", "occurrence")
 TIME_CLASSES = ("date", "time", "duration", "quantifier", "prepostexp", "set")
 DOC_TIME_RELS = ("before", "before-overlap", "overlap", "after")
 RELATION_TYPES = ("contains", "begins-on", "ends-on", "before", "overlap")
+NOTE_KINDS = ("other", "consultation", "discharge", "emergency", "operative", "pathology", "imaging")
+# The kinds that report a stay in hospital.
+STAY_KINDS = ("discharge", "emergency")
+# What a date is to the note that holds it.
+TIME_ROLES = (None, "admission", "discharge", "specimen", "operation", "visit", "signed", "birth")
+# The kinds of detail, and the categories of event that each may belong to.
+DETAIL_OWNERS = {
+    "result": ("test", "problem"),
+    **dict.fromkeys(("dose", "earlier-dose", "amount", "form", "route", "frequency", "duration"), ("treatment",)),
+    **dict.fromkeys(("reason", "cycles", "setting"), ("treatment",)),
+    **dict.fromkeys(("stage", "tnm", "grade", "size", "nodes", "marker", "pack-years"), ("problem",)),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +68,13 @@ class Event:
     type: str = attribute("n/a", "aspectual", "evidential")
     degree: str = attribute("n/a", "little", "most")
     experiencer: str = attribute("patient", "other", on_entries=True)
+    # Whether a summary needs it (`key`), it is a `detail`, or it is no fact (`none`).
+    worth: str | None = attribute(None, "key", "detail", "none")
+    action: str | None = attribute(
+        None, "started", "continued", "changed", "held", "stopped", "not-taken", "given", "resolved"
+    )
+    # Where it falls in the hospital stay that the note reports.
+    phase: str | None = attribute(None, "admission", "stay")
     concept: str | None = None
     laterality: str | None = attribute(None, "left", "right", "bilateral", on_entries=True)
     value: str | None = None
@@ -68,6 +87,8 @@ class Event:
     # The id of the time that gave `date`, as evidence.
     date_source: str | None = None
     confidence: float = 1.0
+    # From 0 to 1, by how likely each value of `worth` is. None if the bundle does not predict worth.
+    salience: float | None = None
 
     def revised(self, **changes: object) -> Self:
         """As `dataclasses.replace`, in a tenth of the time: every stage revises every event."""
@@ -94,6 +115,23 @@ class Time:
     value: str | None = None
     # What the value was computed from: `absolute`, `note` (the note's day) or `context` (another time or event).
     anchor: str = "absolute"
+    # One of TIME_ROLES.
+    role: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Detail:
+    """Words that say more of an event, such as a dose, a result or a stage."""
+
+    # A key of DETAIL_OWNERS.
+    kind: str
+    begin: int
+    end: int
+    text: str
+    # The id of the event that it belongs to.
+    event: str
+    # The id of the time that dates it apart from its event.
+    time: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -12,13 +12,13 @@ from typing import TypeVar
 
 from chartline.languages import LANGUAGES, get_language, language_of
 from chartline.records.folding import fold
-from chartline.records.mentions import Event, Person, Span, Time
+from chartline.records.mentions import Detail, Event, Person, Span, Time
 from chartline.training.corpora.example import Example
 from chartline.training.corpora.labels import default_head
 from chartline.training.recipe import Augmentation
 from chartline.vocabulary import Vocabulary
 
-_M = TypeVar("_M", Event, Time, Person)
+_M = TypeVar("_M", Event, Time, Person, Detail)
 
 _FULL_DATE = re.compile(r"[0-9]{1,4}([/.-])[0-9]{1,2}\1[0-9]{2,4}|\w+ \w+,? [0-9]{4}")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -51,10 +51,14 @@ class Augmenter:
     def _term_swaps(self, example: Example) -> list[tuple[int, int, str]]:
         document, swaps = example.document, []
         chained = {mention_id for chain in document.chains for mention_id in chain}
+        event_kinds = {event.id: event.category for event in document.events}
+        owners = {detail.event for detail in document.details if event_kinds[detail.event] != "treatment"}
         language = language_of(document).code
-        others: list[Time | Person | Span] = [*document.times, *document.people, *example.results.values()]
+        others: list[Time | Person | Detail] = [*document.times, *document.people, *document.details]
         for event in document.events:
             plain = event.category != "occurrence" and event.laterality is None and event.degree == "n/a"
+            # What a mention is worth, and what details it has, depends on its words.
+            plain = plain and event.worth in (None, "key") and event.id not in owners
             if not plain or event.id in chained or not self._happens(self._rates.swap_terms):
                 continue
             concept = self._vocabulary.match(event.text, language, event.category)
@@ -69,10 +73,11 @@ class Augmenter:
 
     def _date_rewrites(self, example: Example) -> list[tuple[int, int, str]]:
         document, rewrites = example.document, []
+        others: list[Event | Detail] = [*document.events, *document.details]
         language = language_of(document).code
         for time in document.times:
             full = _FULL_DATE.fullmatch(time.text) and _DAY.fullmatch(time.value or "")
-            nested = any(event.begin < time.end and time.begin < event.end for event in document.events)
+            nested = any(other.begin < time.end and time.begin < other.end for other in others)
             if full and not nested and self._happens(self._rates.rewrite_dates):
                 day = date.fromisoformat(time.value or "")
                 month = get_language(language).training.months[day.month - 1]
@@ -106,7 +111,7 @@ def _moved(example: Example, text: str, edits: list[tuple[int, int, str]]) -> Ex
     document, ends = example.document, [end for _, end, _ in edits]
     shifts = [0, *accumulate(len(words) - (end - begin) for begin, end, words in edits)]
 
-    def span(old: Span | Event | Time | Person) -> Span:
+    def span(old: Span | Event | Time | Person | Detail) -> Span:
         return Span(*(offset + shifts[bisect_right(ends, offset)] for offset in (old.begin, old.end)))
 
     def mention(old: _M) -> _M:
@@ -125,5 +130,6 @@ def _moved(example: Example, text: str, edits: list[tuple[int, int, str]]) -> Ex
         events=tuple(map(event, document.events)),
         times=tuple(mention(time) for time in document.times),
         people=tuple(mention(person) for person in document.people),
+        details=tuple(mention(detail) for detail in document.details),
     )
-    return replace(example, document=document, results={name: span(old) for name, old in example.results.items()})
+    return replace(example, document=document)

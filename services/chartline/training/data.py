@@ -10,10 +10,11 @@ from typing import Any
 from chartline.records.errors import InputError
 from chartline.training.corpora.e3c import read_e3c
 from chartline.training.corpora.example import Example
+from chartline.training.corpora.own import PUBLIC_CORPORA
 from chartline.training.corpora.splits import Corpora
 from chartline.training.recipe import Recipe
 
-_PUBLIC = {"mtsamples", "maccrobat", "e3c"}
+_PUBLIC = {*PUBLIC_CORPORA, "maccrobat", "e3c"}
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,8 @@ def gather(recipe: Recipe, corpora: Corpora, yours: Sequence[Example] = ()) -> T
     unlabelled = []
     if wanted - {"yours", "e3c"}:
         train += [example for example in corpora.examples("train") if example.corpus in wanted]
-        development = development or [e for e in corpora.examples("dev") if e.corpus in ("notes", "mtsamples")]
-        unlabelled = [text for note_id, text in corpora.mtsamples.items() if corpora.part_of(note_id) == "train"]
+        development = development or [e for e in corpora.examples("dev") if e.corpus != "maccrobat"]
+        unlabelled = [text for note_id, text in corpora.public_texts.items() if corpora.part_of(note_id) == "train"]
     if (recipe.checks or recipe.search) and not development:
         raise InputError("[checks] and [search] need development notes: label at least two patients, and hold some out")
     tasks = frozenset(recipe.tasks)

@@ -14,8 +14,10 @@ from chartline.inference.outputs import FORBIDDEN
 from chartline.inference.windows import Window, piece_starts
 from chartline.stages.head_inputs import VECTOR_SCALE
 from chartline.stages.ner.layout import gap_ranges
+from chartline.stages.ner.own_dates import OPENING_WORDS
+from chartline.stages.ner.pointers import KEY_WIDTH
 from chartline.training.network import Network
-from chartline.training.targets import IGNORED, Targets
+from chartline.training.targets import IGNORED, Pointed, Targets
 
 WEIGHTS = {"polarity": 2.0, "modality": 1.5, "dct": 1.5, "heads": 0.4, "containers": 0.3, "degree": 0.5, "type": 0.5}
 
@@ -74,6 +76,15 @@ def _mention_losses(
     mentions = _pool(words, targets.ranges, "mean")
     for name, labels in targets.attributes.items():
         yield name, _classified(mentions[:, outputs.attribute_columns[name]], labels)
+    if targets.kind != IGNORED:
+        opening = words[:OPENING_WORDS, outputs.blocks["kind"]].mean(dim=0, keepdim=True)
+        yield "kind", _classified(opening, np.array([targets.kind]))
+    if (targets.roles != IGNORED).any():
+        yield "roles", _classified(mentions[:, outputs.blocks["roles"]], targets.roles)
+    for pointer, pointed in targets.pointers.items():
+        asked = _pool(words[:, outputs.blocks[pointer]], targets.detail_ranges, "mean")
+        keys = _pool(words[:, outputs.blocks["key"]], pointed.ranges, "mean")
+        yield "details", _pointer_loss(asked, keys, pointed, may_be_none=pointer == "time")
     if "heads" in layers:
         owners, members = _members(targets.ranges)
         scores = words.new_full((len(mentions), len(words)), FORBIDDEN)
@@ -93,6 +104,15 @@ def _mention_losses(
         yield "containment", _marginal(links, torch.from_numpy(targets.allowed_links))
     if "coreference" in layers and len(targets.antecedents.rows):
         yield "coreference", _ranking_loss(network, targets, states, anaphoric_only)
+
+
+def _pointer_loss(asked: Tensor, keys: Tensor, pointed: Pointed, *, may_be_none: bool) -> Tensor:
+    """Scores pairs as `stages.ner.details` does."""
+    mentions, right = torch.from_numpy(pointed.candidates.mentions), torch.from_numpy(pointed.right)
+    scores = (asked[:, :KEY_WIDTH] @ keys.T).gather(1, mentions.clamp(min=0)) / KEY_WIDTH**0.5
+    scores = scores + asked[:, KEY_WIDTH:].gather(1, torch.from_numpy(pointed.candidates.places))
+    scores = functional.pad(scores.masked_fill(mentions < 0, FORBIDDEN), (0, 1), value=0 if may_be_none else FORBIDDEN)
+    return _marginal(scores[right.any(dim=1)], right[right.any(dim=1)])
 
 
 def _marginal(scores: Tensor, right: Tensor) -> Tensor:

@@ -10,23 +10,34 @@ from torch.nn import functional
 
 from chartline.inference.outputs import Outputs
 from chartline.inference.words import CASINGS, SPACINGS
-from chartline.records.mentions import CATEGORIES, DOC_TIME_RELS, EVENT_ATTRIBUTES, TIME_CLASSES
+from chartline.records.mentions import (
+    CATEGORIES,
+    DETAIL_OWNERS,
+    DOC_TIME_RELS,
+    EVENT_ATTRIBUTES,
+    NOTE_KINDS,
+    TIME_CLASSES,
+    TIME_ROLES,
+)
 from chartline.stages.containment import candidates as links
 from chartline.stages.coreference import candidates as antecedents
 from chartline.stages.head_inputs import MENTION_FEATURES, VECTOR_SCALE
+from chartline.stages.ner.pointers import POINTER_WIDTHS
 from chartline.stages.segmentation.sections import SECTION_NAMES
 from chartline.training.crf import Crf
 from chartline.training.dropout import use_pooled_dropout
 
-DEFAULT_LABELS = {
+DEFAULT_LABELS: dict[str, Any] = {
     "layers": {
         "events": list(CATEGORIES),
         "times": list(TIME_CLASSES),
         "people": ["person"],
         "pronouns": ["pronoun"],
-        "results": ["result"],
+        "results": list(DETAIL_OWNERS),
     },
     "attributes": {name: list(values) for name, values in EVENT_ATTRIBUTES.items()},
+    "classes": {"kind": list(NOTE_KINDS), "roles": list(TIME_ROLES)},
+    "pointers": POINTER_WIDTHS,
     "vector_width": 128,
 }
 _DROPOUT = 0.15

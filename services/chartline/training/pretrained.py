@@ -17,7 +17,7 @@ from chartline.records.errors import InputError
 from chartline.training.network import DEFAULT_LABELS, Network
 from chartline.training.recipe import Recipe
 
-_WORD_START = "▁"
+WORD_START = "▁"
 _USEFUL_PIECE = re.compile(r"▁?(?:[a-zàâäçéèêëîïôöùûüœ]+|[A-Z]{1,5}|[0-9]{1,4}|[!-ſ\u0391-\u03c9\u2010-\u2265])?")
 
 
@@ -54,7 +54,7 @@ def from_pretrained(recipe: Recipe, texts: Iterable[str]) -> Trainable:
         scored = [(piece, score) for piece, score in model["vocab"]]
         kept = _useful_pieces(scored, specials, texts, recipe.most_pieces)
         specials = {name: kept.index(piece) for name, piece in specials.items()}
-        tokenizer = _tokenizer([scored[piece] for piece in kept], specials["unknown_id"])
+        tokenizer = unigram_tokenizer([scored[piece] for piece in kept], specials["unknown_id"])
         embeddings.weight = torch.nn.Parameter(embeddings.weight[kept])
     config = pretrained.config.to_dict() | {"vocab_size": len(embeddings.weight), "attention_probs_dropout_prob": 0.0}
     config = {key: value for key, value in config.items() if not key.startswith("_")}
@@ -84,9 +84,9 @@ def untrained_network(encoder: Mapping[str, Any], labels: Mapping[str, Any]) -> 
     return Network(transformer, labels)
 
 
-def _tokenizer(scored: list[tuple[str, float]], unknown_id: int) -> Tokenizer:
+def unigram_tokenizer(scored: list[tuple[str, float]], unknown_id: int) -> Tokenizer:
     tokenizer = Tokenizer(models.Unigram(scored, unknown_id))
-    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(_WORD_START, prepend_scheme="never")
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(WORD_START, prepend_scheme="never")
     return tokenizer
 
 
@@ -94,12 +94,12 @@ def _useful_pieces(
     scored: list[tuple[str, float]], specials: Mapping[str, int], texts: Iterable[str], most: int
 ) -> list[int]:
     """The pieces that the texts use, all single characters, then the commonest of those spelt like the texts' words."""
-    splitter = WordSplitter(_tokenizer(scored, specials["unknown_id"]), specials["unknown_id"])
+    splitter = WordSplitter(unigram_tokenizer(scored, specials["unknown_id"]), specials["unknown_id"])
     words = {word for text in texts for word in text.split()}
     used = {piece for pieces in splitter.split(" ".join(words)).pieces for piece in pieces}
-    trigrams = {trigram for word in words for trigram in _trigrams(_WORD_START + word)}
+    trigrams = {trigram for word in words for trigram in _trigrams(WORD_START + word)}
     useful = [index for index, (piece, _) in enumerate(scored) if _USEFUL_PIECE.fullmatch(piece)]
-    needed = {*specials.values(), *used, *(index for index in useful if len(scored[index][0].lstrip(_WORD_START)) <= 1)}
+    needed = {*specials.values(), *used, *(index for index in useful if len(scored[index][0].lstrip(WORD_START)) <= 1)}
     others = sorted(
         (index for index in useful if index not in needed),
         key=lambda index: (not trigrams.issuperset(_trigrams(scored[index][0])), -scored[index][1]),

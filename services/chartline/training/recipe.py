@@ -20,8 +20,20 @@ from chartline.records.errors import InputError
 from chartline.training.corpora.example import ALL_LAYERS
 
 BUILT_IN = Path(__file__).with_name("recipes")
-# The corpora that a phase may mix: the user's notes, the project's three, and two public ones.
-CorpusName = Literal["yours", "notes", "snippets", "mtsamples", "maccrobat", "e3c"]
+# The corpora that a phase may mix: the user's notes, the project's own, and public ones.
+CorpusName = Literal[
+    "yours",
+    "notes",
+    "snippets",
+    "layouts",
+    "mtsamples",
+    "parhaf",
+    "aci-bench",
+    "primock57",
+    "ccda-samples",
+    "maccrobat",
+    "e3c",
+]
 CoreferenceVariant = Literal["attention", "same-type", "cluster-summary", "doc-time-rel"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -49,6 +61,8 @@ class Phase(_Strict):
     rate: tuple[NonNegativeFloat, NonNegativeFloat]
     # How often a note of each corpus is seen in one pass.
     mix: dict[CorpusName, NonNegativeFloat]
+    # How many times more often a note is seen if it has every layer.
+    all_layers: PositiveFloat = 1.0
     augmentation: Augmentation = Augmentation()
     freeze: Literal["nothing", "embeddings", "encoder"] = "nothing"
     # Coreference is learnt only from the mentions that have an antecedent.
@@ -96,6 +110,8 @@ class Recipe(_Strict):
     most_pieces: PositiveInt = 45_000
     window: int = Field(default=192, ge=64, le=512)
 
+    # How many of each language's words get a piece of their own.
+    whole_words: int = Field(default=0, ge=0)
     tasks: tuple[str, ...] = tuple(sorted(ALL_LAYERS))
     coreference: tuple[CoreferenceVariant, ...] | None = None
     pieces_per_step: PositiveInt = 600

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from chartline.inference.outputs import Outputs
+from chartline.stages.ner.results import VALUE_KINDS
 from chartline.training.network import Network
 
 # Log-odds for the default answer. The rules that back the network up can outweigh the weaker ones.
@@ -33,7 +34,14 @@ def reshaped(network: Network, labels: Mapping[str, Any]) -> Network:
 
 def _column_meanings(outputs: Outputs) -> Iterator[tuple[str, int]]:
     yield from ((layer, tag) for layer in outputs.layers for tag in range(outputs.tag_count))
-    yield from (("after the tags", column) for column in range(outputs.vector.stop - outputs.tags.stop))
+    head = slice(outputs.head, outputs.head + 1)
+    for name, columns in {
+        **outputs.attribute_columns,
+        "head": head,
+        **outputs.blocks,
+        "vector": outputs.vector,
+    }.items():
+        yield from ((name, column) for column in range(columns.stop - columns.start))
 
 
 @torch.no_grad()
@@ -44,6 +52,13 @@ def silence(network: Network, tasks: Collection[str]) -> None:
         if layer in tasks or (layer == "pronouns" and "people" in tasks):
             tags = slice(index * outputs.tag_count, (index + 1) * outputs.tag_count)
             _prefer_first(network.encoder.output, tags, _NO_MENTION)
+    if "details" in tasks and "results" not in tasks:
+        # Only the kinds that give an event its value have been taught.
+        first = list(outputs.layers).index("results") * outputs.tag_count + 1
+        for index, kind in enumerate(outputs.layers["results"]):
+            if kind not in ("result", *VALUE_KINDS.values()):
+                for tag in (first + 2 * index, first + 2 * index + 1):
+                    _prefer_first(network.encoder.output, slice(tag, tag + 1), -_NO_MENTION)
     for name in outputs.attribute_columns.keys() & tasks:
         _prefer_first(network.encoder.output, outputs.attribute_columns[name], _DEFAULT_VALUE)
     heads = (("containment", network.containment, _NO_LINK), ("coreference", network.coreference, _NO_ANTECEDENT))

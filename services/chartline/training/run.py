@@ -12,11 +12,13 @@ from chartline.inference.local import LocalBackend
 from chartline.inference.model import Model
 from chartline.stages.resources import Resources
 from chartline.training.checking import development_scores, merit
-from chartline.training.corpora.example import ALL_LAYERS
+from chartline.training.corpora.example import ALL_LAYERS, OPTIONAL_LAYERS
 from chartline.training.data import TrainingData
 from chartline.training.evaluation.tuning import tuned_decoding
 from chartline.training.export import UNTUNED_DECODING, export_bundle, restore
 from chartline.training.loop import Report, fit
+from chartline.training.network import DEFAULT_LABELS
+from chartline.training.pieces import with_whole_words
 from chartline.training.pretrained import Trainable, from_checkpoint, from_pretrained
 from chartline.training.recipe import Recipe
 from chartline.training.reshaping import reshaped, silence
@@ -74,10 +76,15 @@ class Run:
             return from_checkpoint(self.checkpoint)
         texts = [*(example.document.note.text for example in self.data.train), *self.data.unlabelled]
         model = restore(self.start) if self.start else from_pretrained(recipe, texts)
+        model = with_whole_words(model, texts, recipe.whole_words)
         return replace(model, network=reshaped(model.network, self._labels(recipe, model.network.labels)))
 
     def _labels(self, recipe: Recipe, old: Mapping[str, Any]) -> dict[str, Any]:
         untrained = set(old.get("untrained", ())) if self.start else set(ALL_LAYERS)
+        if "pointers" not in old and OPTIONAL_LAYERS & self.data.tasks:
+            # The bundle was made before these layers were.
+            layers = {**DEFAULT_LABELS["layers"], "events": old["layers"]["events"]}
+            old, untrained = {**old, **DEFAULT_LABELS, "layers": layers}, untrained | OPTIONAL_LAYERS
         variants = old.get("coreference", []) if recipe.coreference is None else sorted(set(recipe.coreference))
         if variants != old.get("coreference", []):
             untrained.add("coreference")

@@ -21,7 +21,11 @@ class Sampler:
         self._chance = random.Random()
         self._augmenter = Augmenter(vocabulary, phase.augmentation, self._chance)
         mix = {str(name): weight for name, weight in phase.mix.items()}
-        self._weighted = [(e, mix[e.corpus]) for e in examples if mix.get(e.corpus) and e.document.note.text.strip()]
+        self._weighted = [
+            (example, mix[example.corpus] * (phase.all_layers if "worth" in example.layers else 1))
+            for example in examples
+            if mix.get(example.corpus) and example.document.note.text.strip()
+        ]
         if not self._weighted:
             raise InputError(f"no training note of {', '.join(mix)} has labels for the recipe's tasks")
 

@@ -1,7 +1,7 @@
 """Turns a labelled note into the network's inputs and the labels that each loss needs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,12 +11,13 @@ from chartline.inference.backend import Ints
 from chartline.inference.outputs import Outputs
 from chartline.inference.words import WordSplitter
 from chartline.records.document import Document
-from chartline.records.mentions import DOC_TIME_RELS, Event, Mention, Span
+from chartline.records.mentions import DETAIL_OWNERS, DOC_TIME_RELS, STAY_KINDS, Detail, Event, Mention, Span, Time
 from chartline.stages.containment.candidates import LINK_CLASSES, link_candidates
 from chartline.stages.coreference.candidates import antecedent_candidates, with_cluster_mates
 from chartline.stages.head_inputs import MentionTable, Pairs, kind_of, mention_table
 from chartline.stages.ner.gold import as_if_found
 from chartline.stages.ner.layout import Layout, lay_out
+from chartline.stages.ner.pointers import Candidates, candidates
 from chartline.training.corpora.example import Example
 from chartline.vocabulary import Vocabulary
 
@@ -24,6 +25,15 @@ Mask = NDArray[np.bool_]
 IGNORED = -100
 
 _NEEDED_LABELS = {"pronouns": "people"}
+
+
+@dataclass(frozen=True, slots=True)
+class Pointed:
+    # The words of each mention that may be pointed to.
+    ranges: Ints
+    candidates: Candidates
+    # Details by candidates, with a last column for no mention. A row may have no right answer.
+    right: Mask
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +54,12 @@ class Targets:
     allowed_links: Mask
     antecedents: Pairs
     coreferent: Mask
+    # The note's kind, and each mention's role, or IGNORED.
+    kind: int
+    roles: Ints
+    # The words of each detail, and where each points, by pointer.
+    detail_ranges: Ints
+    pointers: dict[str, Pointed]
 
 
 def targets_of(example: Example, splitter: WordSplitter, outputs: Outputs, vocabulary: Vocabulary) -> Targets:
@@ -61,15 +77,16 @@ def targets_of(example: Example, splitter: WordSplitter, outputs: Outputs, vocab
         known = {value: index for index, value in enumerate(values)}
         return np.array([known.get(getattr(e, name), IGNORED) if e else IGNORED for e in events], dtype=np.int64)
 
+    # Outside the report of a stay, nothing tells a window whether it is in one.
+    taught = example.layers if document.kind in STAY_KINDS else example.layers - {"phase"}
+    kinds, roles = (outputs.classes.get(name, []) if name in taught else [] for name in ("kind", "roles"))
     return Targets(
         layers=example.layers,
         layout=layout,
         table=table,
         ranges=layout.ranges(table.mentions),
         allowed_tags=_allowed_tags(replace(example, document=document), layout, outputs),
-        attributes={
-            name: indices(name, values) for name, values in outputs.attributes.items() if name in example.layers
-        },
+        attributes={name: indices(name, values) for name, values in outputs.attributes.items() if name in taught},
         heads=np.array([layout.words.covering(e.head.begin, e.head.end)[0] if e else IGNORED for e in events]),
         doc_time_rels=indices("doc_time_rel", [*DOC_TIME_RELS]),
         containers=np.array([mention.id in containers for mention in table.mentions], dtype=bool),
@@ -77,12 +94,36 @@ def targets_of(example: Example, splitter: WordSplitter, outputs: Outputs, vocab
         allowed_links=_allowed_links(document, table, links),
         antecedents=antecedents,
         coreferent=chains[antecedents.rows[:, 0]] == chains[antecedents.rows[:, 1]],
+        kind=kinds.index(document.kind) if document.kind in kinds else IGNORED,
+        roles=np.array([roles.index(m.role) if roles and isinstance(m, Time) else IGNORED for m in table.mentions]),
+        detail_ranges=layout.ranges(document.details),
+        pointers=_pointers(document, layout, chain_of, "details" in taught) if "key" in outputs.blocks else {},
     )
 
 
-def _spans(example: Example, layer: str) -> Iterator[tuple[Mention | Span, str]]:
+def _pointers(document: Document, layout: Layout, chain_of: Mapping[str, int], dated: bool) -> dict[str, Pointed]:
+    def pointed(mentions: Sequence[Event | Time], is_right: Callable[[Detail, str | None], bool]) -> Pointed:
+        found = candidates(document, document.details, mentions)
+        right = [
+            [*(index >= 0 and is_right(detail, mentions[index].id) for index in row), is_right(detail, None)]
+            for detail, row in zip(document.details, found.mentions.tolist(), strict=True)
+        ]
+        return Pointed(layout.ranges(mentions), found, np.array(right, dtype=bool))
+
+    def is_owner(detail: Detail, event: str | None) -> bool:
+        """Any mention of a tumour will do."""
+        same_chain = chain_of.get(event or "", -1) == chain_of.get(detail.event)
+        return event == detail.event or (same_chain and DETAIL_OWNERS[detail.kind] == ("problem",))
+
+    pointers = {"event": pointed(document.events, is_owner)} if document.details else {}
+    if document.details and document.times and dated:
+        pointers["time"] = pointed(document.times, lambda detail, time: detail.time == time)
+    return pointers
+
+
+def _spans(example: Example, layer: str, labels: Sequence[str]) -> Iterator[tuple[Mention | Detail, str]]:
     if layer == "results":
-        yield from ((span, "result") for span in example.results.values())
+        yield from ((detail, detail.kind if detail.kind in labels else "result") for detail in example.document.details)
     else:
         yield from ((m, m.category if isinstance(m, Event) else kind_of(m)) for m in example.document.mentions)
 
@@ -96,12 +137,13 @@ def _allowed_tags(example: Example, layout: Layout, outputs: Outputs) -> Mask:
             tags[:] = True
             continue
         tags[:, 0] = True
-        for label in example.unmarked.intersection(labels):
+        only_values = layer == "results" and "details" not in example.layers
+        for label in set(labels) - {"result", "dose"} if only_values else example.unmarked.intersection(labels):
             tags[:, 1 + 2 * labels.index(label) : 3 + 2 * labels.index(label)] = True
-        for unsure in example.unsure if layer == "events" else ():
+        for unsure in _unsure(example, layer):
             tags[slice(*layout.words.covering(unsure.begin, unsure.end))] = True
         taken = np.zeros(len(tags), dtype=bool)
-        for span, label in _spans(example, layer):
+        for span, label in _spans(example, layer, labels):
             first, stop = layout.words.covering(span.begin, span.end)
             if label in labels and not taken[first:stop].any():
                 begin = 1 + 2 * labels.index(label)
@@ -109,7 +151,17 @@ def _allowed_tags(example: Example, layout: Layout, outputs: Outputs) -> Mask:
                 tags[first:stop, begin], tags[first:stop, begin + 1] = opens_sentence[first:stop], True
                 # A corpus without heads marks spans its own way, so ours may begin earlier.
                 tags[first, begin], tags[first, begin + 1] = True, layer == "events" and "heads" not in example.layers
+                if only_values and label != "result":
+                    # It may be an amount, a TNM or a grade, which such a note does not tell apart.
+                    tags[first:stop, 3:] = True
     return allowed
+
+
+def _unsure(example: Example, layer: str) -> Sequence[Span | Detail]:
+    if layer == "times":
+        # The guidelines leave a drug's frequency and duration without a time label.
+        return [detail for detail in example.document.details if detail.kind in ("frequency", "duration")]
+    return example.unsure if layer == "events" else ()
 
 
 def _allowed_links(document: Document, table: MentionTable, pairs: Pairs) -> Mask:

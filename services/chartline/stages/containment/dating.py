@@ -9,6 +9,7 @@ from graphlib import TopologicalSorter
 from chartline.records.dates import agrees_with_relation, bounds, calendar_date, compatible, span_days
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
+from chartline.records.own_dates import OwnDates, own_dates
 from chartline.stages.containment.graph import Link
 from chartline.stages.containment.time_resolution import resolved_times
 from chartline.stages.durations import runs_up_to_note
@@ -43,12 +44,13 @@ def with_dates(document: Document, links: Sequence[Link], resources: Resources) 
             containers[event_id].append(other)
     # The anchors that events pass on to what they contain.
     passed: dict[str, _Anchor] = {}
+    own = own_dates(document)
     for event_id in TopologicalSorter(containers).static_order():
         event = events[event_id]
         starts = list(_starts(event, own_links[event_id], times, document))
         start = _best(starts or list(_inherited(event, own_links[event_id], events, passed, document, resources)))
         end = _best(list(_ends(event, own_links[event_id], times)))
-        events[event_id] = _dated(event, start, end, document)
+        events[event_id] = _dated(event, start, end, document, own)
         if start and not start.onset and end is None:
             passed[event_id] = start
     return replace(document, events=tuple(events.values())), links
@@ -130,7 +132,7 @@ def relation_to_note(event: Event, start: str, today: date, *, goes_on: bool) ->
     return "before-overlap" if goes_on and relation == "overlap" else "before"
 
 
-def _dated(event: Event, start: _Anchor | None, end: _Anchor | None, document: Document) -> Event:
+def _dated(event: Event, start: _Anchor | None, end: _Anchor | None, document: Document, own: OwnDates) -> Event:
     today = document.note.day
     if start and end and bounds(end.value)[1] < bounds(start.value)[0]:
         # It cannot end before it begins, so the less sure of the two goes.
@@ -145,6 +147,17 @@ def _dated(event: Event, start: _Anchor | None, end: _Anchor | None, document: D
     if end and (bounds(end.value)[0] <= today or event.doc_time_rel == "after"):
         relation = "before" if bounds(end.value)[1] < today else event.doc_time_rel or ""
         return event.revised(doc_time_rel=relation, date=end.value, date_basis="end", date_source=end.time_id)
-    if event.doc_time_rel == "overlap":
-        return event.revised(date=today.isoformat(), date_basis="note")
-    return event
+    return _on_own_date(event, own, document)
+
+
+def _on_own_date(event: Event, own: OwnDates, document: Document) -> Event:
+    """An event that no link dates may still belong to the admission, or to what the note reports."""
+    if event.phase == "admission" and own.admission and event.doc_time_rel != "after":
+        return event.revised(date=calendar_date(own.admission.value), date_basis="stated", date_source=own.admission.id)
+    if event.doc_time_rel != "overlap":
+        return event
+    if event.phase and document.kind == "discharge":
+        return event.revised(doc_time_rel="before")
+    if own.report and (day := calendar_date(own.report.value)) != document.note.day.isoformat():
+        return event.revised(date=day, date_basis="stated", date_source=own.report.id)
+    return event.revised(date=document.note.day.isoformat(), date_basis="note")

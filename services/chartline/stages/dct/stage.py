@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from chartline.inference.outputs import FORBIDDEN
 from chartline.records.document import Document
 from chartline.records.mentions import DOC_TIME_RELS
-from chartline.stages.head_inputs import mention_table, score_mentions
+from chartline.stages.head_inputs import mention_table, score_mentions, softmax
 from chartline.stages.resources import Resources
 from chartline.stages.rules.doc_time import doc_time_votes
 from chartline.stages.rules.rule import with_votes
+
+_OVERLAP = DOC_TIME_RELS.index("overlap")
 
 
 def relate_to_note_time(documents: Sequence[Document], resources: Resources) -> list[Document]:
@@ -24,6 +27,12 @@ def _related(document: Document, resources: Resources) -> Document:
     votes = list(doc_time_votes(document, resources.applies))
     for vote in votes:
         scores[rows[vote.event], DOC_TIME_RELS.index(vote.value)] += vote.weight
+    # The note's day dates only what surely happened on it. What may be older is left undated.
+    likelihoods = softmax(scores)
+    doubtful = (scores.argmax(axis=1) == _OVERLAP) & (
+        likelihoods[:, _OVERLAP] < resources.model.decoding.get("same_day", 0)
+    )
+    scores[doubtful, _OVERLAP:] = FORBIDDEN
     best = scores.argmax(axis=1).tolist()
     events = tuple(event.revised(doc_time_rel=DOC_TIME_RELS[best[rows[event.id]]]) for event in document.events)
     return with_votes(replace(document, events=events), votes, resources)

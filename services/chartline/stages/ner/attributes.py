@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chartline.records.document import Document
+from chartline.records.mentions import STAY_KINDS
 from chartline.stages.head_inputs import softmax
 from chartline.stages.ner.encoding import Encoded, means
 from chartline.stages.resources import Resources
@@ -16,6 +17,7 @@ from chartline.stages.rules.rule import with_votes
 
 # An event is right only if these are, so its confidence answers for them too.
 ASSERTION_ATTRIBUTES = ("polarity", "modality", "experiencer")
+_SALIENCE: dict[str | None, float] = {"key": 0.9, "detail": 0.25}
 
 
 def with_attributes(document: Document, encoded: Encoded, resources: Resources) -> Document:
@@ -36,7 +38,13 @@ def with_attributes(document: Document, encoded: Encoded, resources: Resources) 
     chosen: list[dict[str, Any]] = [{} for _ in document.events]
     certainty = np.array([event.confidence for event in document.events])
     for name, values in outputs.attributes.items():
+        if name == "phase" and document.kind not in STAY_KINDS:
+            continue
         probabilities = softmax(scores[:, outputs.attribute_columns[name]])
+        if name == "worth" and outputs.predicts(name):
+            worths = probabilities @ np.array([_SALIENCE.get(value, 0.0) for value in values])
+            for attributes, salience in zip(chosen, worths.tolist(), strict=True):
+                attributes["salience"] = round(salience, 2)
         for attributes, best in zip(chosen, probabilities.argmax(axis=1).tolist(), strict=True):
             attributes[name] = values[best]
         if name in ASSERTION_ATTRIBUTES:

@@ -9,7 +9,7 @@ from chartline.inference.backend import Ints
 from chartline.inference.windows import Outline, Window, cut_windows
 from chartline.inference.words import Words, WordSplitter
 from chartline.records.document import Document
-from chartline.records.mentions import Mention
+from chartline.records.mentions import Detail, Mention
 from chartline.stages.ner.outline import outline_of
 from chartline.stages.ner.running_text import running_words
 from chartline.stages.segmentation.lines import with_plain_spaces
@@ -32,7 +32,7 @@ class Layout:
     def windows(self, longest: int, special_ids: tuple[int, int]) -> list[Window]:
         return cut_windows(self.words, self.sentence_starts, self.sections, longest, special_ids, self.outline)
 
-    def ranges(self, mentions: Sequence[Mention]) -> Ints:
+    def ranges(self, mentions: Sequence[Mention | Detail]) -> Ints:
         """Each mention's first word, and the word after its last."""
         return self.words.ranges([m.begin for m in mentions], [m.end for m in mentions])
 

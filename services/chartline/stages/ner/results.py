@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from chartline.languages import all_languages, joined
 from chartline.records.document import Document
-from chartline.records.mentions import Event
+from chartline.records.mentions import Detail, Event
 from chartline.stages.note_context import sentence_index
 
 _NUMBER = r"[0-9]+(?:[ \u00a0\u202f][0-9]{3}(?![0-9]))*(?:[.,][0-9]+)*"
@@ -18,6 +18,8 @@ _LEADS_TO_EVENT = re.compile(rf" ?(?:{_WORDS.before_event.pattern})?", re.IGNORE
 _FOLLOWS_EVENT = re.compile(rf"[ :=]*(?:(?:{_WORDS.after_event.pattern})\s+)?", re.IGNORECASE)
 _STAGE = re.compile(rf"(?:{_WORDS.stage.pattern})\s*$", re.IGNORECASE)
 _EVENTS_BACK = 3
+# The kind of detail that an event's value is, where that is not a result.
+VALUE_KINDS = {"treatment": "dose", "problem": "stage"}
 
 
 def split_result(text: str) -> tuple[str, str | None]:
@@ -28,14 +30,27 @@ def split_result(text: str) -> tuple[str, str | None]:
     return match.group(1), " ".join(match.group(2).split()) if match.group(2) else None
 
 
+def with_values(document: Document) -> Document:
+    """Each event's `value` is its first result, dose or stage; one without a date of its own comes before one with."""
+    chosen: dict[str, str] = {}
+    for detail in sorted(document.details, key=lambda detail: (detail.time is not None, detail.begin)):
+        if detail.kind in ("result", "dose", "stage"):
+            chosen.setdefault(detail.event, detail.text)
+    values = {event: dict(zip(("value", "unit"), split_result(text), strict=True)) for event, text in chosen.items()}
+    return replace(document, events=tuple(e.revised(**values[e.id]) if e.id in values else e for e in document.events))
+
+
 def with_results(document: Document, tagged: Sequence[tuple[int, int, str]]) -> Document:
-    events = list(document.events)
+    """For a bundle that has not learnt to link details: each result goes to an event by where it stands."""
+    events, details = list(document.events), []
     for begin, end, _ in tagged:
         owner = _owner(document, events, begin, end)
         if owner is not None:
             value, unit = split_result(document.note.text[begin:end])
             events[owner] = events[owner].revised(value=value, unit=unit)
-    return replace(document, events=tuple(events))
+            kind, text = VALUE_KINDS.get(events[owner].category, "result"), document.note.text[begin:end]
+            details.append(Detail(kind=kind, begin=begin, end=end, text=text, event=events[owner].id))
+    return replace(document, events=tuple(events), details=tuple(details))
 
 
 def _owner(document: Document, events: Sequence[Event], begin: int, end: int) -> int | None:

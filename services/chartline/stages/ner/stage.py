@@ -7,8 +7,9 @@ from chartline.records.document import Document
 from chartline.records.mentions import Person
 from chartline.stages.ner.attributes import with_attributes
 from chartline.stages.ner.concepts import with_sections_and_concepts
+from chartline.stages.ner.details import with_details
 from chartline.stages.ner.encoding import Encoded, encode, with_vectors
-from chartline.stages.ner.results import with_results
+from chartline.stages.ner.own_dates import with_kind_and_roles
 from chartline.stages.ner.spans import as_tagged, event_spans, tagged_layers
 from chartline.stages.note_context import note_time_context
 from chartline.stages.resources import Resources
@@ -34,10 +35,12 @@ def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -
         Person(id=f"p{number}", begin=begin, end=end, text=text[begin:end], pronoun=label == "pronoun")
         for number, ((begin, end), label) in enumerate(sorted(named.items()), 1)
     )
-    document = replace(document, times=times, people=people)
+    document = with_kind_and_roles(replace(document, times=times, people=people), encoded, resources.model.outputs)
     document = replace(document, events=event_spans(document, encoded, layers["events"], resources))
     document, votes = overridden(document, [ALLERGEN], resources.vocabulary, resources.applies)
     document = with_votes(document, votes, resources)
     document = with_sections_and_concepts(document, resources.vocabulary)
     document = with_attributes(replace(document, vocabulary=resources.vocabulary.fingerprint), encoded, resources)
-    return with_vectors(with_results(document, layers["results"]), encoded, resources.model)
+    return with_vectors(
+        with_details(document, encoded, layers["results"], resources.model.outputs), encoded, resources.model
+    )

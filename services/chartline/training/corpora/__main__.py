@@ -13,8 +13,10 @@ from chartline.stages.frames.schema import read_schema
 from chartline.training.corpora.chart_offsets import chart_offsets
 from chartline.training.corpora.lint import faults
 from chartline.training.corpora.markup import MarkedNote, parse_inline, split_notes, write_standoff
-from chartline.training.corpora.own import read_file, read_files, read_mtsamples
+from chartline.training.corpora.own import public_texts, read_file, read_files
 from chartline.training.frames.corpus import SUFFIX, read_reports
+
+_PUBLIC = "The folder of the public corpora"
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(chart_offsets)
@@ -23,11 +25,11 @@ app.command()(chart_offsets)
 @app.command()
 def lint(
     files: list[Path],
-    mtsamples: Annotated[Path | None, typer.Option(help="notes.jsonl")] = None,
+    public: Annotated[Path | None, typer.Option(help=_PUBLIC)] = None,
     schema: Annotated[Path, typer.Option(help="The schema of .frames files")] = BREAST_SCHEMA,
 ) -> None:
     """Check labelled files, and count their notes and words."""
-    texts = read_mtsamples(mtsamples) if mtsamples else {}
+    texts = public_texts(public) if public else {}
     notes = words = found = 0
     for path in files:
         if path.suffix == SUFFIX:
@@ -49,9 +51,9 @@ def lint(
 
 
 @app.command()
-def offsets(inline: Path, destination: Path, mtsamples: Annotated[Path, typer.Option(help="notes.jsonl")]) -> None:
-    """Turn inline labels on mtsamples notes into offsets. The copy may differ from the source in white space alone."""
-    texts = read_mtsamples(mtsamples)
+def offsets(inline: Path, destination: Path, public: Annotated[Path, typer.Option(help=_PUBLIC)]) -> None:
+    """Turn inline labels on public notes into offsets. The copy may differ from the source in white space alone."""
+    texts = public_texts(public)
     written = []
     for line, fields, body in split_notes(inline.read_text(encoding="utf-8")):
         try:

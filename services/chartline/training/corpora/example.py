@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from chartline.records.document import Document
 from chartline.records.mentions import Span
 
-ALL_LAYERS = frozenset(
+# The layers that a note has only if its header says `layers=all`.
+OPTIONAL_LAYERS = frozenset({"worth", "action", "phase", "details", "kind", "roles"})
+ALL_LAYERS = OPTIONAL_LAYERS.union(
     {
         *("events", "heads", "times", "people", "results"),
         *("polarity", "modality", "type", "degree", "experiencer", "laterality"),
@@ -21,9 +23,7 @@ class Example:
 
     document: Document
     corpus: str
-    layers: frozenset[str] = ALL_LAYERS
-    # The span of each event's result, by event id.
-    results: Mapping[str, Span] = field(default_factory=dict)
+    layers: frozenset[str] = ALL_LAYERS - OPTIONAL_LAYERS
     # Mention id to a name that stands for one real event or person in all notes of the patient.
     identities: Mapping[str, str] = field(default_factory=dict)
     # Stretches that may or may not be part of an event: the corpus does not say.

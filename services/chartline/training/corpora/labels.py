@@ -2,24 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from chartline.languages import LANGUAGES, get_language
-from chartline.records.dates import calendar_date, span_days
+from chartline.records.dates import calendar_date
 from chartline.records.document import Document
 from chartline.records.errors import InputError
-from chartline.records.mentions import Event, Person, Relation, Span, Time
+from chartline.records.mentions import NOTE_KINDS, TIME_ROLES, Event, Person, Relation, Span, Time
 from chartline.records.note import note_from_mapping
-from chartline.stages.ner.results import split_result
-from chartline.training.corpora.example import Example
+from chartline.stages.ner.results import with_values
+from chartline.training.corpora.details import DETAIL_LABELS, read_details
+from chartline.training.corpora.example import ALL_LAYERS, OPTIONAL_LAYERS, Example
+from chartline.training.corpora.gold_dates import with_gold_dates
 from chartline.training.corpora.markup import Mark, MarkedNote
 
 PATIENT = "the-patient"
 
-_CATEGORIES = {"P": "problem", "T": "test", "R": "treatment", "O": "occurrence"}
-_TIME_CLASSES = {
+CATEGORY_LABELS = {"P": "problem", "T": "test", "R": "treatment", "O": "occurrence"}
+TIME_LABELS = {
     **{"date": "date", "time": "time", "dur": "duration"},
     **{"set": "set", "quant": "quantifier", "prepost": "prepostexp"},
 }
@@ -31,6 +33,11 @@ _FLAGS = {
     **{"asp": ("type", "aspectual"), "evid": ("type", "evidential")},
     **{"little": ("degree", "little"), "most": ("degree", "most")},
     **{"left": ("laterality", "left"), "right": ("laterality", "right"), "bilat": ("laterality", "bilateral")},
+    **{"!": ("worth", "key"), "~": ("worth", "none"), "adm": ("phase", "admission"), "stay": ("phase", "stay")},
+    "detail": ("worth", "detail"),
+    **{"start": ("action", "started"), "cont": ("action", "continued"), "change": ("action", "changed")},
+    **{"hold": ("action", "held"), "stop": ("action", "stopped"), "nottaken": ("action", "not-taken")},
+    **{"given": ("action", "given"), "gone": ("action", "resolved")},
 }
 # The relation's type, and whether the mention that carries the link is its source.
 _LINKS = {
@@ -56,12 +63,17 @@ class _Reading:
     ids: dict[str, str] = field(default_factory=dict)
     identities: dict[str, str] = field(default_factory=dict)
     links: list[tuple[str, str, str]] = field(default_factory=list)
-    results: list[tuple[Mark, str | None]] = field(default_factory=list)
+    details: list[Mark] = field(default_factory=list)
 
-    def named(self, name: str) -> str:
-        if name not in self.ids:
+    def named(self, name: str, near: int, but: str = "") -> str:
+        """The mention with this id, or else the event of this chain that is nearest to an offset."""
+        if name in self.ids:
+            return self.ids[name]
+        chain = [event for event in self.events.values() if self.identities.get(event.id) == name and event.id != but]
+        if not chain:
             raise InputError(f"no mention is named #{name}")
-        return self.ids[name]
+        # A writer names a thing before saying more of it, so an earlier mention is preferred.
+        return min(chain, key=lambda event: near - event.end if event.begin <= near else 3 * (event.begin - near)).id
 
 
 def to_example(marked: MarkedNote, corpus: str) -> Example:
@@ -77,21 +89,32 @@ def to_example(marked: MarkedNote, corpus: str) -> Example:
             _read_mark(mark, text, fields["lang"], reading)
         except InputError as error:
             raise InputError(f"{{{text[mark.begin : mark.end]}|{' '.join(mark.labels)}}}: {error}") from None
-    relations = tuple(dict.fromkeys(_relation(own, link, reading.named(name)) for own, link, name in reading.links))
-    results = _attach_results(reading, text)
+    links = [(own, link, reading.named(name, reading.events[own].begin, own)) for own, link, name in reading.links]
+    relations = tuple(dict.fromkeys(_relation(*link) for link in links))
+    complete = fields.get("layers") == "all"
+    if complete and fields.get("type") not in NOTE_KINDS:
+        raise InputError(f"the header's type must be one of {', '.join(NOTE_KINDS)}")
+    events = [_with_worth(event) if complete else event for event in reading.events.values()]
     chains = defaultdict(list)
     for mention_id, name in reading.identities.items():
         chains[name].append(mention_id)
     document = Document(
         note=note,
         language=fields["lang"],
-        events=_with_dates(reading.events, reading.times, relations, note.day.isoformat()),
+        kind=fields["type"] if complete else None,
+        events=tuple(events),
+        details=read_details(reading.details, text, events, reading.named, complete=complete),
         times=tuple(reading.times),
         people=tuple(reading.people),
         relations=relations,
         chains=tuple(tuple(chain) for chain in chains.values() if len(chain) > 1),
     )
-    return Example(document, corpus, results=results, identities=reading.identities)
+    layers = ALL_LAYERS if complete else ALL_LAYERS - OPTIONAL_LAYERS
+    return Example(with_gold_dates(with_values(document)), corpus, layers, identities=reading.identities)
+
+
+def _with_worth(event: Event) -> Event:
+    return event if event.worth else replace(event, worth="detail" if event.type == "n/a" else "none")
 
 
 def _read_mark(mark: Mark, text: str, language: str, reading: _Reading) -> None:
@@ -100,26 +123,31 @@ def _read_mark(mark: Mark, text: str, language: str, reading: _Reading) -> None:
         raise InputError("the span is empty, or begins or ends with white space")
     kind, *labels = mark.labels or ("H", f"={PATIENT}")
     span: dict[str, Any] = {"begin": mark.begin, "end": mark.end, "text": words}
-    if kind == "V":
-        if len(labels) > 1 or (labels and not labels[0].startswith("of:")):
-            raise InputError("a result takes no label but of:ID")
-        reading.results.append((mark, labels[0][3:] if labels else None))
+    if kind in DETAIL_LABELS:
+        reading.details.append(mark)
         return
-    if kind in _CATEGORIES:
+    if kind in CATEGORY_LABELS:
         mention_id = f"e{len(reading.events) + 1}"
         starred = None if mark.head is None else _WORD.search(text, mark.head, mark.end)
         head = Span(*starred.span()) if starred else default_head(text, Span(mark.begin, mark.end), language)
         attributes, labels = _attributes(labels)
-        reading.events[mention_id] = Event(id=mention_id, head=head, category=_CATEGORIES[kind], **span, **attributes)
-    elif kind in _TIME_CLASSES and labels:
+        if tumours := [label for label in labels if label.startswith("of:")]:
+            reading.details.append(replace(mark, labels=("marker", *tumours)))
+            labels = [label for label in labels if label not in tumours]
+        reading.events[mention_id] = Event(
+            id=mention_id, head=head, category=CATEGORY_LABELS[kind], **span, **attributes
+        )
+    elif kind in TIME_LABELS and labels:
         mention_id, value = f"t{len(reading.times) + 1}", labels.pop(0)
-        time = Time(id=mention_id, time_class=_TIME_CLASSES[kind], value=None if value == "?" else value, **span)
-        reading.times.append(time)
+        role = next((label for label in labels if label in TIME_ROLES), None)
+        labels = [label for label in labels if label != role]
+        known = None if value == "?" else value
+        reading.times.append(Time(id=mention_id, time_class=TIME_LABELS[kind], value=known, role=role, **span))
     elif kind == "H":
         mention_id = f"p{len(reading.people) + 1}"
         reading.people.append(Person(id=mention_id, pronoun=bool(_PRONOUN.fullmatch(words)), **span))
     else:
-        raise InputError("the first label must be P, T, R, O, V, H, or a time class and its value")
+        raise InputError("the first label must be P, T, R, O, H, a kind of detail, or a time class and its value")
     _read_references(mention_id, labels, reading)
 
 
@@ -170,44 +198,3 @@ def default_head(text: str, span: Span, language: str) -> Span:
     stop = _AFTER_ENGLISH_HEAD.search(text, words[0].end(), span.end)
     words = [word for word in words if stop is None or word.end() <= stop.start()]
     return Span(*next((word for word in reversed(words) if not word.group().isdigit()), words[-1]).span())
-
-
-def _attach_results(reading: _Reading, text: str) -> dict[str, Span]:
-    results: dict[str, Span] = {}
-    for mark, name in reading.results:
-        words = text[mark.begin : mark.end]
-        earlier = [event.id for event in reading.events.values() if event.begin < mark.begin]
-        owner = reading.named(name) if name else earlier[-1] if earlier else ""
-        if owner not in reading.events or owner in results:
-            raise InputError(f"the result {words!r} has no event of its own: give of:ID, or leave it unmarked")
-        results[owner] = Span(mark.begin, mark.end)
-        value, unit = split_result(words)
-        reading.events[owner] = replace(reading.events[owner], value=value, unit=unit)
-    return results
-
-
-def _with_dates(
-    events: Mapping[str, Event], times: Sequence[Time], relations: Sequence[Relation], note_day: str
-) -> tuple[Event, ...]:
-    """The guidelines' rule for dates. It is kept apart from the product's, which is scored against it."""
-    given = {time.id: calendar_date(time.value) for time in times} | {e.id: e.date for e in events.values()}
-    containers, starts, ends = (defaultdict[str, list[str]](list) for _ in range(3))
-    for relation in relations:
-        if relation.type == "contains":
-            containers[relation.target].append(relation.source)
-        elif relation.type in ("begins-on", "ends-on"):
-            (starts if relation.type == "begins-on" else ends)[relation.source].append(relation.target)
-
-    def most_precise(ids: Sequence[str], seen: frozenset[str] = frozenset()) -> str | None:
-        unseen = (other for other in ids if other not in seen)
-        found = [given.get(other) or most_precise(containers[other], seen | {other}) for other in unseen]
-        return min(filter(None, found), key=span_days, default=None)
-
-    dated = []
-    for event in events.values():
-        end = most_precise(ends[event.id])
-        today = note_day if event.doc_time_rel == "overlap" else None
-        options = ((most_precise([*starts[event.id], event.id]), "stated"), (end, "end"), (today, "note"))
-        date, basis = next((option for option in options if option[0]), (None, None))
-        dated.append(replace(event, date=date, date_basis=basis, end_date=end))
-    return tuple(dated)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from chartline.records.dates import agrees_with_relation, calendar_date
 from chartline.records.document import Document
-from chartline.records.mentions import Event, Mention, Person
+from chartline.records.mentions import Detail, Event, Mention, Person
 from chartline.training.corpora.example import Example
 
 LONGEST_EVENT_WORDS = 12
@@ -48,7 +48,7 @@ def _value_faults(document: Document) -> Iterator[str]:
 
 
 def _span_faults(document: Document) -> Iterator[str]:
-    layers: tuple[Sequence[Mention], ...] = (document.events, document.times)
+    layers: tuple[Sequence[Mention | Detail], ...] = (document.events, document.times, document.details)
     for layer in layers:
         for first, second in pairwise(layer):
             if second.begin < first.end:

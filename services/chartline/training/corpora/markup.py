@@ -63,6 +63,8 @@ def parse_inline(fields: Mapping[str, str], body: str) -> MarkedNote:
 
 def parse_standoff(fields: Mapping[str, str], body: str, text: str) -> MarkedNote:
     """Each line is `BEGIN END [*HEAD] LABELS`."""
+    if fields.get("length", str(len(text))) != str(len(text)):
+        raise InputError(f"these labels are for a text of {fields['length']} characters, and this one has {len(text)}")
     marks = []
     for line in body.splitlines():
         match = _STANDOFF_LINE.fullmatch(line)

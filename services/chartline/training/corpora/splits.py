@@ -9,14 +9,14 @@ from typing import Literal
 from chartline.records.errors import InputError
 from chartline.training.corpora.example import Example
 from chartline.training.corpora.maccrobat import read_maccrobat
-from chartline.training.corpora.own import read_files, read_mtsamples
+from chartline.training.corpora.own import PUBLIC_CORPORA, read_files, read_texts
 
 Part = Literal["train", "dev", "test"]
 
 
 @dataclass(frozen=True)
 class Corpora:
-    """`own` is a folder like `corpus/`. `public` holds `maccrobat/` and `mtsamples/notes.jsonl`, if at hand."""
+    """`own` is a folder like `corpus/`. `public` holds the public corpora, each in its folder, if at hand."""
 
     own: Path
     public: Path | None = None
@@ -29,8 +29,10 @@ class Corpora:
         return self._held_out.get(patient_id, "train")
 
     @cached_property
-    def mtsamples(self) -> dict[str, str]:
-        return read_mtsamples(self._public_path("mtsamples/notes.jsonl")) if self.public else {}
+    def public_texts(self) -> dict[str, str]:
+        """Every note of the public corpora that we have labels for, by its id."""
+        labelled = [corpus for corpus in PUBLIC_CORPORA if self.public and (self.own / corpus).exists()]
+        return {name: text for corpus in labelled for name, text in read_texts(self._public_path(corpus)).items()}
 
     @cached_property
     def _held_out(self) -> dict[str, Part]:
@@ -44,11 +46,11 @@ class Corpora:
 
     @cached_property
     def _all(self) -> list[Example]:
-        files = [*self.own.glob("notes/*.notes"), *self.own.glob("snippets/*.notes")]
+        files = [path for corpus in ("notes", "snippets", "layouts") for path in self.own.glob(f"{corpus}/*.notes")]
         if not self.public:
-            return list(read_files(files, self.mtsamples))
-        files += self.own.glob("mtsamples/*.offsets")
-        return [*read_files(files, self.mtsamples), *read_maccrobat(self._public_path("maccrobat"))]
+            return list(read_files(files, self.public_texts))
+        files += [path for corpus in PUBLIC_CORPORA for path in self.own.glob(f"{corpus}/*.offsets")]
+        return [*read_files(files, self.public_texts), *read_maccrobat(self._public_path("maccrobat"))]
 
     def _public_path(self, name: str) -> Path:
         path = (self.public or Path()) / name

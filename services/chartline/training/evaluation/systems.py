@@ -9,9 +9,10 @@ from chartline.inference.model import Model
 from chartline.records.document import Document
 from chartline.records.mentions import Event
 from chartline.stages.ner.attributes import with_attributes
+from chartline.stages.ner.details import with_details
 from chartline.stages.ner.encoding import encode, with_vectors
 from chartline.stages.ner.gold import as_if_found
-from chartline.stages.ner.results import with_results
+from chartline.stages.ner.own_dates import with_kind_and_roles
 from chartline.stages.ner.spans import tagged_layers
 from chartline.stages.pipeline import ANNOTATION_STAGES, run_stage
 from chartline.stages.resources import Resources
@@ -43,7 +44,7 @@ def blanked(labelled: Document) -> Document:
     events = tuple(
         Event(id=e.id, begin=e.begin, end=e.end, text=e.text, head=e.head, category=e.category) for e in labelled.events
     )
-    times = tuple(replace(time, value=None) for time in labelled.times)
+    times = tuple(replace(time, value=None, role=None) for time in labelled.times)
     return Document(labelled.note, labelled.language, events=events, times=times, people=labelled.people)
 
 
@@ -53,8 +54,10 @@ def on_gold_mentions(labelled: Document, resources: Resources) -> Document:
     if document.skipped:
         return document
     (encoded,) = encode([document], resources.model)
-    document = with_attributes(document, encoded, resources)
-    document = with_results(document, tagged_layers(encoded, resources.model)["results"])
+    document = with_attributes(with_kind_and_roles(document, encoded, resources.model.outputs), encoded, resources)
+    document = with_details(
+        document, encoded, tagged_layers(encoded, resources.model)["results"], resources.model.outputs
+    )
     document = with_vectors(document, encoded, resources.model)
     for stage in ANNOTATION_STAGES:
         if stage.reads_vectors:

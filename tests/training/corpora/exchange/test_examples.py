@@ -134,7 +134,7 @@ def test_pre_annotations_read_back_as_they_were_written(tmp_path):
     people = back.document.people
     assert back.document == replace(original.document, events=undated, people=people)
     assert [(p.text, p.pronoun) for p in people] == [("Mrs. Roe", False), ("Her", True), ("it", True)]
-    assert back.results == original.results
+    assert back.document.details == original.document.details
     assert "prepostexp\n" in (tmp_path / "annotation.conf").read_text()
 
 

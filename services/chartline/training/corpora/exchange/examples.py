@@ -11,9 +11,9 @@ from typing import Any
 from chartline.languages import LANGUAGES
 from chartline.records.document import Document
 from chartline.records.errors import InputError
-from chartline.records.mentions import CATEGORIES, TIME_CLASSES, Event, Person, Relation, Span, Time
+from chartline.records.mentions import CATEGORIES, TIME_CLASSES, Detail, Event, Person, Relation, Span, Time
 from chartline.records.note import Note, note_from_mapping
-from chartline.stages.ner.results import split_result
+from chartline.stages.ner.results import VALUE_KINDS, with_values
 from chartline.stages.segmentation.detection import identify_language
 from chartline.training.corpora.example import Example
 from chartline.training.corpora.exchange.formats import format_named, read_documents
@@ -110,15 +110,22 @@ def _example(document: Standoff, corpus: str, labels: LabelMap, seen: _Seen) -> 
         for link in links
         if link.label == "result-of" and link.source in values and ids.get(link.target) in events
     }
-    for name, span in results.items():
-        value, unit = split_result(note.text[span.begin : span.end])
-        events[name] = replace(events[name], value=value, unit=unit)
+    details = tuple(
+        Detail(
+            kind=VALUE_KINDS.get(events[name].category, "result"),
+            begin=span.begin,
+            end=span.end,
+            text=note.text[span.begin : span.end],
+            event=name,
+        )
+        for name, span in results.items()
+    )
     gold = Document(note, note.language, events=tuple(events.values()), times=tuple(times), people=tuple(people))
-    gold = replace(gold, relations=_relations(links, ids), chains=_chains(links, ids, gold))
+    gold = replace(gold, details=details, relations=_relations(links, ids), chains=_chains(links, ids, gold))
     contains = any(relation.type == "contains" for relation in gold.relations)
     found = {"events": events, "heads": events, "times": times, "people": people, "results": results}
     seen.layers.update(n for n, any_ in {**found, "containment": contains, "coreference": gold.chains}.items() if any_)
-    return Example(gold, corpus, results=results, unsure=tuple(unsure))
+    return Example(with_values(gold), corpus, unsure=tuple(unsure))
 
 
 def _mapped(document: Standoff, labels: LabelMap, seen: _Seen) -> Iterator[tuple[Entity, str, Span]]:
