@@ -76,12 +76,15 @@ def test_offsets_stand_for_the_words_while_the_text_is_the_same(tmp_path):
         read_charts([short], tmp_path)
 
 
-def test_our_charts_hold_no_text_and_name_no_labelled_note():
+def test_our_charts_hold_no_text_and_are_kept_out_of_training():
     charts = [json.loads(line) for path in OURS for line in path.read_text(encoding="utf-8").splitlines()]
     notes = [note for chart in charts for note in chart["notes"]]
     assert len({note["sha256"] for note in notes}) == len(notes) >= 80
     assert not any("text" in note for note in notes)
     assert not any("words" in fact for chart in charts for fact in chart["facts"])
+    # Training also reads the unlabelled notes that are in no other part.
+    corpora = Corpora(REPOSITORY / "corpus")
+    assert {corpora.part_of(note["note_id"]) for note in notes} == {"dev", "test"}
     files = REPOSITORY.glob("corpus/*/*.offsets")
     labelled = {name for path in files for name in re.findall(r" note=(\S+)", path.read_text(encoding="utf-8"))}
     assert labelled
