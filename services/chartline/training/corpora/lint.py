@@ -40,7 +40,10 @@ def _value_faults(document: Document) -> Iterator[str]:
             yield f"{time.text!r}: {value} is no value for a {time.time_class}"
         elif value and re.match(r"[0-9]{4}", value) and calendar_date(value) is None:
             yield f"{time.text!r}: {value} is not in the calendar"
+    own = {calendar_date(time.value) for time in document.times if time.role in ("specimen", "operation", "visit")}
     for event in document.events:
+        if event.doc_time_rel == "overlap" and event.date in own:
+            continue
         # What is still going on may have a planned end.
         stated = event.date if event.date_basis != "end" or event.doc_time_rel == "before" else None
         if stated and not agrees_with_relation(stated, event.doc_time_rel or "", document.note.day):
