@@ -10,9 +10,10 @@ demo: .venv/runtime
 test: lint
 	$(BIN)/pytest
 
-# The fault tests and the upgrade under load at full size, and a note of a million characters.
+# The fault tests, the upgrade under load and the random histories at full size, and a note of a million characters.
 soak: .venv/everything
-	CI=true CHARTLINE_SOAK=true $(BIN)/pytest --timeout=7200 --durations=5 tests/streaming/test_stack.py tests/deploy/test_rolling.py
+	CI=true CHARTLINE_SOAK=true $(BIN)/pytest --timeout=7200 --durations=5 tests/streaming/test_stack.py tests/deploy/test_rolling.py \
+		tests/feeds/test_any_history.py
 
 # BENCH takes the options of `python -m benchmarks.speed --help`.
 bench: .venv/everything
