@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from chartline.cli import health
+from chartline.app import health
 from chartline.stages.pipeline import STAGE_NAMES
 from chartline.store import open_store
 from chartline.streaming.steps import AnnotationStep, TimelineStep
