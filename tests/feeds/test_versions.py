@@ -1,4 +1,5 @@
 import gzip
+from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
@@ -8,9 +9,9 @@ from chartline.store import open_store
 from chartline.vocabulary import load_vocabulary
 from tests.cli.running import run, timeline
 from tests.feeds.cases import FINAL
-from tests.feeds.support import deliver, doc, emptied, line, link, report, shown
+from tests.feeds.support import annotated, deliver, doc, emptied, line, link, report, shown
 from tests.feeds.test_identity import record
-from tests.formats.samples import document_reference
+from tests.formats.samples import document_reference, read
 from tests.store.support import rows
 
 BARE = record("", status="retracted")
@@ -127,3 +128,33 @@ def test_a_database_of_the_first_release_keeps_its_notes_and_takes_the_new_messa
         assert texts() == [each for each in before if each[1] != "Epilepsy."]
         deliver(store, report("C", 5, line("Acne.", "IMP", "C")), FINAL, link(6, "a", "b", "A37"))
         assert texts() == [("a", "Asthma."), ("p", "Gout.\n\nAcne."), ("q", "Anemia.")]
+
+
+def as_first_release_stored(store, *messages):
+    """Without their meaning, and with no restriction left unsaid."""
+    plain = {"feed": None, "identifier": None, "confidentiality": "normal"}
+    store.save([annotated(replace(note, **plain)) for message in messages for note in read(message)])
+
+
+def test_a_correction_in_part_that_the_first_release_stored_is_mended_by_sending_it_again(scratch):
+    messages = [report("F", 1, "Gout.", line("Asthma.", "IMP")), report("C", 2, line("Acne.", "IMP", "C"))]
+    as_first_release_stored(scratch, *messages)
+    assert shown(scratch) == {"p": "Acne."}
+    deliver(scratch, *messages)
+    assert shown(scratch) == {"p": "Gout. Acne."}
+
+
+def test_a_resent_report_does_not_pass_a_correction_that_the_first_release_stored(scratch):
+    final, corrected = (report(*each, f22="202403011200") for each in (("F", 1, "Melanoma."), ("C", 2, "Acne.")))
+    as_first_release_stored(scratch, final, corrected)
+    for message in (final, corrected, final):
+        deliver(scratch, message)
+        assert shown(scratch) == {"p": "Acne."}
+
+
+def test_erasure_reaches_the_first_releases_copy_of_a_note_that_has_moved(store):
+    original = doc("T02", 1, "Gout.", "a")
+    as_first_release_stored(store, original)
+    deliver(store, original, doc("T08", 2, "Acne.", "b"))
+    store.erase("b")
+    assert {text for (text,) in rows(store, "SELECT text FROM notes")} == {""}

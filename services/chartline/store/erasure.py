@@ -85,11 +85,12 @@ def erase(connection: Connection, patient_id: str, deriver: Deriver) -> Erasure:
 def _part_moved_notes(connection: Connection, outcomes: Iterable[Outcome], erased: Collection[str]) -> None:
     """A note that moved away from the erased person must stay whole, and one that moved to them must go."""
     for outcome in outcomes:
-        elsewhere = [revision.id for revision in outcome.revisions if revision.patient_id not in erased]
+        revisions = (*outcome.revisions, *outcome.set_aside)
+        elsewhere = [revision.id for revision in revisions if revision.patient_id not in erased]
         if outcome.patient_id in erased:
             for revision in elsewhere:
                 _blank(connection, revision)
-        elif len(elsewhere) < len(outcome.revisions):
+        elif len(elsewhere) < len(revisions):
             kept = {"confidentiality": "restricted"} if outcome.restricted else {}
             for revision in outcome.content.sources:
                 _rewrite(connection, revision, patient_id=outcome.patient_id, identifier=None, **kept)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from chartline.store.moved_files import first_ids
 from chartline.store.ownership import History, Move, histories_of, in_force
+from chartline.store.reread import stored_twice
 from chartline.store.versions import Content, Revision, TextOf, content_of, ranked, restriction_of
 
 
@@ -23,6 +24,8 @@ class Outcome:
     visit: str | None
     # None if nothing says either way.
     restricted: bool | None
+    # Rows that repeat one of its revisions.
+    set_aside: tuple[Revision, ...] = ()
 
     @property
     def is_as_sent(self) -> bool:
@@ -40,8 +43,8 @@ def settle(
 ) -> list[Outcome]:
     """`persons` gives the person of each patient id. The result depends on no order but that of `moves`."""
     by_id: dict[tuple[str, str], list[Revision]] = defaultdict(list)
-    renamed = first_ids(revisions, text_of)
-    for revision in revisions:
+    renamed, twins = first_ids(revisions, text_of), stored_twice(revisions, text_of)
+    for revision in (each for each in revisions if each not in twins):
         by_id[revision.source, renamed.get(revision, revision.note_id)].append(revision)
     outcomes = []
     for (_, note_id), sharing in sorted(by_id.items()):
@@ -49,6 +52,9 @@ def settle(
             _outcome(each, note_id, persons, text_of) for each in histories_of(sharing, persons, moves, text_of)
         ]
     _Relatives(outcomes).apply()
+    holding = {revision: outcome for outcome in outcomes for revision in outcome.revisions}
+    for revision, twin in twins.items():
+        holding[twin].set_aside += (revision,)
     _keep_ids_apart(outcomes)
     return outcomes
 

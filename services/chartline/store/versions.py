@@ -130,13 +130,6 @@ def _came_after(revision: Revision, retraction: Revision) -> bool:
 def restriction_of(ordered: Sequence[Revision]) -> bool | None:
     """Whether the note is restricted, or None if no revision says. Even a draft that loses can restrict it."""
     stating = [each for each in ordered if each.states_confidentiality and not each.is_retraction]
-    # Release 0.1.0 stored an empty field as "normal". A resend of that message says what it held.
-    resent = {(each.version, each.updated_at) for each in ordered if each.feed}
-    stating = [
-        each
-        for each in stating
-        if each.feed or each.confidentiality == "restricted" or (each.version, each.updated_at) not in resent
-    ]
     if not stating:
         return None
     last = stating[-1]
