@@ -17,6 +17,7 @@ def note(text, **fields):
     return note_from_mapping({"patient_id": "p", "note_id": "n", "created_at": "2024-06-15", "text": text} | fields)
 
 
-def labelled(markup, language="en", day="2024-06-15"):
+def labelled(markup, language="en", day="2024-06-15", **header):
     """The example that a string in the corpus's mark-up stands for."""
-    return to_example(parse_inline({"patient": "p", "note": "n", "date": day, "lang": language}, markup), "notes")
+    header |= {"patient": "p", "note": "n", "date": day, "lang": language}
+    return to_example(parse_inline(header, markup), "notes")

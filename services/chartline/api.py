@@ -18,6 +18,7 @@ from chartline.formats.reading import read_notes
 from chartline.records.annotated import annotations_to_json
 from chartline.records.entry import Filters, timeline_to_json
 from chartline.records.errors import InputError
+from chartline.records.tables import TABLES
 from chartline.stages.batches import batches
 
 if TYPE_CHECKING:
@@ -145,6 +146,18 @@ class Chartline:
         first, last = period(*(None if bound is None else _day(bound) for bound in (since, until)))
         filters = Filters(all=all, since=first, until=last, concept=concept)
         return timeline_to_json(self._store(create=False).timeline(str(patient), filters))
+
+    def table(self, name: str, patient: str | None = None) -> list[dict[str, Any]]:
+        """The rows of one of the five tables, for one patient or for all. Raises UnknownPatientError."""
+        from chartline.app.export import each_timeline
+        from chartline.formats.timelines.bulk import table_rows
+
+        if name not in TABLES:
+            raise InputError(f"name must be one of {', '.join(TABLES)}")
+        store = self._store(create=False)
+        if patient is not None:
+            return list(table_rows(name, [store.timeline(str(patient))]))
+        return list(table_rows(name, each_timeline(store, store.patient_ids(), Filters())))
 
     def close(self) -> None:
         """Close the database's connections. A later call opens them again."""

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from chartline.formats.timelines.text import to_json
 from chartline.records.decision import Decision
+from chartline.records.tables import by_table
 from chartline.stages.rules.final import under_vocabulary
-from chartline.stages.timeline import build_entries
+from chartline.stages.timeline import build_events, entries_of
+from chartline.stages.timeline.tables import build_rows
 from chartline.store import open_store, tables
 from chartline.vocabulary import load_vocabulary
 from tests.stages.timeline.support import matcher, written
@@ -36,6 +38,11 @@ SENTENCES = (
     "On {zorblax|R bo}.",
     "No {fever|P o neg}.",
     "{Fever|P o}.",
+    "{Metformin|R bo} {500 mg|V}.",
+    "{Metformin|R bo} {850 mg|V} and {lisinopril/hydrochlorothiazide|R bo} {20/25 mg|V}.",
+    "{Lisinopril|R bo} {10 mg|V}.",
+    "{Hemoglobin|T o} {9.1 g/dL|V}.",
+    "No {smoking|P o neg}.",
 )
 PATIENTS, NOTE_IDS = ("p", "q"), ("a", "b", "c", "d", "e")
 
@@ -123,11 +130,12 @@ def scratch():
 def test_the_store_agrees_with_the_pure_stage_and_cites_each_mention_once(scratch, documents):
     fresh = {"patient_id": "p", "status": "current", "replaces": None, "confidentiality": "normal"}
     documents = [replace(d, note=replace(d.note, note_id=str(i), **fresh)) for i, d in enumerate(documents)]
-    entries = build_entries([under_vocabulary(document, matcher().vocabulary) for document in documents], matcher())
+    events = build_events([under_vocabulary(document, matcher().vocabulary) for document in documents], matcher())
+    entries, rows = entries_of(events, matcher()), by_table(build_rows(events, matcher()))
     emptied(scratch)
     for document in documents:
         scratch.save([document])
-    assert as_bytes(scratch) == to_json(replace(scratch.timeline("p"), entries=tuple(entries)))
+    assert as_bytes(scratch) == to_json(replace(scratch.timeline("p"), entries=tuple(entries), **rows))
     cited = sorted((m.note_id, m.begin) for entry in entries for m in entry.mentions)
     assert cited == sorted((d.note.note_id, event.begin) for d in documents for event in d.events)
     assert all(e.earliest <= e.latest for e in entries if e.earliest and e.latest)

@@ -10,9 +10,12 @@ from typing import IO
 
 from chartline.app.progress import Tracker
 from chartline.app.writers import EXPORT_WRITERS, WRITERS, Context
+from chartline.formats.timelines import bulk
 from chartline.records.entry import Filters, Timeline
 from chartline.records.errors import InputError
 from chartline.store import Store, UnknownPatientError
+
+_TABLE_WRITERS = {"csv": bulk.write_csv, "parquet": bulk.write_parquet}
 
 
 def format_for(output: Path | None) -> str:
@@ -21,8 +24,17 @@ def format_for(output: Path | None) -> str:
     return next((name for name in EXPORT_WRITERS if suffix == f".{WRITERS[name].extension}"), "csv")
 
 
-def export_timelines(store: Store, format: str, output: Path | None, *, all_entries: bool, track: Tracker) -> int:
-    """Writes to `output`, or else to standard output, and returns the number of rows. Blocks; raises InputError."""
+def export_timelines(
+    store: Store, format: str, output: Path | None, *, all_entries: bool, track: Tracker, table: str | None = None
+) -> int:
+    """Writes to `output`, or else to standard output, and returns the number of rows. Blocks; raises InputError.
+
+    With `table`, the rows are those of that one of the five tables.
+    """
+    if table and format not in _TABLE_WRITERS:
+        raise InputError(f"--table is written as {' or '.join(_TABLE_WRITERS)}, not as {format}")
+    if table and all_entries:
+        raise InputError("a table holds only what is the patient's own: leave out --all")
     writer = WRITERS[format]
     if writer.binary and output is None and sys.stdout.isatty():
         raise InputError(f"{format} is a binary format: give --output FILE")
@@ -31,7 +43,9 @@ def export_timelines(store: Store, format: str, output: Path | None, *, all_entr
     patient_ids = store.patient_ids()
     try:
         with _opened(output) as file:
-            timelines = _timelines(store, track(patient_ids, len(patient_ids), "Patients"), filters)
+            timelines = each_timeline(store, track(patient_ids, len(patient_ids), "Patients"), filters)
+            if table:
+                return _TABLE_WRITERS[format](bulk.table_rows(table, timelines), bulk.table_columns(table), file)
             return EXPORT_WRITERS[format](timelines, file, context)
     except OSError as error:
         if output is None:
@@ -39,7 +53,7 @@ def export_timelines(store: Store, format: str, output: Path | None, *, all_entr
         raise InputError(f"{output} cannot be written: {(error.strerror or 'unknown cause').lower()}") from None
 
 
-def _timelines(store: Store, patient_ids: Iterable[str], filters: Filters) -> Iterator[Timeline]:
+def each_timeline(store: Store, patient_ids: Iterable[str], filters: Filters) -> Iterator[Timeline]:
     for patient_id in patient_ids:
         # A patient may be erased while the export runs.
         with suppress(UnknownPatientError):

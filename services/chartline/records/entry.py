@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from chartline.records.lesion import Lesion, Observation
+from chartline.records.tables import TABLES, Measurement, Medication, Smoking, TherapyLine, Tumour, row_to_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,11 @@ class Timeline:
     # From breast imaging reports.
     lesions: tuple[Lesion, ...] = ()
     risk_scores: tuple[Observation, ...] = ()
+    medications: tuple[Medication, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
+    tumours: tuple[Tumour, ...] = ()
+    therapy_lines: tuple[TherapyLine, ...] = ()
+    smoking: tuple[Smoking, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -114,6 +120,7 @@ def timeline_to_json(timeline: Timeline) -> dict[str, Any]:
         "entries": list(map(entry_to_json, timeline.entries)),
         "lesions": [asdict(one) | {"observations": list(map(asdict, one.observations))} for one in timeline.lesions],
         "risk_scores": list(map(asdict, timeline.risk_scores)),
+        **{name: list(map(row_to_json, getattr(timeline, name))) for name in TABLES},
     }
 
 

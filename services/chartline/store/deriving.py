@@ -19,6 +19,7 @@ from chartline.store.frames import FrameChange
 from chartline.store.people import Person
 from chartline.store.revisions import counting, documents_query, standing_of
 from chartline.store.rows import claim_to_row, claims_from_rows, decision_from_row, document_from_row, entry_to_row
+from chartline.store.table_rows import TableChange
 
 _notes, _mentions, _entries, _decisions = tables.notes.c, tables.mentions.c, tables.entries.c, tables.decisions.c
 
@@ -73,7 +74,8 @@ class Deriver:
 
 def forget(connection: Connection, patient_ids: Sequence[str]) -> None:
     """Delete what was derived under any of these ids."""
-    for table in (tables.mentions, tables.entries, tables.frames, tables.sightings):
+    derived = (tables.mentions, tables.entries, tables.frames, tables.sightings, tables.subjects)
+    for table in (*derived, *tables.TABLE_ROWS.values()):
         connection.execute(delete(table).where(table.c.person_id.in_(patient_ids)))
 
 
@@ -147,8 +149,9 @@ class _Change:
         if not anew:
             self._load()
         kept, entries, added, moved = set[str](), list[dict[str, Any]](), list[dict[str, Any]](), list[dict[str, Any]]()
-        for key, claims in self._claims.items():
-            for event in merge(claims, self._matcher):
+        merged = {key: merge(claims, self._matcher) for key, claims in self._claims.items()}
+        for key, events in merged.items():
+            for event in events:
                 if (unchanged := self._unchanged(event)) is not None:
                     kept.add(unchanged)
                     continue
@@ -163,15 +166,26 @@ class _Change:
                     elif was_in != name:
                         moved.append({"r": self._revisions[claim.note], "b": claim.begin, "e": claim.end, "to": name})
         self._store(sorted((self._sizes.keys() | self._bereft) - kept), entries, added, moved)
+        TableChange(self._connection, self._person_id, self._matcher).write(merged, self._stored_events, anew)
 
     def _load(self) -> None:
-        query = select(*_CLAIM_COLUMNS).where(_mentions.person_id == self._person_id)
-        for keys in in_parts(sorted(self._claims)):
-            rows = self._connection.execute(query.where(_mentions.merge_key.in_(keys))).all()
-            for row, claim in zip(rows, claims_from_rows(rows, self._refs), strict=True):
-                self._claims[claim.key].append(claim)
-                self._was_in[claim[:3]] = row[6]
+        for claim, name in self._stored_claims(sorted(self._claims)):
+            self._claims[claim.key].append(claim)
+            self._was_in[claim[:3]] = name
         self._sizes.update(self._was_in.values())
+
+    def _stored_claims(self, keys: Sequence[str]) -> Iterator[tuple[Claim, str]]:
+        """Each with the id of its entry."""
+        query = select(*_CLAIM_COLUMNS).where(_mentions.person_id == self._person_id)
+        for part in in_parts(keys):
+            rows = self._connection.execute(query.where(_mentions.merge_key.in_(part))).all()
+            yield from zip(claims_from_rows(rows, self._refs), (row.entry_id for row in rows), strict=True)
+
+    def _stored_events(self, keys: Sequence[str]) -> list[list[Claim]]:
+        by_key = defaultdict(list)
+        for claim, _ in self._stored_claims(keys):
+            by_key[claim.key].append(claim)
+        return [event for claims in by_key.values() for event in merge(claims, self._matcher)]
 
     def _unchanged(self, claims: Sequence[Claim]) -> str | None:
         """The id of the stored entry that these very claims already make."""

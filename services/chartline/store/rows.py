@@ -14,7 +14,7 @@ from chartline.records.entry import Citation, Conflict, Entry
 from chartline.records.feed import Feed, Identifier, Part
 from chartline.records.note import ID_FROM_FILE, Note
 from chartline.records.patient_change import PatientChange
-from chartline.stages.timeline.claim import Claim, NoteRef, Signature
+from chartline.stages.timeline.claim import Claim, ClaimDetail, NoteRef, Signature
 
 Row = Mapping[Any, Any]
 
@@ -117,6 +117,8 @@ def claims_from_rows(rows: Sequence[Sequence[Any]], notes: Mapping[int, NoteRef]
     for row, stored in zip(rows, packed, strict=True):
         named = stored if isinstance(stored, dict) else _from_positions(stored)
         named["signature"] = Signature(**named["signature"])
+        if "details" in named:
+            named["details"] = tuple(ClaimDetail(**detail) for detail in named["details"])
         claims.append(Claim(notes[row[0]], row[1], row[2], row[3], row[4], **named))
     return claims
 
@@ -126,6 +128,8 @@ def _by_name(claim: Claim) -> dict[str, Any]:
     defaults = Claim._field_defaults
     packed = zip(Claim._fields[_PACKED_FROM:], claim[_PACKED_FROM:], strict=True)
     named = {name: value for name, value in packed if name not in defaults or value != defaults[name]}
+    if claim.details:
+        named["details"] = [{name: v for name, v in d._asdict().items() if v is not None} for d in claim.details]
     return named | {"signature": claim.signature._asdict()}
 
 

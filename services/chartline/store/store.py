@@ -14,7 +14,8 @@ from chartline.records.entry import Filters, Timeline
 from chartline.records.errors import InputError
 from chartline.records.note import Note, storable
 from chartline.records.patient_change import PatientChange
-from chartline.stages.timeline import ConceptMatcher, matching
+from chartline.stages.timeline import ConceptMatcher
+from chartline.stages.timeline.tables.selecting import filtered
 from chartline.store import deciding, erasure, patient_changes, revisions, saving, tables, winners
 from chartline.store.database import Database, insert_missing
 from chartline.store.deriving import Deriver
@@ -119,7 +120,7 @@ class Store:
             filters = replace(filters, concept=named.key)
         with self.database.reading() as connection:
             timeline = read_timeline(connection, person_of(connection, patient_id), self._deriver)
-        return replace(timeline, entries=tuple(matching(timeline.entries, filters, self.vocabulary)))
+        return filtered(timeline, filters, self.vocabulary)
 
     def patient_ids(self) -> list[str]:
         """One id for each person, sorted."""

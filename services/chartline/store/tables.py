@@ -1,9 +1,11 @@
 """The tables. A change here needs a migration; a test compares the two.
 
 `notes`, `annotations`, `patient_changes` and `decisions` are the stored truth. `mentions`, `entries`, `frames`,
-`sightings` and `concept_ancestry` derive from them.
+`sightings`, `subjects`, the rows of the five tables and `concept_ancestry` derive from them.
 Erasure deletes a patient's rows from every table that has a `patient_id`.
 """
+
+from typing import Any, get_args, get_origin
 
 from sqlalchemy import (
     JSON,
@@ -24,6 +26,7 @@ from sqlalchemy import (
 )
 
 from chartline.records.mentions import ATTRIBUTES, ENTRY_ATTRIBUTES
+from chartline.records.tables import ROW_FIELDS, TABLES, Calendar, Day
 
 metadata = MetaData()
 
@@ -210,6 +213,40 @@ sightings = Table(
     Column("subcategory", Text),
     Column("resolved", Boolean, nullable=False, server_default=false()),
 )
+
+# Which merge keys bear on each subject of the five tables, such as one drug.
+subjects = Table(
+    "subjects",
+    metadata,
+    Column("person_id", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("merge_key", Text, primary_key=True),
+)
+
+
+def _columns(name: str, declared: Any) -> list[Column[Any]]:
+    """The columns for a field of a row. A year or a month has its first and last day beside it."""
+    if declared is Calendar:
+        return [Column(name, Text), Column(f"{name}_earliest", Date), Column(f"{name}_latest", Date)]
+    if declared is Day or get_origin(declared) is tuple:
+        return [Column(name, Date if declared is Day else JSON, nullable=False)]
+    kind, *optional = get_args(declared) or (declared,)
+    types: dict[type, Any] = {str: Text, float: Float, int: Integer, bool: Boolean}
+    return [Column(name, types[kind], nullable=bool(optional), index=name == "concept")]
+
+
+# By the name of the view that shows it.
+TABLE_ROWS = {
+    view: Table(
+        f"{view.removesuffix('s')}_rows",
+        metadata,
+        Column("person_id", Text, primary_key=True),
+        Column("subject", Text, primary_key=True),
+        Column("position", Integer, primary_key=True, autoincrement=False),
+        *(column for name, declared in ROW_FIELDS[kind].items() for column in _columns(name, declared)),
+    )
+    for view, kind in TABLES.items()
+}
 
 decisions = Table(
     "decisions",

@@ -5,15 +5,18 @@ from collections import defaultdict
 from sqlalchemy import Connection, func, select
 
 from chartline.records.entry import Citation, Entry, Timeline
+from chartline.records.tables import by_table
 from chartline.stages.rules.final import under_vocabulary
-from chartline.stages.timeline import NoteRef, build_entries, in_time_order
+from chartline.stages.timeline import NoteRef, build_events, entries_of, in_time_order
 from chartline.stages.timeline.selecting import Precedences
+from chartline.stages.timeline.tables import build_rows
 from chartline.store import tables
 from chartline.store.deriving import Deriver, decisions_in_force, stored_documents
 from chartline.store.frames import follow_up_of, stored_follow_up
 from chartline.store.people import Person
 from chartline.store.revisions import counting, standing_of
 from chartline.store.rows import entry_from_row
+from chartline.store.table_rows import stored_rows
 from chartline.vocabulary import has_local_files
 
 _notes, _mentions = tables.notes.c, tables.mentions.c
@@ -28,12 +31,14 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
         refs = {row[0]: NoteRef.written_at(*row[1:5]) for row in standing}
         entries = _stored_entries(connection, person, refs)
         followed = stored_follow_up(connection, person.id, refs)
+        rows = stored_rows(connection, person.id)
     else:
         documents = [
             under_vocabulary(each, deriver.matcher.vocabulary) for each in stored_documents(connection, sorted(visible))
         ]
         followed = follow_up_of(documents)
-        entries = build_entries(documents, deriver.matcher, decisions_in_force(connection, person))
+        events = build_events(documents, deriver.matcher, decisions_in_force(connection, person))
+        entries, rows = entries_of(events, deriver.matcher), build_rows(events, deriver.matcher)
     unread = select(_notes.id).join(tables.annotations).where(func.coalesce(tables.annotations.c.skipped, "") != "")
     skipped = connection.scalars(unread.where(_notes.patient_id.in_(person.patient_ids)))
     return Timeline(
@@ -44,6 +49,7 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
         entries=tuple(entries),
         lesions=followed.lesions,
         risk_scores=followed.risk_scores,
+        **by_table(rows),
     )
 
 

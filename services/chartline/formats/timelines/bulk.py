@@ -6,11 +6,12 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from itertools import islice
-from typing import IO
+from typing import IO, get_args, get_origin
 
 from chartline.formats.tables.parquet import require_pyarrow
 from chartline.formats.timelines.text import COLUMNS, entry_rows, spreadsheet_cell
 from chartline.records.entry import Timeline
+from chartline.records.tables import ROW_FIELDS, TABLES, Calendar, Day, row_to_json
 
 Rows = Iterable[Mapping[str, object]]
 
@@ -22,6 +23,23 @@ _ROWS_IN_A_GROUP = 10_000
 
 def all_entry_rows(timelines: Iterable[Timeline]) -> Iterator[Mapping[str, object]]:
     return (row for timeline in timelines for row in entry_rows(timeline))
+
+
+def table_rows(name: str, timelines: Iterable[Timeline]) -> Iterator[dict[str, object]]:
+    """The rows of one of the five tables, each with its patient's id."""
+    return ({"patient_id": each.patient_id} | row_to_json(row) for each in timelines for row in getattr(each, name))
+
+
+def table_columns(name: str) -> dict[str, type]:
+    columns: dict[str, type] = {"patient_id": str}
+    for field, declared in ROW_FIELDS[TABLES[name]].items():
+        if declared is Day:
+            columns[field] = date
+        elif declared is Calendar or get_origin(declared) is tuple:
+            columns[field] = str
+        else:
+            columns[field] = (get_args(declared) or (declared,))[0]
+    return columns
 
 
 def write_csv(rows: Rows, columns: Mapping[str, type], output: IO[bytes]) -> int:

@@ -49,6 +49,21 @@ class Signature(NamedTuple):
     result: str | None
 
 
+class ClaimDetail(NamedTuple):
+    """A dose, result, stage or other detail of a mention."""
+
+    # A key of DETAIL_OWNERS.
+    kind: str
+    begin: int
+    end: int
+    text: str
+    # Its own date, where it has one apart from its event's, and whether that was counted from the note's day.
+    date: str | None = None
+    relative: bool = False
+    # The unit that the head of its row or column gives, as written.
+    unit: str | None = None
+
+
 class Claim(NamedTuple):
     """What one mention says. Claims sort in reading order.
 
@@ -97,6 +112,14 @@ class Claim(NamedTuple):
     referring: bool = False
     # Those of `OTHER_ATTRIBUTES` that are not at their default. Read one with `attribute`.
     attributes: Mapping[str, str | None] = MappingProxyType({})
+    # In reading order.
+    details: Sequence[ClaimDetail] = ()
+    # One of NOTE_KINDS, and the name of the section that the mention is in.
+    note_kind: str | None = None
+    section: str | None = None
+
+    def details_of(self, *kinds: str) -> list[ClaimDetail]:
+        return [detail for detail in self.details if detail.kind in kinds]
 
     def attribute(self, name: str) -> str | None:
         """The mention's value of one of `OTHER_ATTRIBUTES`."""

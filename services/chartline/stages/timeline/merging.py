@@ -20,15 +20,26 @@ from chartline.stages.timeline.selecting import Precedences, in_time_order
 def build_entries(
     documents: Iterable[Document], matcher: ConceptMatcher, decisions: Sequence[Decision] = ()
 ) -> list[Entry]:
-    """One person's whole timeline, from the notes that count and the decisions in force."""
+    """One person's entries, from the notes that count and the decisions in force."""
+    return entries_of(build_events(documents, matcher, decisions), matcher)
+
+
+def build_events(
+    documents: Iterable[Document], matcher: ConceptMatcher, decisions: Sequence[Decision] = ()
+) -> list[list[Claim]]:
+    """The claims of each of one person's events."""
     by_key: dict[str, list[Claim]] = defaultdict(list)
-    precedences: Precedences = {}
     for document in documents:
         for claim in claims_of(document, matcher, decisions):
             by_key[claim.key].append(claim)
-            precedences[claim.note.patient_id, claim.note.source, claim.note.note_id, claim.begin] = claim.follows
-    entries = [entry_of(event, matcher) for claims in by_key.values() for event in merge(claims, matcher)]
-    return in_time_order(entries, precedences)
+    return [event for claims in by_key.values() for event in merge(claims, matcher)]
+
+
+def entries_of(events: Sequence[Sequence[Claim]], matcher: ConceptMatcher) -> list[Entry]:
+    precedences: Precedences = {
+        (c.note.patient_id, c.note.source, c.note.note_id, c.begin): c.follows for event in events for c in event
+    }
+    return in_time_order((entry_of(event, matcher) for event in events), precedences)
 
 
 def merge(claims: Iterable[Claim], matcher: ConceptMatcher) -> list[list[Claim]]:

@@ -14,6 +14,7 @@ from chartline.records.mentions import Event, Span
 from chartline.stages.note_context import sentence_index, words_around
 from chartline.stages.timeline.chains import with_chains
 from chartline.stages.timeline.claim import SESSION, Claim, NoteRef, attributes_of
+from chartline.stages.timeline.claim_details import ClaimDetails
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.cues import has_cue
 from chartline.stages.timeline.reviews import with_reviews
@@ -34,6 +35,7 @@ def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[D
     document = _in_order(document)
     note, timings, passages = NoteRef.of(document.note), Timings(document, matcher), _Passages(document)
     claims, headings = {}, {section.begin for section in document.sections}
+    details = ClaimDetails(document)
     for event in document.events:
         timing = timings.of(event)
         key = matcher.key(event.concept, event.text, event.category)
@@ -58,6 +60,9 @@ def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[D
             experiencer=event.experiencer,
             tense=event.doc_time_rel or "before",
             attributes=attributes_of(event),
+            details=details.of(event),
+            note_kind=document.kind,
+            section=event.section,
             value=value,
             unit=value and event.unit,
             date=event.date,
