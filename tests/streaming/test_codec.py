@@ -19,7 +19,7 @@ from chartline.records.frame import Frame, FrameMention
 from chartline.records.mentions import Event, Person, Relation, Section, Span, Time
 from chartline.records.note import BARE_RETRACTION, note_from_mapping
 from chartline.streaming import schemas
-from chartline.streaming.codec import decode, decode_feed, encode, to_plain
+from chartline.streaming.codec import decode, decode_feed, encode, ids_in, to_plain
 from chartline.streaming.messages import RECEIVED_HEADER, SCHEMA_HEADER, from_record
 from chartline.streaming.registry import Registry
 from tests.formats.samples import FIELDS, core, every_form, mdm, message, segment
@@ -245,6 +245,18 @@ def test_a_schemas_id_may_be_in_a_header(registry, header):
 def test_json_in_a_registrys_framing_needs_no_registry():
     read = decode_note(incoming((7).to_bytes(5) + json.dumps(note("n1")).encode()))
     assert replace(read, received_at=None) == note_from_mapping(note("n1"))
+
+
+def test_a_refused_notes_ids_are_found_for_its_dead_letter():
+    ids = {"patient_id": "p1", "source": "", "note_id": "007"}
+    for value in (
+        json.dumps(note("007", created_at="soon")).encode(),
+        encode("t", "k", replace(NOTE, status="x")).value,
+    ):
+        with pytest.raises(InputError):
+            decode_feed(incoming(value))
+        assert ids_in(incoming(value), None) == ids
+    assert ids_in(incoming(ENCODED_NOTE[:-9]), None) == ids_in(incoming(b'{"patient_id": []}'), None) == {}
 
 
 def test_ids_may_have_avros_logical_types(registry):

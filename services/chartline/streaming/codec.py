@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
@@ -25,6 +25,7 @@ from chartline.streaming.registry import Registry, framing_of
 
 _SINGLE_OBJECT, _SINGLE_OBJECT_HEAD = b"\xc3\x01", 10
 _PLACE = "message"
+_IDS = ("patient_id", "source", "note_id")
 
 Record = TypeVar("Record")
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -88,6 +89,25 @@ def decode_feed(
         else:
             found.append(replace(item, received_at=message.received_at + index))
     return found
+
+
+def ids_in(message: Incoming, registry: Registry | None) -> dict[str, str]:
+    """The ids of a feed's note that was refused, if it is a JSON or Avro record that has them."""
+    value, raw = message.value or b"", None
+    with suppress(ChartlineError), _as_input_error("Avro or JSON"):
+        schema_path, body = framing_of(message) or ("", value)
+        if value.startswith(_SINGLE_OBJECT):
+            raw = _read(value[_SINGLE_OBJECT_HEAD:], _writer(message))
+        elif _is_json_object(body):
+            raw = json.loads(body, strict=False)
+        elif schema_path and registry:
+            raw = _read(body, registry.schema(schema_path))
+    if isinstance(raw, dict):
+        with suppress(InputError):
+            given = {name: raw.get(name) for name in _IDS}
+            note = note_from_mapping(given | {"created_at": "2000-01-01", "text": ""})
+            return {name: getattr(note, name) for name in _IDS}
+    return {}
 
 
 def _items(message: Incoming, registry: Registry | None, options: ReadOptions) -> Iterable[Item]:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from chartline.records.errors import InputError
-from chartline.records.note import Note
 from chartline.streaming.cluster import Cluster, ExpiredError
 from chartline.streaming.codec import decode, encode
 from chartline.streaming.messages import RECEIVED_HEADER, Incoming, Outgoing, now
@@ -42,7 +41,7 @@ class DeadLetter:
         return replace(self, key=None, value=None, headers={})
 
 
-def dead_letter(topic: str, stage: str, message: Incoming, note: Note | None, cause: str) -> Outgoing:
+def dead_letter(topic: str, stage: str, message: Incoming, ids: Mapping[str, str], cause: str) -> Outgoing:
     """If the original's bytes make it too large, it refers to them by their offset alone."""
     letter = DeadLetter(
         stage=stage,
@@ -52,9 +51,9 @@ def dead_letter(topic: str, stage: str, message: Incoming, note: Note | None, ca
         offset=message.offset,
         failed_at=now(),
         received_at=message.received_at,
-        patient_id=note.patient_id if note else None,
-        note_id=note.note_id if note else None,
-        source=note.source if note else None,
+        patient_id=ids.get("patient_id"),
+        note_id=ids.get("note_id"),
+        source=ids.get("source"),
         key=message.key,
         value=message.value or b"",
         headers=message.headers,

@@ -12,7 +12,7 @@ from chartline.records.note import LONGEST_TEXT, Note
 from chartline.records.patient_change import PatientChange
 from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.cluster import Cluster
-from chartline.streaming.codec import decode_feed, decode_for_stage, encode, patient_of
+from chartline.streaming.codec import decode_feed, decode_for_stage, encode, ids_in, patient_of
 from chartline.streaming.crashes import CrashLedger
 from chartline.streaming.dead_letters import dead_letter
 from chartline.streaming.messages import Incoming, Outgoing, now
@@ -179,8 +179,12 @@ class Processor:
             log.error("dead letter %s-%d-%d: %s", self._step.name, message.partition, message.offset, failure.cause)
 
     def _dead_letter(self, failure: _Failure) -> Outgoing:
-        note = failure.item.record.note if isinstance(failure.item.record, Document) else None
-        return dead_letter(self._names.dead_letters, self._step.name, failure.item.message, note, failure.cause)
+        message, record = failure.item.message, failure.item.record
+        if isinstance(record, Document):
+            ids = {"patient_id": record.note.patient_id, "source": record.note.source, "note_id": record.note.note_id}
+        else:
+            ids = ids_in(message, self._registry)
+        return dead_letter(self._names.dead_letters, self._step.name, message, ids, failure.cause)
 
     def _send(self, messages: Sequence[Outgoing], must_fit: bool = False) -> list[Outgoing | None]:
         taken = self._status.outlast("batch", partial(self._sender.send, messages)) if messages else []
