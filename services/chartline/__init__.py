@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from chartline.api import Chartline
     from chartline.records.errors import ChartlineError, InputError, OutageError
     from chartline.store import UnknownPatientError
+    from chartline.vocabulary import load_vocabulary
 
-__all__ = ["Chartline", "ChartlineError", "InputError", "OutageError", "UnknownPatientError"]
+__all__ = ["Chartline", "ChartlineError", "InputError", "OutageError", "UnknownPatientError", "load_vocabulary"]
 
 # Every command and worker imports this file, so a name is loaded only when it is asked for.
-_HOMES = dict.fromkeys(__all__, "records.errors") | {"Chartline": "api", "UnknownPatientError": "store"}
+_HOMES = dict.fromkeys(__all__, "records.errors")
+_HOMES |= {"Chartline": "api", "UnknownPatientError": "store", "load_vocabulary": "vocabulary"}
 
 if not TYPE_CHECKING:
 
