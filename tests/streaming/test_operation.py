@@ -95,8 +95,9 @@ def test_missing_topics_are_named_and_waited_for(stream, resources):
 
 
 @pytest.mark.kafka
-def test_the_manuals_producer_is_understood(stream, resources):
-    code = re.search(r"```python\n(.*?)```", MANUAL, re.S).group(1)
+@pytest.mark.parametrize("page", ["docs/streaming.md", "tests/docs/released/0.1.0.md"])
+def test_the_manuals_producer_is_understood(page, stream, resources):
+    code = re.search(r"```python\n(import io.*?)```", (ROOT / page).read_text(), re.S).group(1)
     assert "import chartline" not in code
     assert "from chartline" not in code
     code = code.replace("chartline.notes", stream.names.notes)
