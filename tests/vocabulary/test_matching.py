@@ -25,7 +25,7 @@ def key_of(phrase, language="en", category=None, context=""):
         ("infiltrating ductal carcinoma of the right breast", "en", "problem", "invasive-ductal-carcinoma"),
         ("CCI du sein droit", "fr", "problem", "invasive-ductal-carcinoma"),
         ("CCIS du sein droit", "fr", "problem", "ductal-carcinoma-in-situ"),
-        ("squamous cell carcinoma of the lung", "en", "problem", "lung-cancer"),
+        ("mucinous carcinoma of the lung", "en", "problem", "lung-cancer"),
         ("colon cancer with lung metastases", "en", "problem", "colon-cancer"),
         ("metastasis of a lung cancer", "en", "problem", "metastasis"),
         ("liver and lung metastases", "en", "problem", "metastasis"),
@@ -113,3 +113,31 @@ def test_any_text_is_matched_and_scanned(pieces, language, category):
     text = "".join(pieces)
     assert VOCABULARY.match(text, language, category, text) in (None, *VOCABULARY.concepts)
     assert all(0 <= begin < end <= len(text) for begin, end, _ in VOCABULARY.find(text, language))
+
+
+@pytest.mark.parametrize(
+    ("phrase", "language", "category", "context", "wrong"),
+    [
+        ("H-score", "en", "test", "H-score 90", "hemoglobin"),
+        ("T STAGE", "en", "test", "T STAGE: PT2", "temperature"),
+        ("PT2", "en", "test", "T STAGE: PT2", "prothrombin-time"),
+        ("CK7", "en", "test", "CK7 positive", "creatine-kinase"),
+        ("CAD", "en", "problem", "Mammography with CAD was performed.", "coronary-artery-disease"),
+        ("LAD", "en", "problem", "NSTEMI, DES LAD.", "lymphadenopathy"),
+        ("LAD", "fr", "problem", "", "lymphadenopathy"),
+        ("EP", "en", "problem", "Seen by EP.", "pulmonary-embolism"),
+        ("gallbladder ejection fraction", "en", "test", "", "ejection-fraction"),
+        ("ejection fraction", "en", "test", "HIDA scan: the ejection fraction was 32%.", "ejection-fraction"),
+        ("pleural LDH", "en", "test", "", "lactate-dehydrogenase"),
+        ("IVG", "fr", "treatment", "OAP sur IVG", "termination-of-pregnancy"),
+        ("IRC", "fr", "problem", "IRC post-BPCO sous oxygène", "chronic-kidney-disease"),
+        ("RP", "fr", "test", "RE 90 %, RP 20 %", "chest-x-ray"),
+    ],
+)
+def test_a_sense_that_the_words_around_rule_out_is_not_given(phrase, language, category, context, wrong):
+    assert key_of(phrase, language, category, context) != wrong
+
+
+def test_a_unit_rules_out_a_sense_of_an_abbreviation():
+    assert VOCABULARY.match("PA", "fr", "test", unit="mmHg").key == "blood-pressure"
+    assert VOCABULARY.match("PA", "fr", "test", unit="UI/L") is None

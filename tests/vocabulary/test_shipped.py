@@ -49,3 +49,9 @@ def test_lasting_and_salience_are_inherited_unless_set():
     letrozole, cancer, biopsy, rash = map(VOCABULARY.get, ("letrozole", "colon-cancer", "core-biopsy", "rash"))
     assert (letrozole.lasting, cancer.lasting, biopsy.lasting) == (True, True, False)
     assert cancer.salience > rash.salience
+
+
+def test_a_combination_names_its_ingredients():
+    assert VOCABULARY.match("Exforge", "fr", "treatment").ingredients == ("amlodipine", "valsartan")
+    ingredients = {key for concept in VOCABULARY.concepts for key in concept.ingredients}
+    assert all(VOCABULARY.get(key) and "medication" in VOCABULARY.ancestors(key) for key in ingredients)

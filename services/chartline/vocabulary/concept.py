@@ -21,6 +21,12 @@ class Concept:
     any_category: bool = False
     # A cancer's histology gives way to its site: "squamous cell carcinoma of the lung" is a lung cancer.
     gives_way: bool = False
+    # A body site makes it another test: a pleural LDH is not the blood's.
+    takes_no_site: bool = False
+    # How the units of a test's results begin, folded. Its abbreviations hold with no other unit.
+    units: tuple[str, ...] = ()
+    # The keys of the drugs in a combination.
+    ingredients: tuple[str, ...] = ()
 
 
 class Name(NamedTuple):
@@ -35,6 +41,8 @@ class Name(NamedTuple):
     cues: tuple[str, ...] = ()
     # From a hospital's file, which wins over the shipped names.
     local: bool = False
+    # The name does not hold if a word of the sentence begins with one of these.
+    vetoes: tuple[str, ...] = ()
 
     @property
     def is_abbreviation(self) -> bool:

@@ -54,12 +54,14 @@ class Vocabulary:
         names = self._names.get(key, ())
         return tuple(dict.fromkeys(name.text for name in names if name.language == language and not name.cues))
 
-    def match(self, phrase: str, language: str, category: str | None = None, context: str = "") -> Concept | None:
+    def match(
+        self, phrase: str, language: str, category: str | None = None, context: str = "", unit: str | None = None
+    ) -> Concept | None:
         """The most specific concept that an event's phrase names, or None where that is in doubt.
 
-        `category` and `context`, the sentence around the phrase, settle ambiguous abbreviations.
+        `category`, `context` (the sentence around the phrase) and the `unit` of its result settle abbreviations.
         """
-        return self._matcher.match(phrase, _known(language), category, context)
+        return self._matcher.match(phrase, _known(language), category, context, unit)
 
     def words_beyond(self, key: str, phrase: str, language: str) -> list[str]:
         """The folded words of a phrase that are neither mere modifiers nor in any name of this concept or above it."""

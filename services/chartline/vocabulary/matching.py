@@ -15,6 +15,10 @@ from chartline.vocabulary.wording import WORD, Wording, fold, split, wording
 
 _INNER_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑.](?=[^\W\d])")
 _LONGEST_PHRASE = 300
+# An abbreviation of up to this many letters nearly always has several senses.
+_SHORT = 3
+# A sample from a vessel is still the blood's.
+_VESSELS = frozenset({"arter", "vein"})
 _CACHED_PHRASES = 1 << 15
 
 
@@ -61,15 +65,24 @@ class Matcher:
             self._by_rarest_term[min(bag, key=lambda term: (frequency[term], term))].append(bag)
         self._fits = lru_cache(_CACHED_PHRASES)(self._find_fits)
 
-    def match(self, phrase: str, language: str, category: str | None, context: str) -> Concept | None:
+    def match(self, phrase: str, language: str, category: str | None, context: str, unit: str | None) -> Concept | None:
         if len(phrase) > _LONGEST_PHRASE:
             return None
         found = self._fits(phrase, language, category)
         if not isinstance(found, _Undecided):
             return found
         words = " " + " ".join(split(f"{context} {phrase}"))
-        fits = [fit for fit in found.fits if not fit.name.cues or any(f" {cue}" in words for cue in fit.name.cues)]
+        vetoed = {fit.name.key for fit in found.fits if any(f" {veto}" in words for veto in fit.name.vetoes)}
+        fits = [fit for fit in found.fits if fit.name.key not in vetoed and self._holds(fit.name, words, unit)]
         return self._best(fits, found.is_list)
+
+    def _units(self, name: Name) -> tuple[str, ...]:
+        return self._concepts[name.key].units if _is_short(name) and not name.local else ()
+
+    def _holds(self, name: Name, words: str, unit: str | None) -> bool:
+        if unit and (units := self._units(name)) and not fold(unit).replace(" ", "").startswith(units):
+            return False
+        return not name.cues or any(f" {cue}" in words for cue in name.cues)
 
     def _best(self, fits: list[_Fit], is_list: bool) -> Concept | None:
         firm = {fit.name.key for fit in fits if not self._concepts[fit.name.key].gives_way}
@@ -95,12 +108,14 @@ class Matcher:
         for words in spellings:
             whole = lists.bag(words)
             for name in self._usable(whole, language, category):
-                rank = (_LONGEST_PHRASE, *self._preference(name, language, category), split(name.text) == words)
-                fits.append(_Fit(rank, 0, name))
+                as_written = split(name.text) == words, name.text == phrase
+                fits.append(_Fit((_LONGEST_PHRASE, *self._preference(name, language, category), *as_written), 0, name))
             if lists.spoilers.isdisjoint(whole):
                 fits += self._partial_fits(_read(words, lists), phrase, language, category)
         is_list = not lists.conjunctions.isdisjoint(spellings[0])
-        return _Undecided(fits, is_list) if any(fit.name.cues for fit in fits) else self._best(fits, is_list)
+        if any(fit.name.cues or fit.name.vetoes or self._units(fit.name) for fit in fits):
+            return _Undecided(fits, is_list)
+        return self._best(fits, is_list)
 
     def _usable(self, bag: frozenset[str], language: str, category: str | None) -> Iterator[Name]:
         for name in self._by_bag.get(bag, ()):
@@ -108,7 +123,7 @@ class Matcher:
             if category not in (None, concept.category) and (not concept.any_category or len(name.text) <= 3):
                 continue
             # Notes borrow the other language's drug names and abbreviations, but not its short or ordinary words.
-            if name.language == language or not (name.ordinary or name.cues):
+            if name.language == language or not (name.ordinary or name.cues or _is_short(name)):
                 yield name
 
     def _preference(self, name: Name, language: str, category: str | None) -> tuple[int, ...]:
@@ -135,12 +150,24 @@ class Matcher:
                 plain = all(_is_modifier(word.term, lists) or word.term in carriers for word in others)
                 if not plain and (name.strict or _differs_in_case(name, phrase)):
                     continue
+                if kind == "test" and self._is_another_test(name, others, phrase, lists):
+                    continue
                 if kind == "problem" and self._borrows_a_site(words, covered):
                     continue
                 rank = (len(bag), not covered.isdisjoint(heads), *self._preference(name, language, category))
                 exact = len(bag & literal.keys())
                 # An implied word makes a poorer fit than a word that is there, and so does a scattered name.
                 yield _Fit(rank, max(covered) - min(covered) + _LONGEST_PHRASE * (len(bag) - exact), name)
+
+    def _is_another_test(self, name: Name, others: list[_Word], phrase: str, lists: Wording) -> bool:
+        """Whether the words beside a test's name change what it is: "CK7", "T stage", "pleural LDH"."""
+        terms = {word.term for word in others}
+        if self._concepts[name.key].takes_no_site and terms & lists.sites - _VESSELS:
+            return True
+        if len(name.text) == 1 or len(set(split(name.text))) < len(split(name.text)):
+            return not terms.isdisjoint(lists.scales) or any(len(term) == 1 for term in terms)
+        numbered = rf"(?<![^\W\d]){re.escape(name.text)}[- ]?\d"
+        return len(name.text) <= 2 and re.search(numbered, phrase, re.IGNORECASE) is not None
 
     def _borrows_a_site(self, words: list[_Word], covered: set[int]) -> bool:
         """In "metastasis of a lung cancer" the lung belongs to the cancer, so it is not a lung metastasis."""
@@ -180,6 +207,10 @@ def _read(words: list[str], lists: Wording) -> list[_Word]:
     return read
 
 
+def _is_short(name: Name) -> bool:
+    return len(name.text) <= _SHORT and name.is_abbreviation
+
+
 def _is_modifier(term: str, lists: Wording) -> bool:
     return term in lists.modifiers or term.isdigit() or len(term) == 1
 
@@ -198,7 +229,7 @@ def _heads(words: list[_Word], lists: Wording, carriers: frozenset[str]) -> tupl
 
 def _differs_in_case(name: Name, phrase: str) -> bool:
     """Among unknown words, "all" is not ALL, unless the whole phrase is in one case."""
-    if not name.is_abbreviation or len(name.text) > 3 or phrase.isupper():
+    if not _is_short(name) or phrase.isupper():
         return False
     written = [word for word in WORD.findall(phrase) if fold(word) == fold(name.text)]
     return bool(written) and name.text not in written and not written[0].isupper() and not phrase.islower()

@@ -53,12 +53,20 @@ def _label(names: str) -> str:
 def _concept(key: str, category: str, written: dict[str, str], settings: list[str], above: list[Concept]) -> Concept:
     parents = [parent.key for parent in above[-1:]]
     like = above[-1] if above else Concept("", category, (), {}, lasting=False, salience=0.5)
-    lasting, salience = like.lasting, like.salience
+    lasting, salience, takes_no_site = like.lasting, like.salience, like.takes_no_site
+    units: list[str] = []
+    ingredients: list[str] = []
     for setting in settings:
         if setting in ("lasting", "once"):
             lasting = setting == "lasting"
         elif setting.startswith("+"):
             parents.append(setting[1:])
+        elif setting in ("no-site", "any-site"):
+            takes_no_site = setting == "no-site"
+        elif setting.startswith("&"):
+            ingredients.append(setting[1:])
+        elif setting.startswith("["):
+            units = fold(setting.strip("[]")).split(",")
         elif setting not in ("*", "gives-way"):
             salience = float(setting)
     return Concept(
@@ -70,6 +78,9 @@ def _concept(key: str, category: str, written: dict[str, str], settings: list[st
         salience=salience,
         any_category=like.any_category or "*" in settings,
         gives_way=like.gives_way or "gives-way" in settings,
+        takes_no_site=takes_no_site,
+        units=tuple(units),
+        ingredients=tuple(ingredients),
     )
 
 
@@ -80,4 +91,7 @@ def read_names(key: str, by_language: dict[str, str]) -> Iterator[Name]:
             ordinary = text.startswith("~") or len(text.lstrip("!")) <= 2
             # "CT" may be qualified freely; "K" may not.
             strict = text[0] in "~!" or len(text) == 1
-            yield Name(key, language, text.lstrip("~!"), strict, ordinary, tuple(cues.rstrip("}").split()))
+            words = cues.rstrip("}").split()
+            needed = tuple(word for word in words if word[0] != "-")
+            vetoes = tuple(word[1:] for word in words if word[0] == "-")
+            yield Name(key, language, text.lstrip("~!"), strict, ordinary, needed, vetoes=vetoes)

@@ -81,6 +81,7 @@ class Wording:
             for synonym in stems[1:]:
                 self._same[synonym] = stems[0]
         self.sites = self._terms(lists.sites.replace(";", " "))
+        self.scales = self._terms(lists.scales)
         self.modifiers = self._terms(lists.modifiers + " " + lists.sides)
         self.carriers = {category: self._terms(words) for category, words in lists.carriers.items()}
         self.implied: dict[str, tuple[str, ...]] = {}

@@ -167,7 +167,7 @@ def test_a_tumour_is_the_cancer_that_pathology_names_and_a_benign_one_is_not():
 
 
 def test_a_chronic_disease_that_the_vocabulary_lacks_is_one_entry_over_years():
-    (entry,) = entries(written("2015-01-01", "{Fabry disease|P o}."), written("2021-01-01", "{Severe Fabry|P bo}."))
+    (entry,) = entries(written("2015-01-01", "{Kikuchi disease|P o}."), written("2021-01-01", "{Severe Kikuchi|P bo}."))
     assert (entry.concept, entry.latest, entry.ongoing) == (None, "2015-01-01", True)
 
 
@@ -194,7 +194,7 @@ def test_a_reported_end_beats_a_foreseen_one():
         ("{Heart attack|P b}", "myocardial infarction"),
         ("{Severe HTN|P bo}", "hypertension"),
         ("{Scaphoid fracture|P b}", "scaphoid fracture"),
-        ("{Abscess of the liver|P b}", "abscess, liver"),
+        ("{Abscess of the spleen|P b}", "abscess, spleen"),
         ("{Toe amputation|R b}", "toe amputation"),
         ("{Coumadin|R bo}", "warfarin"),
     ],

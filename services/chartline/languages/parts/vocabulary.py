@@ -37,6 +37,10 @@ class VocabularyWords:
     suffixes: str
     # A phrase with one of these is about something else than the rest of it names, unless a name holds all its words.
     spoilers: str
+    # Make a letter the name of a class, and no abbreviation: "T stage".
+    scales: str
+    # A heading of a list in which a disease's name stands for its vaccine.
+    vaccine_heading: Pattern
     sides: str
     # Differ between two notes' words for one thing.
     incidental: str

@@ -41,6 +41,6 @@ def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -
     document = with_votes(document, votes, resources)
     document = with_sections_and_concepts(document, resources.vocabulary)
     document = with_attributes(replace(document, vocabulary=resources.vocabulary.fingerprint), encoded, resources)
-    return with_vectors(
-        with_details(document, encoded, layers["results"], resources.model.outputs), encoded, resources.model
-    )
+    document = with_details(document, encoded, layers["results"], resources.model.outputs)
+    # Again, now that a result's unit may rule out a sense of an abbreviation.
+    return with_vectors(with_sections_and_concepts(document, resources.vocabulary), encoded, resources.model)

@@ -33,6 +33,10 @@ def _detect(text: str) -> str:
     read = {language.code: language.identity.common_words for language in all_languages()}
     common_words = read | unread_languages()
     hits = {code: sum(counts[word] for word in common) for code, common in common_words.items()}
+    for code, common in read.items():
+        # One word in capitals may be an abbreviation: "DES" is a stent.
+        if hits[code] == 1 and next(iter(common & counts.keys())).upper() in _WORD.findall(text):
+            hits[code] = 0
     likeliest = max(
         all_languages(),
         key=lambda language: hits[language.code] + _SPELLING_WEIGHT * _spellings(language, counts, text),
