@@ -18,7 +18,7 @@ from chartline.vocabulary import load_vocabulary
 
 PARTS = [name for name, member in vars(Language).items() if isinstance(member, cached_property)]
 # The tables whose keys are a language's own words, or names that its own rules choose.
-FREE_TABLES = {"unless", "endings", "elided_words", "accented_words", "names", "hours"}
+FREE_TABLES = {"unless", "endings", "elided_words", "accented_words", "names", "hours", "intervals"}
 
 each_language = pytest.mark.parametrize("language", [get_language(code) for code in LANGUAGES], ids=LANGUAGES)
 

@@ -131,7 +131,8 @@ def test_the_store_agrees_with_the_pure_stage_and_cites_each_mention_once(scratc
     fresh = {"patient_id": "p", "status": "current", "replaces": None, "confidentiality": "normal"}
     documents = [replace(d, note=replace(d.note, note_id=str(i), **fresh)) for i, d in enumerate(documents)]
     events = build_events([under_vocabulary(document, matcher().vocabulary) for document in documents], matcher())
-    entries, rows = entries_of(events, matcher()), by_table(build_rows(events, matcher()))
+    last_day = max(document.note.day.toordinal() for document in documents)
+    entries, rows = entries_of(events, matcher()), by_table(build_rows(events, matcher(), last_day))
     emptied(scratch)
     for document in documents:
         scratch.save([document])

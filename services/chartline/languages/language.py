@@ -9,6 +9,7 @@ from chartline.languages.parts.field_dates import FieldDateWords
 from chartline.languages.parts.frames import FrameWords
 from chartline.languages.parts.identity import Identity
 from chartline.languages.parts.phrases import Phrases
+from chartline.languages.parts.quantities import QuantityWords
 from chartline.languages.parts.results import ResultWords
 from chartline.languages.parts.segmentation import SegmentationWords
 from chartline.languages.parts.timeline import BodySite, TimelineWords
@@ -76,6 +77,10 @@ class Language:
     @cached_property
     def results(self) -> ResultWords:
         return read_part(ResultWords, self.folder / "results.toml")
+
+    @cached_property
+    def quantities(self) -> QuantityWords:
+        return read_part(QuantityWords, self.folder / "quantities.toml")
 
     @cached_property
     def training(self) -> TrainingWords:

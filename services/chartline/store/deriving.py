@@ -166,7 +166,8 @@ class _Change:
                     elif was_in != name:
                         moved.append({"r": self._revisions[claim.note], "b": claim.begin, "e": claim.end, "to": name})
         self._store(sorted((self._sizes.keys() | self._bereft) - kept), entries, added, moved)
-        TableChange(self._connection, self._person_id, self._matcher).write(merged, self._stored_events, anew)
+        last_day = max((note.day for note in self._revisions), default=1)
+        TableChange(self._connection, self._person_id, self._matcher, last_day).write(merged, self._stored_events, anew)
 
     def _load(self) -> None:
         for claim, name in self._stored_claims(sorted(self._claims)):

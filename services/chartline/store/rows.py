@@ -129,8 +129,12 @@ def _by_name(claim: Claim) -> dict[str, Any]:
     packed = zip(Claim._fields[_PACKED_FROM:], claim[_PACKED_FROM:], strict=True)
     named = {name: value for name, value in packed if name not in defaults or value != defaults[name]}
     if claim.details:
-        named["details"] = [{name: v for name, v in d._asdict().items() if v is not None} for d in claim.details]
+        named["details"] = list(map(_set_in_detail, claim.details))
     return named | {"signature": claim.signature._asdict()}
+
+
+def _set_in_detail(detail: ClaimDetail) -> dict[str, Any]:
+    return {name: value for name, value in detail._asdict().items() if value is not None and value is not False}
 
 
 def _from_positions(values: Sequence[Any]) -> dict[str, Any]:

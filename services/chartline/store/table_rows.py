@@ -6,7 +6,7 @@ from datetime import date
 from itertools import takewhile
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, or_, select
 
 from chartline.records.dates import bounds
 from chartline.records.tables import ROW_FIELDS, TABLES, Calendar, Day, Staging, TableRow, by_table, row_to_json
@@ -23,8 +23,8 @@ _subjects = tables.subjects.c
 class TableChange:
     """One change to a person's claims."""
 
-    def __init__(self, connection: Connection, person_id: str, matcher: ConceptMatcher) -> None:
-        self._connection, self._person_id, self._matcher = connection, person_id, matcher
+    def __init__(self, connection: Connection, person_id: str, matcher: ConceptMatcher, last_day: int) -> None:
+        self._connection, self._person_id, self._matcher, self._last_day = connection, person_id, matcher, last_day
 
     def write(self, changed: Mapping[str, Events], events_of: Callable[[Sequence[str]], Events], anew: bool) -> None:
         """`changed` has the events of each merge key that changed. `events_of` reads those of other keys."""
@@ -32,14 +32,23 @@ class TableChange:
         links = {(subject, event.claims[0].key) for subject, bearing in events.items() for event in bearing}
         stored = set() if anew else self._stored_links()
         stale = {(subject, key) for subject, key in stored if key in changed}
-        subjects = sorted({subject for subject, _ in links | stale})
+        subjects = sorted({subject for subject, _ in links | stale} | (set() if anew else self._awaiting_a_day()))
         self._relink(stale - links, links - stale)
         others = sorted({key for subject, key in stored - stale if subject in subjects})
         for subject, bearing in by_subject(events_of(others), self._matcher).items():
             events.setdefault(subject, []).extend(bearing)
-        derived = {subject: by_table(rows_of(subject, events.get(subject, ()), self._matcher)) for subject in subjects}
+        derived = {
+            each: by_table(rows_of(each, events.get(each, ()), self._matcher, self._last_day)) for each in subjects
+        }
         for name in TABLES if subjects else ():
             self._store(name, {subject: rows[name] for subject, rows in derived.items()}, anew)
+
+    def _awaiting_a_day(self) -> set[str]:
+        """The drugs whose status may change with the day of the last note, whatever that note is about."""
+        rows, day = tables.TABLE_ROWS["medications"].c, date.fromordinal(self._last_day)
+        to_come = or_(rows.status == "planned", (rows.status == "active") & rows.end.is_not(None))
+        awaiting = or_(to_come, rows.start_latest >= day, rows.end_latest >= day)
+        return set(self._connection.scalars(select(rows.subject).where(rows.person_id == self._person_id, awaiting)))
 
     def _stored_links(self) -> set[tuple[str, str]]:
         query = select(_subjects.subject, _subjects.merge_key).where(_subjects.person_id == self._person_id)

@@ -38,7 +38,8 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
         ]
         followed = follow_up_of(documents)
         events = build_events(documents, deriver.matcher, decisions_in_force(connection, person))
-        entries, rows = entries_of(events, deriver.matcher), build_rows(events, deriver.matcher)
+        last_day = max((document.note.day.toordinal() for document in documents), default=1)
+        entries, rows = entries_of(events, deriver.matcher), build_rows(events, deriver.matcher, last_day)
     unread = select(_notes.id).join(tables.annotations).where(func.coalesce(tables.annotations.c.skipped, "") != "")
     skipped = connection.scalars(unread.where(_notes.patient_id.in_(person.patient_ids)))
     return Timeline(

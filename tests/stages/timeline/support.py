@@ -46,7 +46,8 @@ def detailed(day, markup, language="en", kind="consultation", **fields):
 def table(name, *documents, fields, decisions=()):
     """The rows of one of the five tables, each as a tuple of these fields, which are separated by spaces."""
     final = [under_vocabulary(document, load_vocabulary()) for document in documents]
-    rows = by_table(build_rows(build_events(final, matcher(), decisions), matcher()))[name]
+    last_day = max(document.note.day.toordinal() for document in documents)
+    rows = by_table(build_rows(build_events(final, matcher(), decisions), matcher(), last_day))[name]
     return [tuple(row_to_json(row)[field] for field in fields.split()) for row in rows]
 
 

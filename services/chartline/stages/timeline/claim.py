@@ -62,6 +62,8 @@ class ClaimDetail(NamedTuple):
     relative: bool = False
     # The unit that the head of its row or column gives, as written.
     unit: str | None = None
+    # Whether it is given for comparison with another result of its mention: "down from 55%".
+    earlier: bool = False
 
 
 class Claim(NamedTuple):
@@ -117,6 +119,8 @@ class Claim(NamedTuple):
     # One of NOTE_KINDS, and the name of the section that the mention is in.
     note_kind: str | None = None
     section: str | None = None
+    # What its clause says that no attribute does: that the patient `never` smoked, or that a drug is `resumed`.
+    cues: Sequence[str] = ()
 
     def details_of(self, *kinds: str) -> list[ClaimDetail]:
         return [detail for detail in self.details if detail.kind in kinds]
@@ -124,6 +128,13 @@ class Claim(NamedTuple):
     def attribute(self, name: str) -> str | None:
         """The mention's value of one of `OTHER_ATTRIBUTES`."""
         return self.attributes.get(name, ATTRIBUTES[name].default)
+
+    def date_of(self, detail: ClaimDetail) -> str | None:
+        """A detail's own date. In a copy, "today" is the day of the original."""
+        if not (detail.date and detail.relative and self.copied):
+            return detail.date
+        first, last = days(detail.date)
+        return iso((first + last) // 2 - (self.note.day - self.day))[: 7 if "W" in detail.date else len(detail.date)]
 
     @property
     def planned(self) -> bool:

@@ -14,15 +14,31 @@ def with_original_dates(claims: Sequence[Claim], matcher: ConceptMatcher) -> lis
     """`claims` are those of one key, in reading order. So is the result."""
     # By sentence: the latest claim, and the latest to have each neighbour.
     latest: dict[int, dict[tuple[int, int], Claim]] = defaultdict(dict)
+    # By test: the last result that a note gave as its own day's.
+    results: dict[str | None, Claim] = {}
     dated = []
     for claim in claims:
         if claim.sentence:
             seen = latest[claim.sentence]
-            if seen and (original := _original(claim, seen, matcher)):
+            original = _original(claim, seen, matcher) if seen else None
+            if original and not _has_returned(claim, original, results.get(claim.signature.concept)):
                 claim = _dated_like(claim, original)
             seen[0, 0] = seen[-1, claim.previous] = seen[1, claim.following] = claim
+        if _is_todays_result(claim) and not claim.copied:
+            results[claim.signature.concept] = claim
         dated.append(claim)
     return dated
+
+
+def _is_todays_result(claim: Claim) -> bool:
+    return claim.signature.result is not None and claim.date == iso(claim.note.day)
+
+
+def _has_returned(claim: Claim, original: Claim, last: Claim | None) -> bool:
+    """Whether a result is back at an earlier value after another, so that the same words tell of a new test."""
+    if last is None or not _is_todays_result(claim):
+        return False
+    return original.note.day < last.day < claim.note.day and last.signature.result != claim.signature.result
 
 
 def _original(claim: Claim, seen: dict[tuple[int, int], Claim], matcher: ConceptMatcher) -> Claim | None:

@@ -63,6 +63,7 @@ def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[D
             details=details.of(event),
             note_kind=document.kind,
             section=event.section,
+            cues=details.cues(event),
             value=value,
             unit=value and event.unit,
             date=event.date,

@@ -14,6 +14,7 @@ from chartline.stages.timeline.event_links import EventLinks
 _SLACKS = (("about_a_year", 120), ("about_a_month", 15), ("about_a_week", 4))
 # How far before an event a word such as "previous" may begin.
 _PRIOR_REACH = 12
+_ENDING = ("held", "stopped", "not-taken", "resolved")
 
 
 class Timing(NamedTuple):
@@ -45,6 +46,8 @@ class Timings:
     def _has_stopped(self, event: Event) -> bool:
         if event.end_date:
             return days(event.end_date)[0] <= self._today
+        if event.action:
+            return event.action in _ENDING
         return self._links.stop_verb(event) is not None
 
     def _counts_from_note(self, time: Time) -> bool:
