@@ -1,11 +1,12 @@
 """All that the viewer needs to open a patient, in one answer that does not grow with the number of mentions."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import date
 
 from chartline.records.entry import Entry, Timeline
 from chartline.records.lesion import Lesion, Observation
+from chartline.records.tables import TABLES, Measurement, Medication, Smoking, TherapyLine, Tumour
 from chartline.store import NoteRow, note_key
 from chartline.vocabulary import Vocabulary
 
@@ -46,6 +47,11 @@ class Overview:
     entries: list[Outline]
     lesions: tuple[Lesion, ...]
     risk_scores: tuple[Observation, ...]
+    medications: tuple[Medication, ...]
+    measurements: tuple[Measurement, ...]
+    tumours: tuple[Tumour, ...]
+    therapy_lines: tuple[TherapyLine, ...]
+    smoking: tuple[Smoking, ...]
     notes: Sequence[NoteRow]
 
 
@@ -61,12 +67,21 @@ def overview_of(timeline: Timeline, notes: Sequence[NoteRow], vocabulary: Vocabu
         note_count=timeline.note_count,
         skipped_notes=timeline.skipped_notes,
         last_note=max((note.day for note in notes), default=None),
-        summary=summarise(timeline.entries, last_read, vocabulary) if last_read else Summary([], [], []),
+        summary=summarise(_as_the_tables_say(timeline), last_read, vocabulary) if last_read else Summary([], [], []),
         entries=[outline_of(entry, vocabulary) for entry in timeline.entries],
         lesions=timeline.lesions,
         risk_scores=timeline.risk_scores,
+        **{name: getattr(timeline, name) for name in TABLES},
         notes=notes,
     )
+
+
+def _as_the_tables_say(timeline: Timeline) -> Iterator[Entry]:
+    """A drug is not current if none of its periods is, as when its course has run out or a combination was stopped."""
+    rows = timeline.medications
+    taken = {row.concept or row.label for row in rows if row.status == "active"}
+    ended = {row.entry_id for row in rows} - {row.entry_id for row in rows if (row.concept or row.label) in taken}
+    return (replace(entry, ongoing=False) if entry.id in ended else entry for entry in timeline.entries)
 
 
 def outline_of(entry: Entry, vocabulary: Vocabulary) -> Outline:

@@ -71,7 +71,9 @@ class ClaimDetails:
 
     def _unit_candidates(self, detail: Detail, event: Event) -> Iterator[str]:
         """What follows the number, a cell of its row, and brackets after the test's name or in the column's head."""
-        if following := _AFTER_NUMBER.match(self._text, detail.end):
+        following = _AFTER_NUMBER.match(self._text, detail.end)
+        # "1.8 in May" is not in inches.
+        if following and read_unit(following[1]) != "[in_i]":
             yield following[1].rstrip(".")
         named = self._text[event.begin : min(detail.begin, event.end + _REACH)].partition("\n")[0]
         heads = [named]

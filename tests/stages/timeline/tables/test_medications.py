@@ -102,7 +102,7 @@ def test_a_stop_ends_the_period_and_the_entry(markup, end, status):
     [
         ("stop", "2024-02-10", "On {metformin|R bo} {500 mg|dose}.", None, False),
         ("stop", "2024-06-10", "On {metformin|R bo} {500 mg|dose}.", None, True),
-        ("stop", "2024-02-10", "Continue {metformin|R bo cont}.", None, True),
+        ("stop", "2024-02-10", "Continue {metformin|R bo cont} {500 mg|dose}.", None, True),
         ("hold", "2024-02-10", "On {metformin|R bo} {500 mg|dose}.", None, True),
         ("hold", "2024-02-10", "Resume {metformin|R a start}.", "2024-02-10", True),
     ],

@@ -130,7 +130,7 @@ def instruction_of(claim: Claim, ingredient: Ingredient) -> Instruction:
     if earlier_group:
         return Instruction(steps, _sharing([_step(earlier_group, claim, ingredient), steps[0]])[0].dosing)
     is_a_change = claim.attribute("action") == "changed" and len(steps) > 1
-    if is_a_change and not (steps[0].date or steps[0].days):
+    if is_a_change and not (steps[0].date or steps[0].days or steps[1].date):
         return Instruction(steps[1:], steps[0].dosing)
     return Instruction(steps, None)
 

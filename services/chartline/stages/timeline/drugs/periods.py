@@ -209,7 +209,8 @@ class _History:
             return resumed
         same = next((period for period in current if _is_meant(period, said, dosing)), None)
         if same:
-            self._restate(same, said, dosing, begins)
+            # In "60 mg, down to 50 mg from Monday", the first step is what is already taken.
+            self._restate(same, said, dosing, step.date if len(said.steps) > 1 and said.act == "changed" else begins)
             return same
         if begins and days(begins)[1] < min(period.known_by for period in current) and _were_told_before(current, said):
             earlier = self._add(Period(dosing, [said], begins, current[0].start, "changed", said), before=current[0])
