@@ -52,7 +52,7 @@ def eventually(condition, what: str, patience: float = PATIENCE):
     return result
 
 
-def outlast(action):
+def retry(action):
     """Repeat it while the broker, just after its start or a member's leaving, is not yet able."""
     deadline = time.monotonic() + PATIENCE
     while True:
@@ -111,13 +111,13 @@ class Stream:
         return [message for partition, held in extents for message in self.cluster.read(topic, partition, held)]
 
     def count(self, topic: str) -> int:
-        return sum(map(len, outlast(lambda: self.cluster.extents(topic)).values()))
+        return sum(map(len, retry(lambda: self.cluster.extents(topic)).values()))
 
     def outputs(self, stage: str) -> list[Document]:
         return [decode(Document, message) for message in self.messages(self.names.output(stage))]
 
     def lag(self, stage: str) -> int:
-        return sum(outlast(lambda: self.cluster.lag(self.names.group(stage), self.names.input(stage))).values())
+        return sum(retry(lambda: self.cluster.lag(self.names.group(stage), self.names.input(stage))).values())
 
     def drain(self, *stages: str, patience: float = PATIENCE) -> None:
         for stage in stages:

@@ -14,7 +14,7 @@ from chartline.stages.pipeline import STAGE_NAMES
 from chartline.streaming.codec import decode
 from chartline.streaming.steps import TimelineChanged
 from deploy.local.workers import WorkerProcess
-from tests.streaming.support import MARKER, PATIENCE, SOAK, chartline, eventually, incompressible, note, outlast
+from tests.streaming.support import MARKER, PATIENCE, SOAK, chartline, eventually, incompressible, note, retry
 
 pytestmark = [pytest.mark.kafka, pytest.mark.triton, pytest.mark.postgres]
 
@@ -177,9 +177,7 @@ def test_no_fault_changes_a_timeline(stream, runner, settings, kafka_server, tri
         first, stored = stack.workers["segmentation"], stream.count(stream.names.input("timeline"))
         first.stop()
         for partition in stream.cluster.extents(stream.names.notes):
-            outlast(
-                partial(stream.cluster.commit, stream.names.group("segmentation"), stream.names.notes, partition, 0)
-            )
+            retry(partial(stream.cluster.commit, stream.names.group("segmentation"), stream.names.notes, partition, 0))
         first.start(PATIENCE)
         stream.drain(*STAGE_NAMES)
         assert stream.count(stream.names.input("timeline")) >= stored + len(notes)

@@ -14,7 +14,7 @@ import typer
 from chartline.app.intake import annotate_each, annotate_or_raise
 from chartline.cli import options
 from chartline.cli.console import counted, tell
-from chartline.cli.reading import Intake, counted_changes, reads_notes
+from chartline.cli.intake import Intake, counted_changes, reads_notes
 from chartline.formats.items import Pending, ReadOptions
 from chartline.records.errors import InputError
 from chartline.records.note import Note

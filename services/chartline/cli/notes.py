@@ -14,7 +14,7 @@ import typer
 from chartline.app.intake import annotate_each, finish_ingest, ingest_batches
 from chartline.cli import options
 from chartline.cli.console import counted, tell
-from chartline.cli.reading import Intake, reads_notes
+from chartline.cli.intake import Intake, reads_notes
 from chartline.formats.items import ReadOptions
 from chartline.records.annotated import annotations_to_json
 from chartline.records.document import Document

@@ -7,7 +7,7 @@ import typer
 from chartline.app.settings import existing_store
 from chartline.cli import options
 from chartline.cli.console import tell, tracked
-from chartline.cli.reading import Intake
+from chartline.cli.intake import Intake
 from chartline.records.errors import OutageError
 
 _RESUMING = "what is done is kept, and `chartline reprocess` without --force goes on from there"

@@ -7,7 +7,7 @@ import typer
 from chartline.app.settings import existing_store
 from chartline.cli import options
 from chartline.cli.console import tell
-from chartline.cli.reading import Intake, reads_notes
+from chartline.cli.intake import Intake, reads_notes
 from chartline.formats.items import ReadOptions
 from chartline.records.errors import OutageError
 

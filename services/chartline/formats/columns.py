@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from chartline.files.rows import is_blank
+from chartline.formats.column_words import COLUMN_NAMES, COLUMN_PATTERNS, DATE_FALLBACKS, DOUBTFUL_COLUMNS
 from chartline.formats.spelled_dates import iso_moment
-from chartline.formats.words import COLUMN_NAMES, COLUMN_PATTERNS, DATE_FALLBACKS, DOUBTFUL_COLUMNS
 from chartline.records.errors import InputError
 from chartline.records.folding import fold
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from chartline.files.rows import is_blank, truth_of
+from chartline.formats.column_words import CONFIDENTIALITIES, NULLS, SAYS_IN_USE, SAYS_STATUS, SAYS_WHO, STATUSES
 from chartline.formats.columns import plain_name
-from chartline.formats.words import CONFIDENTIALITIES, NULLS, SAYS_IN_USE, SAYS_STATUS, SAYS_WHO, STATUSES
 from chartline.records.errors import InputError
 
 # What databases write for "never" in a column of dates that may not be empty.

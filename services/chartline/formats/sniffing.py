@@ -5,8 +5,8 @@ import re
 from typing import Literal
 
 from chartline.files.delimited import Dialect
+from chartline.formats.column_words import COLUMN_NAMES
 from chartline.formats.documents.extraction import is_markup
-from chartline.formats.words import COLUMN_NAMES
 
 Kind = Literal["hl7", "json lines", "json", "table", "document"]
 

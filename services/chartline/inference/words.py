@@ -77,13 +77,21 @@ class WordSplitter:
         ids = self._ids(word.lower(), spaced)
         if word.isupper() and len(word) <= _LONGEST_ACRONYM:
             ids = min(ids, self._ids(word, spaced), key=len)
-        casing = 0 if word.islower() else 1 if word.istitle() else 2 if word.isalpha() else 3 if word.isdigit() else 4
-        return ids[:_MOST_PIECES] or self._unknown, len(bare), spacing, casing
+        return ids[:_MOST_PIECES] or self._unknown, len(bare), spacing, _casing(word)
 
     def _ids(self, word: str, spaced: bool) -> tuple[int, ...]:
         return tuple(self._tokenizer.encode(f" {word}" if spaced else word, add_special_tokens=False).ids)
 
 
+def _casing(word: str) -> int:
+    tests = (word.islower, word.istitle, word.isalpha, word.isdigit)
+    return next((casing for casing, holds in enumerate(tests) if holds()), SIGN)
+
+
 def _spacing(space: str) -> int:
+    if not space:
+        return GLUED
     breaks = space.count("\n") or space.count("\r")
-    return GLUED if not space else SPACE if not breaks else LINE_BREAK if breaks == 1 else BLANK_LINE
+    if not breaks:
+        return SPACE
+    return LINE_BREAK if breaks == 1 else BLANK_LINE

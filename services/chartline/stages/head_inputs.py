@@ -134,4 +134,7 @@ def _tense(mention: Mention, document: Document) -> int:
         return 1
     if last >= today:
         return 2 if first == last else 3
-    return 4 if (today - last).days < 21 else 5 if (today - last).days < 300 else 6
+    days_ago = (today - last).days
+    if days_ago < 21:
+        return 4
+    return 5 if days_ago < 300 else 6

@@ -22,7 +22,11 @@ class CrashLedger:
             return 0
         offset, remark = self._cluster.committed(self._group, message.topic).get(message.partition, (0, ""))
         count = int(remark) if remark.isdecimal() else 0
-        return count if offset == message.offset else None if count and offset > message.offset else 0
+        if offset == message.offset:
+            return count
+        if count and offset > message.offset:
+            return None
+        return 0
 
     def write(self, message: Incoming, deaths: int) -> None:
         self._last_counted = message

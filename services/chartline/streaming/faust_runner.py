@@ -36,7 +36,7 @@ for _library in ("faust", "mode", "aiokafka", __name__):
 def consume(job: Job) -> None:
     """Blocks until the worker is to stop and the batch in hand is committed. Raises Stopped or ChartlineError."""
     with tempfile.TemporaryDirectory(prefix="chartline-faust-") as folder:
-        job.status.outlast("group", lambda: asyncio.run(_Agent(job).run(folder)))
+        job.status.retry("group", lambda: asyncio.run(_Agent(job).run(folder)))
 
 
 class _Progress:
@@ -68,7 +68,7 @@ class _Progress:
                     self._advance(partition, cluster.next_record(topic, partition, range(done, held.stop)))
 
     def process(self, messages: Sequence[Incoming]) -> None:
-        whole = self._job.status.outlast("batch", lambda: list(self._without_gaps(messages)))
+        whole = self._job.status.retry("batch", lambda: list(self._without_gaps(messages)))
         self._job.process(whole)
         for message in whole:
             self._advance(message.partition, message.offset + 1)

@@ -56,6 +56,7 @@ def _answer(status: Status, path: str) -> tuple[HTTPStatus, str, bytes]:
         return HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(status.metrics.registry)
     if path not in ("/healthz", "/readyz"):
         return HTTPStatus.NOT_FOUND, _TEXT, b"try /healthz, /readyz or /metrics\n"
-    problems = status.problems if path == "/readyz" else [] if status.alive else ["the consuming loop has stalled"]
+    stalled = [] if status.alive else ["the consuming loop has stalled"]
+    problems = status.problems if path == "/readyz" else stalled
     code = HTTPStatus.SERVICE_UNAVAILABLE if problems else HTTPStatus.OK
     return code, _TEXT, ("\n".join(problems or ["ok"]) + "\n").encode()

@@ -62,9 +62,9 @@ class Processor:
         outcomes: list[_Result | _Failure] = []
         for message in messages:
             if message.partition not in self._proven_partitions:
-                outcomes += self._status.outlast("batch", partial(self._run_on_record, message))
+                outcomes += self._status.retry("batch", partial(self._run_on_record, message))
         together = [message for message in messages if message.partition in self._proven_partitions]
-        outcomes += self._status.outlast("batch", partial(self._run, together))
+        outcomes += self._status.retry("batch", partial(self._run, together))
         self._deliver(outcomes)
         self._proven_partitions.update(message.partition for message in messages)
         metrics.messages.inc(len(messages))
@@ -187,7 +187,7 @@ class Processor:
         return dead_letter(self._names.dead_letters, self._step.name, message, ids, failure.cause)
 
     def _send(self, messages: Sequence[Outgoing], must_fit: bool = False) -> list[Outgoing | None]:
-        taken = self._status.outlast("batch", partial(self._sender.send, messages)) if messages else []
+        taken = self._status.retry("batch", partial(self._sender.send, messages)) if messages else []
         if must_fit and None in taken:
             raise ChartlineError(f"the topic {messages[0].topic} takes not even a short message: raise {SIZE_SETTINGS}")
         return taken

@@ -58,7 +58,7 @@ class Status:
             if problem not in before:
                 log.warning("waiting: %s", problem)
 
-    def outlast(self, subject: str, attempt: Callable[[], Result]) -> Result:
+    def retry(self, subject: str, attempt: Callable[[], Result]) -> Result:
         """Repeat `attempt`, with back-off, for as long as it raises OutageError. Raises Stopped."""
         seconds = _FIRST_PAUSE_SECONDS
         while True:

@@ -35,7 +35,7 @@ class Worker:
         ):
             log.info("reading %s; probes and metrics on %s:%d", self._topic, options.metrics_host, port)
             try:
-                status.outlast("servers", lambda: self._check(cluster))
+                status.retry("servers", lambda: self._check(cluster))
                 threading.Thread(target=self._watch, name="chartline-watch", daemon=True).start()
                 consume(Job(self._topic, self._group, processor.process, settings, options, cluster, status))
                 if not status.is_waiting:

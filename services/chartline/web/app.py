@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 from fastapi.security import HTTPBearer
 
 from chartline.records.errors import ChartlineError
-from chartline.web import deciding, finding, intake, reading
+from chartline.web import decision_routes, intake, patient_routes, search_routes
 from chartline.web.access import Access, User
 from chartline.web.context import Backend, Caller, Services
 from chartline.web.errors import answer_failures, documented
@@ -32,8 +32,9 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
     answer_failures(app)
     # This only describes the token in OpenAPI. The guard checks it.
     token = Depends(HTTPBearer(auto_error=False))
-    timeline = reading.timeline_router(backend.downloads)
-    for router in (finding.router, reading.router, timeline, deciding.router, intake.router, _own_router()):
+    timeline = patient_routes.timeline_router(backend.downloads)
+    routers = (search_routes.router, patient_routes.router, timeline, decision_routes.router, intake.router)
+    for router in (*routers, _own_router()):
         app.include_router(router, dependencies=[token], responses=documented(400, 401, 422, 503))
     app.include_router(_public_router(backend), responses=documented(503))
     return app

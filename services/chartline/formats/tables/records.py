@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from chartline.files.rows import BadRow, Header, Row, bare_text, data_rows, is_blank
+from chartline.formats.column_words import NULLS
 from chartline.formats.flags import read_flags
 from chartline.formats.items import Fault
-from chartline.formats.words import NULLS
 from chartline.records.errors import InputError
 
 

@@ -77,7 +77,9 @@ def _last_sentence(line: Line, sentences: Sequence[Span]) -> Span:
 def _style(line: Line) -> str:
     """The kind of bullet: all numbers are one kind, and all letters another."""
     mark = line.text.lstrip("(")[0]
-    return "1" if mark.isdigit() else "a" if mark.isalpha() else mark
+    if mark.isdigit():
+        return "1"
+    return "a" if mark.isalpha() else mark
 
 
 def _bulleted_items(lines: Sequence[Line], first: int, opens_section: Sequence[bool]) -> Iterator[tuple[int, int]]:

@@ -73,7 +73,7 @@ class ChartEvaluation:
 
 def chart_table(scores: Sequence[Mapping[str, Any]], faults: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
     for (language, patients), rows in groupby(scores, lambda row: (row["language"], row["patients"])):
-        yield f"{language}: {patients} patient{'s' * (patients != 1)}"
+        yield f"{language}: {patients} {'patient' if patients == 1 else 'patients'}"
         for row in rows:
             figures = "{value:.3f} ({low:.2f}-{high:.2f})  {count} of {support}".format(**row)
             yield f"{_TITLES[row['measure']]:20}{figures}"

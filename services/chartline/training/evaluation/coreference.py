@@ -42,7 +42,7 @@ def conll(counts: Numbers) -> dict[str, Numbers]:
 def blanc(counts: Numbers) -> dict[str, Numbers]:
     """The mean over coreference and non-coreference links, leaving out a kind that the key lacks."""
     linked, apart = f1(counts[..., :4]), f1(counts[..., 4:])
-    has_linked, has_apart = 1.0 * (counts[..., 1] > 0), 1.0 * (counts[..., 5] > 0)
+    has_linked, has_apart = (counts[..., 1] > 0).astype(float), (counts[..., 5] > 0).astype(float)
     return {name: ratio(linked[name] * has_linked + apart[name] * has_apart, has_linked + has_apart) for name in linked}
 
 

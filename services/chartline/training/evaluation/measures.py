@@ -216,5 +216,6 @@ def marked_negation(note: Comparison) -> Findings:
         negated, said = concept.polarity == "neg", partner is not None and partner.polarity == "neg"
         yield f1_tally("negation", negated and said, negated, said)
         if negated != said:
-            fault = "spurious" if said else "missed" if partner else "missed, with a missed mention"
+            missed = "missed" if partner else "missed, with a missed mention"
+            fault = "spurious" if said else missed
             yield Miss(f"negation: {fault}", partner.text if partner else "", [concept])

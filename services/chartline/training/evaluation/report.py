@@ -86,4 +86,4 @@ def in_context(text: str, mentions: Sequence[Mention | Citation]) -> str:
 
 
 def one_line(text: str) -> str:
-    return "".join(c if c.isprintable() else "¶" if c == "\n" else " " for c in text)
+    return "".join(c if c.isprintable() else " " for c in text.replace("\n", "¶"))

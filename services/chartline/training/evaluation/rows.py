@@ -60,7 +60,11 @@ def review(chart: Chart, entries: Iterable[Entry]) -> Review:
             verdicts.append(Verdict(row, "noise"))
             continue
         *_, at, harms = min(candidates)
-        fault = harms[0] if harms else "repeat" if at in told else None
+        fault = None
+        if harms:
+            fault = harms[0]
+        elif at in told:
+            fault = "repeat"
         verdicts.append(Verdict(row, fault, chart.facts[at]))
         if fault is None:
             told[at] = row

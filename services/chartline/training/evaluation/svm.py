@@ -139,7 +139,11 @@ class _System:
                     (note.mentions[first].id, note.mentions[second].id),
                     note.sentences[first] == note.sentences[second],
                 )
-                label = "contains" if pair in links else "is-contained" if pair[::-1] in links else "none"
+                label = "none"
+                if pair in links:
+                    label = "contains"
+                elif pair[::-1] in links:
+                    label = "is-contained"
                 if label != "none" or (
                     implied.isdisjoint((pair, pair[::-1])) and (within or chance.random() < _KEPT_NEGATIVES)
                 ):

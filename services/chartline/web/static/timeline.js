@@ -64,7 +64,8 @@ export function timelineCard(record) {
       entry.id === record.chosen || ((showAll.checked || concernsPatient(entry)) && fits(entry));
     const entries = record.overview.entries.filter(wanted);
     fill(controls, view.controls);
-    fill(body, entries.length ? view.element : h("p.empty", words.length ? t.noMatch : t.noEntries));
+    const whyEmpty = words.length ? t.noMatch : t.noEntries;
+    fill(body, entries.length ? view.element : h("p.empty", whyEmpty));
     view.draw(entries, words.length > 0);
     return entries.length;
   }

@@ -87,9 +87,16 @@ def _add(root: Element, document: Standoff) -> None:
             groups.append((label, members))
         else:
             links += [(label, members[0], other) for other in members[1:]]
-            document.unread.update(["relations with fewer than two arguments"] * (len(members) < 2))
+            if len(members) < 2:
+                document.unread.update(["relations with fewer than two arguments"])
     document.links += [Link(label, ids.get(source, ""), ids.get(target, "")) for label, source, target in links]
     document.groups += [Group(label, tuple(ids.get(m, "") for m in members)) for label, members in groups]
+
+
+def _link_family(label: str) -> str | None:
+    if label.upper() in _TLINKS:
+        return "TLINK"
+    return "ALINK" if label.upper() in _ALINKS else None
 
 
 def write(document: Standoff) -> dict[str, str]:
@@ -114,7 +121,7 @@ def write(document: Standoff) -> dict[str, str]:
         fields = {"id": ids[entity.id], "span": spans, "type": entity.label}
         add("entity", fields | {_PARENT: attributes.pop(_PARENT, _TEMPORAL)}, list(attributes.items()))
     for link in document.links:
-        family = "TLINK" if link.label.upper() in _TLINKS else "ALINK" if link.label.upper() in _ALINKS else None
+        family = _link_family(link.label)
         typed = [("Type", link.label)] if family else []
         ends = [("Source", ids[link.source]), *typed, ("Target", ids[link.target])]
         add_relation(family or link.label, "TemporalRelations", ends)

@@ -62,5 +62,7 @@ def write(document: Standoff) -> dict[str, str]:
             tags[first : last + 1] = [f"B-{labels[name]}", *[f"I-{labels[name]}"] * (last - first)]
     ends, lines = sentence_ends(document.text, tokens, list(ranges.values())), [f"{_DOCUMENT_START} -X- -X- O\n\n"]
     for index, (token, tag) in enumerate(zip(tokens, tags, strict=True)):
-        lines.append(f"{document.text[token.begin : token.end]} -X- -X- {tag}\n" + "\n" * (index in ends))
+        lines.append(f"{document.text[token.begin : token.end]} -X- -X- {tag}\n")
+        if index in ends:
+            lines.append("\n")
     return {f"{document.name}.conll": "".join(lines), f"{document.name}.txt": document.text}

@@ -142,8 +142,11 @@ def write(document: Standoff) -> dict[str, str]:
     for index, token in enumerate(tokens):
         word = (document.name, "0", str(column), document.text[token.begin : token.end], "-", "*", *"----")
         last = ("|".join(labels[index]) or "*", "|".join(chains[index]) or "-")
-        lines.append("\t".join((*word, entities[index], *last)) + "\n" * (index in ends))
-        column = 0 if index in ends else column + 1
+        lines.append("\t".join((*word, entities[index], *last)))
+        column += 1
+        if index in ends:
+            lines.append("")
+            column = 0
     return {f"{document.name}.conll": "\n".join([*lines, "#end document\n"]), f"{document.name}.txt": document.text}
 
 
