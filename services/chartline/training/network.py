@@ -98,7 +98,9 @@ class Context(nn.Module):
     def forward(self, vectors: Tensor, features: Tensor) -> Tensor:
         rows = functional.dropout(vectors.float() / VECTOR_SCALE, _DROPOUT, self.training)
         rows = torch.cat([rows, self.features(features)], dim=-1)
-        read = self.lstm(rows.unsqueeze(1))[0].squeeze(1)
+        # oneDNN would compile an LSTM for each number of mentions, which costs far more than running it.
+        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None, fp32_precision=None):
+            read = self.lstm(rows.unsqueeze(1))[0].squeeze(1)
         return torch.cat([rows, functional.dropout(read, _DROPOUT, self.training)], dim=-1)
 
 
