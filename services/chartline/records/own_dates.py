@@ -38,3 +38,13 @@ def own_dates(document: Document) -> OwnDates:
     if document.kind not in STAY_KINDS:
         return OwnDates(None, None, report)
     return OwnDates(by_role.get("admission") or by_role.get("visit"), by_role.get("discharge"), report)
+
+
+def days_of_stay(document: Document) -> tuple[int, ...]:
+    """The first and last day, as ordinals, of the stay that the note reports; or nothing, if it gives no admission."""
+    own = own_dates(document)
+    first, last = (calendar_date(time.value) if time else None for time in (own.admission, own.discharge))
+    if first is None:
+        return ()
+    began, ended = bounds(first)[0], bounds(last)[1] if last else document.note.day
+    return (began.toordinal(), ended.toordinal()) if began <= ended else ()

@@ -25,7 +25,7 @@ from chartline.training.pretrained import Trainable
 from chartline.vocabulary import Vocabulary
 
 _MEASURES = (
-    *("events", "events.exact", "times", "people", "results"),
+    *("events", "events.exact", "times", "people", "results", "details", "worth", "action"),
     *("negation", "modality", "type", "degree", "experiencer", "laterality"),
     *("doc-time-rel", "containment", "event-coreference", "person-coreference"),
 )

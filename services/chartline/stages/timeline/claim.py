@@ -96,6 +96,8 @@ class Claim(NamedTuple):
     relative: bool = False
     slack: int = 0
     end_date: str | None = None
+    # For an undated event of a hospital stay: the stay's first and last day.
+    stay: Sequence[int] = ()
     # Whether the note says that it has ended, with or without a date.
     stopped: bool = False
     # Hashes of the mention's sentence and of its two neighbours. One is 0 if it is too weak a sign of copying.

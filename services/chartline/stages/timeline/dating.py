@@ -7,6 +7,7 @@ from chartline.stages.timeline.claim import (
     DIRECT,
     FINDING,
     ONSET,
+    PRIOR,
     PROPOSED,
     SESSION,
     Claim,
@@ -36,7 +37,7 @@ class When(NamedTuple):
 def of_point_event(reports: Sequence[Claim], plans: Sequence[Claim]) -> When:
     dated = _trusted([claim for claim in reports if claim.date])
     if not dated:
-        return _undated(min(claim.day for claim in reports), plans)
+        return _in_stay(reports) or _undated(min(claim.day for claim in reports), plans)
     if len(dated) > 1:
         dated = [_most_precise(_written_closest(_credible(dated)), dated)]
     return _exactly(dated[0])
@@ -65,7 +66,7 @@ def _onset(reports: Sequence[Claim], plans: Sequence[Claim], lasting: bool) -> W
     presumed = _undated(known_by, starting)
     first = next((claim for claim in reports if claim.date and began_by(claim) == known_by), None)
     if first is None or first.date is None or presumed.date:
-        return presumed
+        return presumed if presumed.date else _in_stay(reports) or presumed
     if lasting or first.basis == "end" or any(claim.tense == "before-overlap" for claim in reports[:1]):
         return When(first.date, first.basis, presumed.earliest, days(first.date)[1])
     return _exactly(first)
@@ -133,6 +134,15 @@ def _trusted(claims: Sequence[Claim]) -> Sequence[Claim]:
 
 def _exactly(claim: Claim) -> When:
     return When(claim.date, claim.basis, *days(claim.date or iso(claim.day)))
+
+
+def _in_stay(reports: Sequence[Claim]) -> When | None:
+    """The bounds of the hospital stay in which the first note puts it, unless that note also has it as history."""
+    first_told = [claim for claim in reports if claim.note == reports[0].note]
+    stay = next((claim.stay for claim in first_told if claim.stay), None)
+    if stay is None or any(claim.role == PRIOR for claim in first_told):
+        return None
+    return When(None, None, stay[0], stay[1])
 
 
 def _undated(known_by: int, plans: Sequence[Claim]) -> When:

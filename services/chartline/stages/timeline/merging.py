@@ -15,6 +15,7 @@ from chartline.stages.timeline.note_claims import claims_of
 from chartline.stages.timeline.plans import with_plans, without_plans_called_off
 from chartline.stages.timeline.point_events import group_point_events
 from chartline.stages.timeline.selecting import Precedences, in_time_order
+from chartline.stages.timeline.suspicions import without_suspicions_ruled_out
 
 
 def build_entries(
@@ -55,4 +56,4 @@ def merge(claims: Iterable[Claim], matcher: ConceptMatcher) -> list[list[Claim]]
         course = is_episode(reports, matcher)
         groups = group_episodes(reports, matcher) if course else group_point_events(reports, matcher)
         merged += (sorted(group.claims) for group in with_plans(groups, plans, matcher, courses=course))
-    return without_plans_called_off(merged, matcher)
+    return without_suspicions_ruled_out(without_plans_called_off(merged, matcher), matcher)

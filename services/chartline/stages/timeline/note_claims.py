@@ -11,6 +11,7 @@ from chartline.records.decision import Decision
 from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event, Span
+from chartline.records.own_dates import days_of_stay
 from chartline.stages.note_context import sentence_index, words_around
 from chartline.stages.timeline.chains import with_chains
 from chartline.stages.timeline.claim import SESSION, Claim, NoteRef, attributes_of
@@ -36,6 +37,7 @@ def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[D
     note, timings, passages = NoteRef.of(document.note), Timings(document, matcher), _Passages(document)
     claims, headings = {}, {section.begin for section in document.sections}
     details = ClaimDetails(document)
+    stay = days_of_stay(document)
     for event in document.events:
         timing = timings.of(event)
         key = matcher.key(event.concept, event.text, event.category)
@@ -69,6 +71,7 @@ def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[D
             date=event.date,
             basis=event.date_basis,
             end_date=event.end_date,
+            stay=stay if event.phase and not event.date and event.doc_time_rel != "after" else (),
             **timing._asdict(),
             sentence=sentence,
             previous=previous,

@@ -22,7 +22,12 @@ _FIRST = attrgetter("first")
 def group_point_events(reports: Sequence[Claim], matcher: ConceptMatcher) -> list[Group]:
     groups = _merge_wrong_dates(by_date([claim for claim in reports if claim.date], matcher), matcher)
     left_over = _join_undated([claim for claim in reports if not claim.date], groups, matcher)
-    return groups + by_signature(left_over, matcher)
+    # What happened in two hospital stays is two events. A mention that names no stay may mean the only one.
+    stays = list(dict.fromkeys(tuple(claim.stay) for claim in left_over if claim.stay))
+    if len(stays) < 2:
+        return groups + by_signature(left_over, matcher)
+    by_stay = ([claim for claim in left_over if tuple(claim.stay) == stay] for stay in (*stays, ()))
+    return groups + [group for claims in by_stay for group in by_signature(claims, matcher)]
 
 
 def latest_day(claim: Claim) -> int:
@@ -133,6 +138,8 @@ def _join_undated(claims: Sequence[Claim], groups: Sequence[Group], matcher: Con
         fitting = [
             group for group in earlier if group.first <= latest and matcher.fit(group.signature, claim.signature)
         ]
+        if claim.stay:
+            fitting = [group for group in fitting if claim.stay[0] <= group.last and group.first <= claim.stay[1]]
         if fitting and "date" not in claim.corrected and (home := _group_meant(claim, fitting)):
             home.add(claim, matcher)
         else:

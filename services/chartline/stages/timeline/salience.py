@@ -20,6 +20,14 @@ _FOR_EACH_NOTE, _MOST_NOTES = 0.04, 3
 
 
 def of_mention(event: Event, concept: Concept | None, *, heading: bool) -> float:
+    salience = _from_concept(event, concept, heading=heading) if event.salience is None else event.salience
+    if event.polarity == "neg" or event.experiencer == "other" or event.modality in ("hypothetical", "generic"):
+        salience /= 2
+    return round(max(salience, _VERB), 2)
+
+
+def _from_concept(event: Event, concept: Concept | None, *, heading: bool) -> float:
+    """For annotations by a bundle that has not learnt what a mention is worth."""
     if concept is None and (heading or event.type != "n/a" or is_only_a_site(event.text)):
         return _VERB
     salience = concept.salience if concept else _WITHOUT_CONCEPT.get(event.category, 0.3)
@@ -34,9 +42,7 @@ def of_mention(event: Event, concept: Concept | None, *, heading: bool) -> float
         salience += 0.1
     if event.degree == "little":
         salience -= 0.1
-    if event.polarity == "neg" or event.experiencer == "other" or event.modality in ("hypothetical", "generic"):
-        salience /= 2
-    return round(max(salience, _VERB), 2)
+    return salience
 
 
 def of_entry(claims: Sequence[Claim]) -> float:

@@ -13,7 +13,7 @@ from chartline.stages.frames.schema import read_schema
 from chartline.training.corpora.chart_offsets import chart_offsets
 from chartline.training.corpora.lint import faults
 from chartline.training.corpora.markup import MarkedNote, parse_inline, split_notes, write_standoff
-from chartline.training.corpora.own import public_texts, read_file, read_files
+from chartline.training.corpora.own import PUBLIC_CORPORA, public_texts, read_file, read_files
 from chartline.training.frames.corpus import SUFFIX, read_reports
 
 _PUBLIC = "The folder of the public corpora"
@@ -65,12 +65,18 @@ def offsets(inline: Path, destination: Path, public: Annotated[Path, typer.Optio
 
 
 @app.command()
-def agreement(corpus: Annotated[Path, typer.Argument()] = Path("corpus")) -> None:
-    """Score the labels in second/ against those of the same notes in notes/."""
+def agreement(
+    corpus: Annotated[Path, typer.Argument()] = Path("corpus"),
+    public: Annotated[Path | None, typer.Option(help=_PUBLIC)] = None,
+) -> None:
+    """Score the labels in second/ against the first labels: of public notes with --public, else of our own."""
     from chartline.training.evaluation import agreement, report
 
     try:
-        first, second = (list(read_files(corpus.glob(f"{name}/*.notes"), {})) for name in ("notes", "second"))
+        texts, folders = (public_texts(public), PUBLIC_CORPORA) if public else ({}, ("notes",))
+        pattern = "*.offsets" if public else "*.notes"
+        first = list(read_files((path for name in folders for path in (corpus / name).glob(pattern)), texts))
+        second = list(read_files((corpus / "second").glob(pattern), texts))
         typer.echo("\n".join(report.tables(agreement.agreement(first, second))))
     except InputError as error:
         typer.echo(error)

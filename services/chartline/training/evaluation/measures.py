@@ -88,6 +88,19 @@ def results(note: Comparison) -> Findings:
     return _labels(note, "results", lambda event: " ".join(filter(None, (event.value, event.unit))) or None)
 
 
+def details(note: Comparison) -> Findings:
+    """A detail is right if it has the kind and the event of a labelled one, and overlaps it."""
+    gold = note.gold.details
+    right = sum(
+        any(
+            (g.kind, g.event) == (p.kind, note.names.get(p.event)) and g.begin < p.end and p.begin < g.end
+            for p in note.predicted.details
+        )
+        for g in gold
+    )
+    yield f1_tally("details", right, len(gold), len(note.predicted.details))
+
+
 def doc_time_rel(note: Comparison) -> Findings:
     return _labels(note, "doc-time-rel", lambda event: event.doc_time_rel)
 

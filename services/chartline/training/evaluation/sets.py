@@ -63,6 +63,7 @@ def tasks_for(examples: Sequence[Example], with_dates: bool = False) -> list[Tas
         ({"people"}, Task(measures.people, (), False)),
         *(({name}, Task(measures.attribute(name), ("cues",) if name in cued else ())) for name in EVENT_ATTRIBUTES),
         ({"results"}, Task(measures.results)),
+        ({"details"}, Task(measures.details)),
         ({"dct"}, Task(measures.doc_time_rel, ("majority", "svm"))),
         ({"containment"}, Task(measures.containment, ("closest-time", "svm"))),
         ({"containment"}, Task(measures.other_links)),

@@ -1,0 +1,47 @@
+"""Closes a suspicion that a later denial rules out."""
+
+from collections.abc import Sequence
+
+from chartline.stages.timeline.claim import PRIOR, Claim
+from chartline.stages.timeline.concept_matching import ConceptMatcher
+
+# A denial this many days after the last suspicion is about another time.
+_WORK_UP = 180
+
+
+def without_suspicions_ruled_out(events: list[list[Claim]], matcher: ConceptMatcher) -> list[list[Claim]]:
+    """A problem that was only ever suspected joins its later denial, and so leaves the default timeline."""
+    denials = [event for event in events if all(_is_denial(claim) for claim in event)]
+    if not denials:
+        return events
+    kept = []
+    for event in events:
+        denial = None
+        if all(_is_suspicion(claim) for claim in event):
+            denial = next((other for other in denials if _rules_out(other, event[-1], matcher)), None)
+        if denial:
+            denial += event
+            denial.sort()
+        else:
+            kept.append(event)
+    return kept
+
+
+def _is_denial(claim: Claim) -> bool:
+    stance = (claim.polarity, claim.modality, claim.experiencer)
+    return stance == ("neg", "actual", "patient") and claim.review != "rejected"
+
+
+def _is_suspicion(claim: Claim) -> bool:
+    stance = (claim.category, claim.polarity, claim.modality, claim.experiencer)
+    return stance == ("problem", "pos", "hedged", "patient") and claim.review is None
+
+
+def _rules_out(denial: Sequence[Claim], suspicion: Claim, matcher: ConceptMatcher) -> bool:
+    """A copied denial is no news, and nor is "no history of it"."""
+    later = (
+        claim
+        for claim in denial
+        if claim.polarity == "neg" and claim > suspicion and 0 <= claim.day - suspicion.day <= _WORK_UP
+    )
+    return any(claim.role != PRIOR and matcher.fit(claim.signature, suspicion.signature) for claim in later)
