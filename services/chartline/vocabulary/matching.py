@@ -85,7 +85,8 @@ class Matcher:
         return not name.cues or any(f" {cue}" in words for cue in name.cues)
 
     def _best(self, fits: list[_Fit], is_list: bool) -> Concept | None:
-        firm = {fit.name.key for fit in fits if not self._concepts[fit.name.key].gives_way}
+        whole = {fit.name.key for fit in fits if fit.rank[0] == _LONGEST_PHRASE}
+        firm = whole | {fit.name.key for fit in fits if not self._concepts[fit.name.key].gives_way}
         fits = [fit for fit in fits if fit.name.key in firm or firm <= self._ancestors(fit.name.key)]
         for rank in sorted({fit.rank for fit in fits}, reverse=True):
             best = [fit for fit in fits if fit.rank == rank]
