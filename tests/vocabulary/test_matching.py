@@ -63,7 +63,7 @@ def test_a_phrase_gets_the_most_specific_concept(phrase, language, category, key
         ("stroke-like episode", "problem"),
         ("non-melanoma", "problem"),
         ("pacemaker removal", "treatment"),
-        ("urine sodium", "test"),
+        ("sweat sodium", "test"),
         ("tamoxifen", "problem"),
         ("potassium", None),
         ("", None),
