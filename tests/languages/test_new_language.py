@@ -25,6 +25,7 @@ TRANSLATION = {
     "times.toml": {"day_first = false": "day_first = true", " ; march ; ": " ; marzuk ; "},
     "vocabulary.toml": {r"\[names\]": '[names]\nfracture = "krakko;krak"'},
     "body_sites.toml": {r'name = "wrist", words = .*\}': "name = \"pulsu\", words = 'pulsu' }"},
+    "columns.toml": {r'\ntext = ".*"': '\ntext = "skrib"'},
     "field_dates.toml": {r'\n3 = ".*"': '\n3 = "marzuk"'},
 }
 TEXT = "Zo dok. Roe ka krak 3 marzuk 2021. Mibo 04/05/2022.\nWakaplan: zo wak."
@@ -59,7 +60,7 @@ def python(tmp_path_factory):
 
 def test_its_notes_are_recognised_and_annotated(python, tmp_path):
     path = tmp_path / "notes.csv"
-    path.write_text(f'patient_id,note_id,created_at,text\np,n,20 marzuk 2024,"{TEXT}"\n')
+    path.write_text(f'patient_id,note_id,created_at,skrib\np,n,20 marzuk 2024,"{TEXT}"\n')
     annotated = json.loads(python("-m", "chartline", "annotate", str(path)))
     assert (annotated["language"], annotated.get("skipped")) == ("xx", None)
     assert [section["name"] for section in annotated["sections"]] == ["plan"]

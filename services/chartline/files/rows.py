@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from chartline.languages import all_languages, joined
+
 # How far down the header may stand, under a title.
 HEADER_ROWS = 50
 
@@ -12,8 +14,8 @@ _RULE = re.compile(r"[-=+\s]*")
 _ROW_COUNT = re.compile(r"\(\d+ (rows?|lignes?)( affected)?\)")
 _TEXT_FORMULA = re.compile(r'="(.*)"')
 # Access writes -1 for true.
-_TRUTHS = dict.fromkeys("y yes t true x 1 -1 o oui vrai".split(), True)
-_TRUTHS |= dict.fromkeys("n no f false 0 non faux".split(), False)
+_CELLS = joined([language.columns.cells for language in all_languages()])
+_TRUTHS = dict.fromkeys(_CELLS.yes, True) | dict.fromkeys(_CELLS.no, False)
 
 # From each field to the columns that hold it.
 Positions = Mapping[str, list[int]]
@@ -52,7 +54,7 @@ def bare_text(cell: str) -> str:
 
 
 def truth_of(cell: object) -> bool | None:
-    """What a cell of a yes-or-no column says, in English or French. None if it says something else."""
+    """What a cell of a yes-or-no column says, in any language. None if it says something else."""
     return _TRUTHS.get(str(cell).strip().lower().removesuffix(".0"))
 
 

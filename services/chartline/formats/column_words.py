@@ -1,91 +1,61 @@
-"""The English and French words that readers recognise, without case or accents."""
+"""The headings and cells that the readers of tables recognise, put together from every language's `columns.toml`."""
 
 import re
 
-# The columns that hold each field, best first: ours, OMOP's, MIMIC's, then those of common exports.
-COLUMN_NAMES = {
-    "patient_id": """patient_id person_id subject_id pat_id mrn patient_mrn ipp id_patient identifiant_patient
-        n_patient patient""",
-    "note_id": "note_id row_id document_id doc_id report_id id_note id_document identifiant_document n_document id",
-    "created_at": """created_at note_datetime note_date charttime chartdate document_date date_document
-        date_du_document date_of_service service_date creation_date date_de_creation date""",
-    "text": "text note_text report_text document_text texte compte_rendu note",
-    "source": "source",
-    "language": "language langue",
-    "version": "version",
-    "updated_at": "updated_at",
-    "status": "status statut",
-    "replaces": "replaces",
-    "confidentiality": "confidentiality confidentialite",
-    "note_type": "note_type note_title category",
-    "encounter_id": "encounter_id visit_occurrence_id hadm_id",
-    "birth_date": "birth_date date_of_birth dob date_de_naissance date_naissance",
-    "metadata": "metadata",
-    "moved_from": "moved_from moved_from_patient_id moved_from_patient moved_from_mrn",
-    "deleted": "deleted",
-    # Some warehouses keep a note as many rows.
-    "line": "line",
-}
-# Where the better column is empty, the other gives the day.
+from chartline.languages import all_languages, joined
+
+# Some warehouses keep a note as many rows, numbered by `line`.
+_FIELDS = """patient_id note_id created_at text source language version updated_at status replaces confidentiality
+    note_type encounter_id birth_date metadata moved_from deleted line""".split()
+_ALL = joined([language.columns for language in all_languages()])
+_WORDS, _CELLS = _ALL.headings, _ALL.cells
+
+
+def _names_of(field: str) -> list[str]:
+    others = [name for language in all_languages() for name in language.columns.names.get(field, ())]
+    return [field, *sorted(others, key=lambda name: name in _ALL.vague_names)]
+
+
+# The columns that hold each field, best first.
+COLUMN_NAMES = {field: _names_of(field) for field in _FIELDS}
+# Where OMOP's or MIMIC's better column is empty, the other gives the day.
 DATE_FALLBACKS = {"notedatetime": "notedate", "charttime": "chartdate"}
 
 
-def _one_of(words: str) -> str:
-    return f"(?:{'|'.join(words.split())})"
+def _one_of(words: frozenset[str]) -> str:
+    return f"(?:{'|'.join(sorted(words))})"
 
 
-def _heading(keys: str, others: str) -> re.Pattern[str]:
+def _heading(keys: frozenset[str], others: frozenset[str]) -> str:
     """Fits a name, without spaces or punctuation, that has one of the keys among any of the other words."""
     around = f"{_one_of(others)}{{0,4}}"
-    return re.compile(around + _one_of(keys) + around)
+    return around + _one_of(keys) + around
 
 
-_OF_A_NOTE = "notes? documents? doc report rpt result record row entry text txt clinical cr compterendu du de"
-_OF_A_FLAG = f"{_OF_A_NOTE} is was est flag flg fl ind indicator yn c cd code name desc label level type niveau"
-_STATUS = "status statut state etat"
-_DELETED = """deleted? deletion del voided void retracted cancell?ed removed withdrawn inactive invalid invalidated
-    obsolete erroneous iserror inerror errorflag enteredinerror supprimee? suppression suppr annulee? annulation"""
-_CONFIDENTIAL = """confidential confidentiality confidentiel(?:le)? confidentialite sensitive sensitivity sensible
-    sensibilite restricted restriction restreinte? private privacy privee? security sealed psychotherapy vip"""
-_WHEN_OR_WHO = "at on date dt time datetime dttm timestamp ts instant by user userid le par"
-_NUMBER = "number num nbr nr no n numero id index idx seq sequence order"
+_OF_A_FLAG = _WORDS.note | _WORDS.flag
+_SEQUENCE = "(?:notetext|text|txt|blob)?seq(?:uence)?(?:number|num|nbr|no)?"
 
 # Further names of a field's column. Every column that fits is read, except for `line`.
 COLUMN_PATTERNS = {
-    # A bare "state" is part of an address.
-    "status": re.compile(
-        "(?!state(?:code|cd|c|name)?$)" + _heading(_STATUS, f"{_OF_A_FLAG} completion availability signature").pattern
-    ),
-    "deleted": _heading(_DELETED, f"{_OF_A_FLAG} soft logical logique {_WHEN_OR_WHO}"),
-    "confidentiality": _heading(_CONFIDENTIAL, f"{_OF_A_FLAG} access"),
-    "line": re.compile(
-        _heading("line ligne chunk fragment segment part partie", f"{_OF_A_NOTE} {_NUMBER}").pattern
-        + "|(?:notetext|text|txt|blob)?seq(?:uence)?(?:number|num|nbr|no)?"
-    ),
+    "status": re.compile(f"(?!{_one_of(_WORDS.not_status)}$)" + _heading(_WORDS.status, _OF_A_FLAG | _WORDS.status_of)),
+    "deleted": re.compile(_heading(_WORDS.deleted, _OF_A_FLAG | _WORDS.deleted_how | _WORDS.when | _WORDS.who)),
+    "confidentiality": re.compile(_heading(_WORDS.confidential, _OF_A_FLAG | _WORDS.access)),
+    "line": re.compile(f"{_heading(_WORDS.line | _WORDS.part, _WORDS.note | _WORDS.number)}|{_SEQUENCE}"),
 }
-SAYS_STATUS = re.compile("status|statut|etat")
-SAYS_WHO = re.compile("(?:by|par|user|userid)$")
+SAYS_LINE = re.compile(_one_of(_WORDS.line))
+SAYS_STATUS = re.compile(_one_of(_WORDS.hints_status))
+SAYS_WHO = re.compile(f"{_one_of(_WORDS.who)}$")
 # Here it is "no" that would take a note back.
-SAYS_IN_USE = _heading("active actif valid", _OF_A_FLAG)
+SAYS_IN_USE = re.compile(_heading(_WORDS.in_use, _OF_A_FLAG))
 # Names that may be about the note, or about something else.
 DOUBTFUL_COLUMNS = {
-    "deleted": re.compile(f"delet|supprim|retract|voided|inerror|{SAYS_STATUS.pattern}|^{SAYS_IN_USE.pattern}$"),
-    "confidentiality": re.compile("confidenti|sensitive|restrict|restreint|privacy|breaktheglass"),
+    "deleted": re.compile(f"{_one_of(_WORDS.hints_deleted | _WORDS.hints_status)}|^{SAYS_IN_USE.pattern}$"),
+    "confidentiality": re.compile(_one_of(_WORDS.hints_confidential)),
 }
 
-_CURRENT = """current active final finalized finalised signed cosigned complete completed amended corrected addendum
-    addended appended edited revised modified preliminary prelim draft pending pended unsigned incomplete inprogress
-    dictated transcribed attested authenticated legallyauthenticated verified authverified available f au la av
-    valide validee signe signee definitif provisoire brouillon encours actif modifie modifiee corrige corrigee"""
-_RETRACTED = """retracted deleted cancelled canceled enteredinerror inerror error erroneous void voided removed
-    withdrawn invalid obsolete wrongpatient annule annulee supprime supprimee retire retiree invalide errone erronee
-    erreur"""
-_NORMAL = "normal unrestricted usual standard public low moderate notsensitive notconfidential u l m normale"
-_RESTRICTED = """restricted veryrestricted confidential sensitive private sealed secret high vip r v psy hiv eth
-    restreint restreinte confidentiel confidentielle sensible prive"""
 # What the words in those columns stand for, without spaces or punctuation.
-STATUSES = dict.fromkeys(_CURRENT.split(), "current") | dict.fromkeys(_RETRACTED.split(), "retracted")
-CONFIDENTIALITIES = dict.fromkeys(_NORMAL.split(), "normal") | dict.fromkeys(_RESTRICTED.split(), "restricted")
+STATUSES = dict.fromkeys(_CELLS.current, "current") | dict.fromkeys(_CELLS.retracted, "retracted")
+CONFIDENTIALITIES = dict.fromkeys(_CELLS.normal, "normal") | dict.fromkeys(_CELLS.restricted, "restricted")
 
 # What databases, R and pandas write for an empty cell.
 NULLS = frozenset(("null", "\\n", "na", "n/a", "#n/a", "nan", "nat", "none", "-"))

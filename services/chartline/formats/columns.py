@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from chartline.files.rows import is_blank
-from chartline.formats.column_words import COLUMN_NAMES, COLUMN_PATTERNS, DATE_FALLBACKS, DOUBTFUL_COLUMNS
+from chartline.formats.column_words import COLUMN_NAMES, COLUMN_PATTERNS, DATE_FALLBACKS, DOUBTFUL_COLUMNS, SAYS_LINE
 from chartline.formats.spelled_dates import iso_moment
 from chartline.records.errors import InputError
 from chartline.records.folding import fold
@@ -20,7 +20,7 @@ def plain_name(name: object) -> str:
     return re.sub(r"[\W_]+", "", fold(str(name)[:_LONGEST_NAME])) if name is not None else ""
 
 
-_KNOWN = {field: [plain_name(name) for name in names.split()] for field, names in COLUMN_NAMES.items()}
+_KNOWN = {field: [plain_name(name) for name in names] for field, names in COLUMN_NAMES.items()}
 _FIELDS = {plain_name(field): field for field in COLUMN_NAMES}
 
 
@@ -79,7 +79,7 @@ def _locate(names: tuple[str, ...], settings: tuple[tuple[str, str], ...]) -> di
 
 def is_line_column(name: str) -> bool:
     """Whether a plain name speaks of lines, and not only of parts or of a sequence."""
-    return "line" in name or "ligne" in name
+    return bool(SAYS_LINE.search(name))
 
 
 def _named(wanted: Sequence[str], names: Mapping[int, str]) -> list[int]:

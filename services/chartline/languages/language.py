@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from chartline.languages.parts.columns import ColumnWords
 from chartline.languages.parts.cues import Cues
 from chartline.languages.parts.field_dates import FieldDateWords
 from chartline.languages.parts.frames import FrameWords
@@ -69,6 +70,10 @@ class Language:
     @cached_property
     def frames(self) -> FrameWords:
         return read_part(FrameWords, self.folder / "frames.toml")
+
+    @cached_property
+    def columns(self) -> ColumnWords:
+        return read_part(ColumnWords, self.folder / "columns.toml")
 
     @cached_property
     def field_dates(self) -> FieldDateWords:

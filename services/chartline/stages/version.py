@@ -6,7 +6,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
-_FOLDERS = ("languages", "records", "stages", "values", "vocabulary")
+_FOLDERS = ("inference", "languages", "records", "stages", "values", "vocabulary")
 
 
 @cache
