@@ -1,4 +1,4 @@
-"""Follows a recipe of docs/extending.md in a copy of the package. tests/languages and tests/records follow others."""
+"""Checks recipes of docs/extending.md. tests/languages and tests/records check others."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import textwrap
 from pathlib import Path
 
 import chartline
+from chartline.languages import get_language
 from chartline.store import open_store
 from chartline.vocabulary import load_vocabulary
 from tests.docs.examples import blocks
@@ -16,6 +17,10 @@ from tests.stages.timeline.support import written
 from tests.support import REPOSITORY
 
 PAGE = (REPOSITORY / "docs/extending.md").read_text(encoding="utf-8")
+
+
+def test_the_recipe_for_a_language_names_each_of_its_files():
+    assert [path.name for path in get_language("en").folder.iterdir() if f"`{path.name}`" not in PAGE] == []
 
 
 def test_an_export_format_takes_one_file_of_code(own_folder):

@@ -106,7 +106,8 @@ def test_a_column_that_says_deleted_is_obeyed(save, column, deleted, kept):
 )
 def test_a_column_that_says_confidential_is_obeyed(save, column, restricted, normal):
     assert only(with_columns(save, **{column: restricted})).confidentiality == "restricted"
-    assert only(with_columns(save, **{column: normal})).confidentiality == "normal"
+    # An empty cell says nothing, and so keeps an earlier revision's restriction.
+    assert only(with_columns(save, **{column: normal})).confidentiality == ("" if normal == "" else "normal")
 
 
 def test_of_several_columns_the_one_that_hides_wins():
@@ -137,7 +138,7 @@ def test_a_column_in_doubt_can_be_named():
 
 def test_columns_about_other_things_change_nothing():
     note = only(with_columns(table, marital_status="Single", state="OH", is_active="1", smoking_status="1"))
-    assert (note.status, note.confidentiality) == ("current", "normal")
+    assert (note.status, note.confidentiality) == ("current", "")
 
 
 @pytest.mark.parametrize(

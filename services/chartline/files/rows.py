@@ -13,7 +13,6 @@ HEADER_ROWS = 50
 _RULE = re.compile(r"[-=+\s]*")
 _ROW_COUNT = re.compile(r"\(\d+ (rows?|lignes?)( affected)?\)")
 _TEXT_FORMULA = re.compile(r'="(.*)"')
-# Access writes -1 for true.
 _CELLS = joined([language.columns.cells for language in all_languages()])
 _TRUTHS = dict.fromkeys(_CELLS.yes, True) | dict.fromkeys(_CELLS.no, False)
 

@@ -118,31 +118,33 @@ class _Change:
         self._revisions = {refs[revision]: revision for revision in current}
         self._claims: dict[str, list[Claim]] = defaultdict(list)
         # The entries that have lost a mention.
-        self._bereft: set[str] = set()
+        self._lost_mention: set[str] = set()
         # The entry that each stored mention was in, and how many each had.
         self._was_in: dict[tuple[NoteRef, int, int], str] = {}
         self._sizes: Counter[str] = Counter()
         # An entry depends on its own claims alone, except that a copy takes its dates from an earlier note. So for
         # each sentence that came or went: the first note that did so, after which its copies may be dated anew.
-        self._stirred: dict[int, NoteRef] = {}
+        self._changed_sentences: dict[int, NoteRef] = {}
 
     def drop(self, revisions: Sequence[int]) -> None:
         for part in in_parts(revisions):
             gone = delete(tables.mentions).where(_mentions.revision_id.in_(part)).returning(*_CLAIM_COLUMNS)
             rows = self._connection.execute(gone).all()
-            self._bereft.update(row.entry_id for row in rows)
+            self._lost_mention.update(row.entry_id for row in rows)
             for claim in claims_from_rows(rows, self._refs):
                 self._claims.setdefault(claim.key, [])
-                self._stir(claim)
+                self._note_change(claim)
 
     def add(self, claims: Sequence[Claim]) -> None:
         for claim in claims:
             self._claims[claim.key].append(claim)
-            self._stir(claim)
+            self._note_change(claim)
 
-    def _stir(self, claim: Claim) -> None:
+    def _note_change(self, claim: Claim) -> None:
         if claim.sentence:
-            self._stirred[claim.sentence] = min(self._stirred.get(claim.sentence, claim.note), claim.note)
+            self._changed_sentences[claim.sentence] = min(
+                self._changed_sentences.get(claim.sentence, claim.note), claim.note
+            )
 
     def write(self, anew: bool) -> None:
         new = {claim[:3]: claim for claims in self._claims.values() for claim in claims}
@@ -165,7 +167,7 @@ class _Change:
                         added.append(claim_to_row(new[claim[:3]]) | place | {"entry_id": name})
                     elif was_in != name:
                         moved.append({"r": self._revisions[claim.note], "b": claim.begin, "e": claim.end, "to": name})
-        self._store(sorted((self._sizes.keys() | self._bereft) - kept), entries, added, moved)
+        self._store(sorted((self._sizes.keys() | self._lost_mention) - kept), entries, added, moved)
         last_day = max((note.day for note in self._revisions), default=1)
         TableChange(self._connection, self._person_id, self._matcher, last_day).write(merged, self._stored_events, anew)
 
@@ -191,10 +193,13 @@ class _Change:
     def _unchanged(self, claims: Sequence[Claim]) -> str | None:
         """The id of the stored entry that these very claims already make."""
         name = self._was_in.get(claims[0][:3])
-        if name is None or self._sizes[name] != len(claims) or name in self._bereft:
+        if name is None or self._sizes[name] != len(claims) or name in self._lost_mention:
             return None
         for claim in claims:
-            if self._was_in.get(claim[:3]) != name or self._stirred.get(claim.sentence, claim.note) < claim.note:
+            if (
+                self._was_in.get(claim[:3]) != name
+                or self._changed_sentences.get(claim.sentence, claim.note) < claim.note
+            ):
                 return None
         return name
 
