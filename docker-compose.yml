@@ -28,6 +28,7 @@ x-stream: &stream
   CHARTLINE_METRICS_HOST: 0.0.0.0
   CHARTLINE_METRICS_PORT: "9400"
   CHARTLINE_DATE_ORDER: ${CHARTLINE_DATE_ORDER:-auto}
+  CHARTLINE_SOURCE_DATE_ORDERS: ${CHARTLINE_SOURCE_DATE_ORDERS:-}
 
 x-database: &database
   CHARTLINE_DB: postgresql://chartline@postgres:5432/chartline

@@ -7,6 +7,7 @@ import pytest
 from chartline.records.document import Document
 from chartline.records.note import Note
 from chartline.stages.note_context import note_time_context
+from chartline.stages.resources import DateOrders
 from tests.formats.samples import FIELDS, cause, only, read, table, workbook
 
 HEADER, ROW = list(FIELDS), list(FIELDS.values())
@@ -152,4 +153,4 @@ def test_columns_about_other_things_change_nothing():
 )
 def test_a_day_first_table_settles_the_dates_in_its_text(dates, text, setting, day_first):
     note = read(table([HEADER, *(["p", f"n{n}", day, text] for n, day in enumerate(dates))]))[0]
-    assert note_time_context(Document(note, "en"), setting).day_first is day_first
+    assert note_time_context(Document(note, "en"), DateOrders(setting)).day_first is day_first

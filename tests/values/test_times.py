@@ -46,6 +46,11 @@ H/H {*10/30|-}. BUN/Cr: {*12/1|-}. Lotrel {*5/10|-}. Amlodipine/benazepril {*5/2
 Lotrel was stopped on {5/10|2024-05-10}.
 Cefepime, day {*5/14|-}. Fraction {*5/25|-}. PHQ-9 {*12/27|-}. Oxygen {*24/7|-}. In the week of {*4/12|2024-04-12}.
 A {3/7|P3D} history of fever. Review {in 6/12|2024-12}. Surgery in {6/12|2012-06}.
+Fell {2/7 ago|2024-06-13}, quit {6/12 ago|2023-12}. {3/12|P3M} hx of cough. Worse over the {past 4/7|P4D}.
+Knee pain {2/52|P2W}. A {3-4/12|PXM} history. Return {in 1/52|2024-06-22}.
+On {3/12|2024-03-12} history was taken.
+Diarrhoea {3/7|P3D}. Review {5/7|2024-06-20} if no better.
+Vaccine {*2/3|-} given. MI {*07/07|?}. CT {*06/03|2024-06-03}. Stent 03/2 {*1/2018|-}.
 {*2/3|-} recall. Named {*2/6|-} objects. Hip flexion {*4/5|-}. Hip fusion {*4/94|1994-04}.
 Diabetic since {2019|2019}, she had a stroke in {March|2024-03}.
 In {2019|2019} she had surgery in {March|2019-03}.
@@ -85,6 +90,8 @@ On {*2/30/2024|-}, call 555-12-10-2020x or see 1.2.3.2020.
 """
 
 FRENCH = """
+Hospitalisé du {10/06|2024-06-10} au {22/06|2024-06-22}.
+Hospitalisé du {24/12|2023-12-24} au {02/01|2024-01-02}.
 NT-proBNP à {*2010|-}, ferritine {*1987|-}. Ferritine en {2019|2019} normale.
 Maladie à coronavirus {*2019|-}. Infection à coronavirus en {2020|2020}.
 VIH {*1/2|-} négatif. Cytokératine {*5/6|-} exprimée. Essai PRODIGE {*2019|-}.

@@ -1,6 +1,7 @@
 """Turns a user's flags or keywords into what readers, stages and the store take."""
 
 import gc
+import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from enum import StrEnum
@@ -107,12 +108,24 @@ def load_resources(
 ) -> "Resources":
     from chartline.inference.bundle import load_bundle
     from chartline.inference.model import Model
-    from chartline.stages.resources import Resources
+    from chartline.stages.resources import DateOrders, Resources
     from chartline.vocabulary import load_vocabulary
 
+    orders = DateOrders(date_order.day_first, _orders_of_sources())
     bundle = load_bundle(model)
     backend = _backend(bundle, threads, triton, device)
-    return Resources(Model(bundle, backend), load_vocabulary(tuple(vocabulary or ())), date_order.day_first)
+    return Resources(Model(bundle, backend), load_vocabulary(tuple(vocabulary or ())), orders)
+
+
+def _orders_of_sources() -> dict[str, bool]:
+    """Reads a setting such as `lab=day-first,ehr=month-first`. Raises InputError."""
+    orders = {}
+    for item in filter(str.strip, os.environ.get("CHARTLINE_SOURCE_DATE_ORDERS", "").split(",")):
+        source, equals, order = (part.strip() for part in item.rpartition("="))
+        if not equals or order not in (DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST):
+            raise InputError(f"CHARTLINE_SOURCE_DATE_ORDERS has '{item}': write SOURCE=day-first or SOURCE=month-first")
+        orders[source] = order == DateOrder.DAY_FIRST
+    return orders
 
 
 def _backend(bundle: "Bundle", threads: int | None, triton: str | None, device: Device) -> "Backend":

@@ -1,20 +1,43 @@
 """What several stages look up about a mention's surroundings."""
 
+import re
 from bisect import bisect_right
 from operator import attrgetter
 
 from chartline.languages import language_of
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Span
+from chartline.stages.resources import DateOrders
+from chartline.stages.segmentation.structure import structure_of
 from chartline.values.times import TimeContext, time_context
 
 _BEGIN = attrgetter("begin")
+_DECLARED_ORDERS = {"day-first": True, "month-first": False}
 
 
-def note_time_context(document: Document, day_first: bool | None) -> TimeContext:
+def note_time_context(document: Document, orders: DateOrders) -> TimeContext:
+    note, structure = document.note, structure_of(document)
+    addresses = (Span(part.begin, part.end) for part in structure.paperwork if part.kind == "address")
+    return time_context(
+        note.text,
+        language_of(document).code,
+        note.day,
+        note.birth_date,
+        day_first=orders.everywhere,
+        source_day_first=_source_day_first(document, orders),
+        dateless=(*structure.placeholders, *addresses),
+    )
+
+
+def _source_day_first(document: Document, orders: DateOrders) -> bool | None:
+    """The order that was declared for the note's source. Other notes never count, so arrival order cannot matter."""
     note = document.note
-    source_day_first = note.metadata.get("date_order") == "day-first"
-    return time_context(note.text, language_of(document).code, note.day, note.birth_date, day_first, source_day_first)
+    if (declared := _DECLARED_ORDERS.get(note.metadata.get("date_order", ""))) is not None:
+        return declared
+    if note.source in orders.by_source:
+        return orders.by_source[note.source]
+    region = re.split(r"[-_]", (note.language or "").strip().lower())[1:]
+    return True if language_of(document).times.regions_with_day_first.intersection(region) else None
 
 
 def sentence_index(document: Document, offset: int) -> int:

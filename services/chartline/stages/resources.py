@@ -1,17 +1,27 @@
 """All that a stage may depend on besides its documents."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from chartline.inference.model import Model
 from chartline.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, slots=True)
+class DateOrders:
+    """What the hospital has said of the order of day and month. True is day first."""
+
+    # It holds for every note, whatever the note's own dates show.
+    everywhere: bool | None = None
+    # Each holds for the notes of one source whose own dates show nothing.
+    by_source: Mapping[str, bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
 class Resources:
     model: Model
     vocabulary: Vocabulary
-    # The order of numeric dates, if the hospital has set one. Otherwise each note and its language settle it.
-    day_first: bool | None = None
+    date_order: DateOrders = field(default_factory=DateOrders)
     # False switches every rule off, to score the network alone.
     rules: bool = True
     # The names of single rules that are switched off. `rules.catalog.without_rules` checks and sets them.

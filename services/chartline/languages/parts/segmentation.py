@@ -1,4 +1,4 @@
-"""`segmentation.toml`: the words that show where sentences and sections begin, in lower case."""
+"""`segmentation.toml`: the words that show a note's sentences, sections and layout, in lower case."""
 
 from dataclasses import dataclass
 
@@ -23,6 +23,38 @@ class SegmentationWords:
     no: Pattern
     # Words that show a table's first row to be its head.
     column_names: Pattern
+    # Whole heads of columns: of yes and no, results, units, remarks, and the days on which a row began and ended.
+    answer_columns: Pattern
+    result_columns: Pattern
+    unit_columns: Pattern
+    remark_columns: Pattern
+    start_columns: Pattern
+    end_columns: Pattern
+    # Whole heads of a column of allergens: anywhere, and only in a section on allergies.
+    allergen_columns: Pattern
+    substance_columns: Pattern
+    # Whole names of a field that gives the day on which the item above it began.
+    start_fields: Pattern
+    # A whole cell that holds no result.
+    empty_cell: Pattern
+    # Ends the words before something that a question takes for granted: "Is your asthma worse?".
+    taken_for_granted: Pattern
+    # Begins the words after what is asked about, if they do not change the question: "Any falls in the past year?".
+    after_subject: Pattern
+    # A whole line at the top of a note that only names the note or its sender.
+    letterhead: Pattern
+    # Whole names of a header's fields: anywhere, and only above the first section.
+    header_fields: Pattern
+    top_fields: Pattern
+    # Words before a signer's name; a letter's whole closing line; what marks a name as a clinician's; a whole post.
+    signed: Pattern
+    closing: Pattern
+    clinician: Pattern
+    post: Pattern
+    # A postal address or a telephone number. This one is matched as written.
+    address: Pattern
+    # Ends the words before a placeholder that may hide a date.
+    before_hidden_date: Pattern
     # What de-identification puts between brackets, as in [NAME].
     placeholders: Pattern
     # Headings that need no colon, even with text after them on their line. Each is also one of `headings`.

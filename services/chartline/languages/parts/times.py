@@ -25,6 +25,8 @@ class TimeCues:
     # Name the events that days are counted from.
     surgery: VerbosePattern
     admission: VerbosePattern
+    # Stands between the two ends of a range.
+    range_link: VerbosePattern
     # Puts off an appointment.
     moved: VerbosePattern
     # Stands between "two days after" and the date of the event that it counts from.
@@ -39,6 +41,12 @@ class TimeCues:
 class TimeWords:
     # Whether 03/04 is 3 April, in a note that does not show its order.
     day_first: bool
+    # The tags of places that put the day first whatever the language's custom, in lower case.
+    regions_with_day_first: Words
+    # Over the text as written: spellings and shorthand that only such places use.
+    writes_day_first: Pattern
+    # Over the text as written: two numbers that are surely a day and a month, each in a group.
+    dated_pair: Pattern
     # A number after one of these words belongs with the next line, if that can go on with a date.
     lead_words: Words
     # Over the text as written: where a sentence ends, where a new part of the story begins, and "cycle 2, day 1".

@@ -15,7 +15,7 @@ from chartline.values.times import anchor_kind, resolve
 def resolved_times(document: Document, links: Sequence[Link], resources: Resources) -> tuple[Time, ...]:
     if all(time.anchor == "absolute" for time in document.times):
         return document.times
-    context = note_time_context(document, resources.day_first)
+    context = note_time_context(document, resources.date_order)
     events = {event.id: event for event in document.events}
     dated: dict[str, list[Event]] = defaultdict(list)
     for link in links:

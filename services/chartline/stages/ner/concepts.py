@@ -8,6 +8,7 @@ from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event
 from chartline.stages.note_context import section_at, words_around
+from chartline.stages.segmentation.lines import unbroken
 from chartline.vocabulary import Concept, Vocabulary
 
 _CONTEXT_CHARACTERS = 150
@@ -26,7 +27,10 @@ def with_sections_and_concepts(document: Document, vocabulary: Vocabulary) -> Do
         if section == "allergies":
             # The heading is part of the context, even where it is in another sentence.
             around += f" {section}"
-        concept = vocabulary.match(event.text, language_of(document).code, event.category, around, event.unit)
+        # A hyphen at a line's end may break a word, or belong to it.
+        spellings, code = dict.fromkeys((unbroken(event.text), event.text)), language_of(document).code
+        matches = (vocabulary.match(text, code, event.category, around, event.unit) for text in spellings)
+        concept = next(filter(None, matches), None)
         if vaccine := _vaccine(document, event, concept, vocabulary):
             events.append(event.revised(section=section, concept=vaccine.key, category=vaccine.category))
             continue

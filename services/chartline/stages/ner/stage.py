@@ -14,8 +14,10 @@ from chartline.stages.ner.spans import as_tagged, event_spans, tagged_layers
 from chartline.stages.note_context import note_time_context
 from chartline.stages.resources import Resources
 from chartline.stages.rules.category import ALLERGEN
+from chartline.stages.rules.cells import RESULTS
 from chartline.stages.rules.overrides import overridden
 from chartline.stages.rules.rule import with_votes
+from chartline.stages.rules.spans import within_layout
 from chartline.values.times import find_times
 
 
@@ -26,7 +28,7 @@ def find_mentions(documents: Sequence[Document], resources: Resources) -> list[D
 
 def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -> Document:
     text, layers = document.note.text, tagged_layers(encoded, resources.model)
-    times = find_times(text, note_time_context(document, resources.day_first), layers["times"])
+    times = find_times(text, note_time_context(document, resources.date_order), layers["times"])
     if resources.model.decoding.get("time_spans") == "tagger":
         times = as_tagged(times, layers["times"], text)
     # A word that both layers tag is a pronoun.
@@ -36,11 +38,14 @@ def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -
         for number, ((begin, end), label) in enumerate(sorted(named.items()), 1)
     )
     document = with_kind_and_roles(replace(document, times=times, people=people), encoded, resources.model.outputs)
-    document = replace(document, events=event_spans(document, encoded, layers["events"], resources))
+    tagged = within_layout(document, layers["events"], resources.applies)
+    document = replace(document, events=event_spans(document, encoded, tagged, resources))
     document, votes = overridden(document, [ALLERGEN], resources.vocabulary, resources.applies)
     document = with_votes(document, votes, resources)
     document = with_sections_and_concepts(document, resources.vocabulary)
     document = with_attributes(replace(document, vocabulary=resources.vocabulary.fingerprint), encoded, resources)
     document = with_details(document, encoded, layers["results"], resources.model.outputs)
+    if resources.applies(RESULTS.name):
+        document = RESULTS.condition(document)
     # Again, now that a result's unit may rule out a sense of an abbreviation.
     return with_vectors(with_sections_and_concepts(document, resources.vocabulary), encoded, resources.model)

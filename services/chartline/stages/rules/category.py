@@ -10,6 +10,8 @@ from chartline.records.folding import fold
 from chartline.records.mentions import Event
 from chartline.stages.note_context import section_at, sentence_at
 from chartline.stages.rules.overrides import override
+from chartline.stages.segmentation.lines import BULLET
+from chartline.stages.segmentation.structure import structure_of
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.vocabulary import Concept
 
@@ -34,14 +36,33 @@ def _start_of_allergens(event: Event, document: Document) -> int | None:
     start = max(sentence_at(document, event.begin).begin, event.begin - _REACH)
     if found := list(cues.allergy.finditer(fold(text[start : event.begin]))):
         return start + found[-1].end()
-    if section_at(document, event.begin) != "allergies":
+    heads = structure_of(document).cell_heads(event.begin)
+    column = fold(text[heads.column.begin : heads.column.end]) if heads and heads.column else ""
+    words, in_section = language_of(document).segmentation, section_at(document, event.begin) == "allergies"
+    if heads and (words.allergen_columns.fullmatch(column) or (in_section and heads.row is None)):
+        return heads.cell.begin
+    if heads and in_section and words.substance_columns.fullmatch(column):
+        return heads.cell.begin
+    if not in_section:
         return None
+    if (item := _item_under_heading(event, document)) is not None:
+        return item
     heading = max(section.begin for section in document.sections if section.begin <= event.begin)
     listed = fold(text[heading : event.begin])
     # After "none", what follows is something else.
     if len(listed) > _REACH or cues.negative_word.search(listed) or cues.self_denying.search(listed):
         return None
     return max(start, text.find(":", heading, event.begin))
+
+
+def _item_under_heading(event: Event, document: Document) -> int | None:
+    """Where the event's item begins, if it is a bullet of the list that the section's heading leads into."""
+    structure = structure_of(document)
+    for found in structure.lists:
+        if found.items[0].begin <= event.begin < found.items[-1].end and found.lead_in in structure.headings:
+            begin = max(item.begin for item in found.items if item.begin <= event.begin)
+            return begin if BULLET.match(document.note.text, begin) else None
+    return None
 
 
 def _is_listed_from(start: int, event: Event, document: Document) -> bool:

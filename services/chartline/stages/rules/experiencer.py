@@ -57,9 +57,8 @@ def _follows_a_relative(place: Place) -> bool:
 
 def _no_relative_is_near(place: Place) -> bool:
     relative = place.cues.relative
-    return (
-        place.since_relative is None and not place.has(relative, place.sentence) and not place.has(relative, place.lead)
-    )
+    near = (place.sentence, place.lead, place.lead_in)
+    return place.since_relative is None and not any(place.has(relative, words) for words in near)
 
 
 GROUPS: tuple[Group[Place], ...] = (

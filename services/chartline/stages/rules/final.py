@@ -8,7 +8,17 @@ from dataclasses import replace
 from chartline.records.document import Document
 from chartline.records.mentions import Vote
 from chartline.stages.ner.concepts import with_sections_and_concepts
-from chartline.stages.rules import category, denials, doc_time, laterality, modality, pathology, verbs
+from chartline.stages.rules import (
+    category,
+    cells,
+    denials,
+    doc_time,
+    laterality,
+    lost_dates,
+    modality,
+    pathology,
+    verbs,
+)
 from chartline.stages.rules.overrides import overridden
 from chartline.stages.rules.rule import Switch, every_rule
 from chartline.vocabulary import Vocabulary
@@ -20,6 +30,8 @@ FINAL_RULES = (
     *category.OVERRIDES,
     *doc_time.OVERRIDES,
     *verbs.OVERRIDES,
+    *cells.OVERRIDES,
+    *lost_dates.OVERRIDES,
     *modality.OVERRIDES,
     *denials.OVERRIDES,
     laterality.BIOMARKER_SIDE,

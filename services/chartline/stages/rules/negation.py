@@ -2,21 +2,18 @@
 
 import re
 
+from chartline.stages.rules import layout
 from chartline.stages.rules.place import OTHER_EVENT, Place, after_last
 from chartline.stages.rules.rule import CERTAIN, FAIR, STRONG, WEAK, Group, Rule
 
 _NEGATIVE_SIGN = re.compile(r"[øØ∅☐]|\(-\)|\[ \]|-ve\b|(?:^|[,:;] ?)-\w|\w ?-(?:[,.;]|$)")
-# A form whose boxes come before their items, up to the box of this one.
-_EMPTY_BOX = re.compile(r"(?=[^§]*[\[☐□☒☑]).*(?:[☐□]|\[ ?\])")
-_TICKED_BOX = re.compile(r"(?=[^§]*[\[☐□☒☑]).*(?:[☒☑]|\[x\])")
 # After another event, as in "Fever: ø Cough: yes", the sign answers that one.
 _EMPTY_SET = re.compile(r"(?:^|[,;] ?|^[^§]*[ :])[ø∅]$")
 # A list whose signs come before their items, up to the minus of this one.
 _MINUS_FIRST = re.compile(r"(?=[^§]*\([+-]\)).*\(-\)")
 # A bare dash is a minus only inside a list in which another item has a plus.
 _DASH_IN_LIST, _PLUS_FIRST = re.compile(r"[,;] ?-$"), re.compile(r"(?:^|[ ,;:])\+[a-z]")
-_BULLET = re.compile(r"[-–•*·▪●] ?[^\W\d]")
-_HEADING_OF_BULLETS = re.compile(r"(?m)^(?P<heading>[^\n:]*):[ \r]*\n(?:[ \t]*[-–•*·▪●][^\n]*\n)*[ \t]*\Z")
+_ITEM_MARK = re.compile(r"^\W*(?:[0-9]{1,2}|[a-z](?=[.)]))?\W*")
 
 
 def _denies_itself(place: Place) -> bool:
@@ -34,14 +31,6 @@ def _is_refuted(place: Place) -> bool:
     return place.follows(cues.refutation, before) and not cues.negative_word.search(cues.refutation.sub("", before))
 
 
-def _has_an_empty_box(place: Place) -> bool:
-    return bool(_EMPTY_BOX.fullmatch(place.before))
-
-
-def _has_a_ticked_box(place: Place) -> bool:
-    return bool(_TICKED_BOX.fullmatch(place.before))
-
-
 def _has_a_minus_sign(place: Place) -> bool:
     """Such as "ø edema", "(-) fever" and "+cough, -chills"."""
     if not place.is_problem:
@@ -54,14 +43,16 @@ def _has_a_minus_sign(place: Place) -> bool:
 
 
 def _is_under_a_denying_heading(place: Place) -> bool:
-    """A bullet under a heading that ends on a denial, such as "Denies the following:"."""
-    if not place.is_problem or not _BULLET.match(place.sentence):
+    """An item of a list whose lead-in ends on a denial, such as "Denies the following:"."""
+    cues = place.cues
+    if not place.is_problem or not place.lead_in.endswith(":") or cues.turn.search(place.before):
         return False
-    cues, listing = place.cues, _HEADING_OF_BULLETS.search(place.lead)
-    if listing is None or cues.turn.search(place.before) or cues.affirmation_after.match(place.after):
+    # "Reports:" on an item's own line is a nearer lead-in.
+    if ":" in place.before or cues.affirmation_after.match(place.after):
         return False
-    rest = after_last(cues.negation, cues.false_negation.sub(";", listing["heading"]))
-    return rest is not None and place.is_filler(rest)
+    nearest = place.lead_in.rstrip(": ").rpartition(":")[2]
+    rest = after_last(cues.negation, cues.false_negation.sub(";", nearest))
+    return rest is not None and place.is_filler(rest) and place.is_filler(_ITEM_MARK.sub("", place.before))
 
 
 def _has_a_negative_word(place: Place) -> bool:
@@ -77,6 +68,7 @@ def _nothing_denies_it(place: Place) -> bool:
         return False
     # A heading such as "Denies:" can negate the lines under it.
     heading = place.lead.rpartition(":")[0].rpartition("\n")[2]
+    heading = f"{place.lead_in} {heading}"
     return not place.has(place.cues.negative_word, heading) and not place.has(_NEGATIVE_SIGN, place.sentence)
 
 
@@ -154,11 +146,10 @@ def _is_in_a_list_with_or(place: Place) -> bool:
 
 GROUPS: tuple[Group[Place], ...] = (
     (
+        *layout.NEGATION,
         Rule("negation.self-denying", "polarity", "neg", STRONG, _denies_itself),
         # The network takes these verbs for ones that report a finding, and is very sure of it.
         Rule("negation.refuted", "polarity", "neg", CERTAIN + STRONG, _is_refuted),
-        Rule("negation.empty-box", "polarity", "neg", CERTAIN, _has_an_empty_box),
-        Rule("negation.ticked-box", "polarity", "neg", -STRONG, _has_a_ticked_box),
         Rule("negation.minus-sign", "polarity", "neg", CERTAIN, _has_a_minus_sign),
         Rule("negation.denying-heading", "polarity", "neg", CERTAIN, _is_under_a_denying_heading),
         Rule("negation.no-negative-word", "polarity", "neg", -STRONG, _nothing_denies_it),

@@ -13,6 +13,8 @@ from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event
 from chartline.stages.note_context import sentence_index
+from chartline.stages.rules.forms import answered_events, lead_ins
+from chartline.stages.segmentation.answers import Answer
 
 # Stands for another event in the text before this one.
 OTHER_EVENT = "§"
@@ -35,6 +37,11 @@ class Place:
     sentence: str
     # The text just before the sentence, where a heading or a subject may stand. It keeps its line breaks.
     lead: str
+    # The lead-ins of the lists that hold the event, and the head of its table, however far back they are.
+    lead_in: str
+    # What a form answers about the event, and the words that it answers.
+    answer: Answer | None
+    asked: str
     # The sentence before, as far as `lead` holds it.
     previous: str
     # The answers of `has`, which the events of one sentence share.
@@ -87,6 +94,7 @@ class Place:
 def places(document: Document) -> Iterator[Place]:
     """The place of each event, in order."""
     text = fold(document.note.text)
+    leads, answered = lead_ins(document), answered_events(document)
     for index, events in groupby(document.events, lambda event: sentence_index(document, event.begin)):
         language, sentence = language_of(document), document.sentences[index]
         lead = text[max(0, sentence.begin - _REACH) : sentence.begin]
@@ -98,7 +106,22 @@ def places(document: Document) -> Iterator[Place]:
             start, stop = max(sentence.begin, event.begin - _REACH), min(sentence.end, event.end + _REACH)
             parts = (text[event.begin : event.end], before, text[event.end : stop], text[start:stop])
             own, left, right, whole = (" ".join(part.split()) for part in parts)
-            yield Place(event, language.cues, language.phrases, own, left, right, whole, lead, previous, answers)
+            answer = answered.get(event.id)
+            yield Place(
+                event=event,
+                cues=language.cues,
+                phrases=language.phrases,
+                own=own,
+                before=left,
+                after=right,
+                sentence=whole,
+                lead=lead,
+                lead_in=" ".join(" ".join(text[span.begin : span.end] for span in leads.get(event.id, ())).split()),
+                answer=answer,
+                asked=text[answer.subject.begin : answer.subject.end] if answer else "",
+                previous=previous,
+                answers=answers,
+            )
             before, position = before + OTHER_EVENT, event.end
 
 

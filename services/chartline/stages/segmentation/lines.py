@@ -9,6 +9,7 @@ LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:\r\n|.|\Z)", re.DOTALL)
 BULLET = re.compile(
     r"(?:[-–—*+>→](?![-–—*+>0-9])|[•·▪●○◦\uf0b7]|\(?[0-9]{1,2}[.)/](?=\s)|[0-9]{1,2}[.)](?=[A-Z])|\(?[a-z][.)](?=\s))\s*"
 )
+_HYPHEN_AT_LINE_END = re.compile(r"(?<=[^\W\d_])[-\u00ad\u2010][ \t]*[\r\n]\s*")
 # Some exports write these where there was a space.
 _FALSE_SPACES = str.maketrans("¿\u200b\ufeff", "   ")
 
@@ -34,6 +35,11 @@ class Line:
 def with_plain_spaces(text: str) -> str:
     """The same text, at the same offsets, with a space for each character that stands for one."""
     return text.translate(_FALSE_SPACES) if "¿" in text or "\u200b" in text or "\ufeff" in text else text
+
+
+def unbroken(written: str) -> str:
+    """The words with any that a hyphen breaks over two lines joined up."""
+    return _HYPHEN_AT_LINE_END.sub("", written)
 
 
 def find_lines(text: str) -> list[Line]:

@@ -1,23 +1,37 @@
-"""A note's layout: its headings, lists, tables and placeholders.
+"""A note's layout: its headings, lists, tables, answers, paperwork and placeholders.
 
 It follows from the text and the language alone, so it is found again where it is needed and is never stored.
 """
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
 
 from chartline.languages import Language, language_of
 from chartline.records.document import Document
 from chartline.records.mentions import Section, Span
+from chartline.stages.segmentation.answers import Answer, find_answers
 from chartline.stages.segmentation.lines import find_lines, with_plain_spaces
 from chartline.stages.segmentation.lists import ItemList, find_lists
+from chartline.stages.segmentation.paperwork import Paperwork, find_paperwork
 from chartline.stages.segmentation.placeholders import find_placeholders
 from chartline.stages.segmentation.sections import find_sections
 from chartline.stages.segmentation.sentences import find_sentences
-from chartline.stages.segmentation.tables import Table, find_tables
+from chartline.stages.segmentation.tables import Row, Table, find_tables
 
 # Enough for a batch to go through every stage in one process.
 _REMEMBERED_NOTES = 256
+
+_BEGIN = attrgetter("begin")
+
+
+class CellHeads(NamedTuple):
+    cell: Span
+    # The cell above it in the table's head, and the first cell of its row. Either may be missing.
+    column: Span | None
+    row: Span | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +42,35 @@ class Structure:
     sentences: tuple[Span, ...]
     lists: tuple[ItemList, ...]
     tables: tuple[Table, ...]
+    answers: tuple[Answer, ...]
+    paperwork: tuple[Paperwork, ...]
     placeholders: tuple[Span, ...]
+
+    def row_at(self, offset: int) -> tuple[Table, Row] | None:
+        """The table and the row that hold an offset. A table's head is not one of its rows."""
+        index = bisect_right(self.tables, offset, key=_BEGIN) - 1
+        if index < 0:
+            return None
+        table = self.tables[index]
+        row = table.rows[bisect_right(table.rows, offset, key=_BEGIN) - 1]
+        return (table, row) if row.begin <= offset < row.end else None
+
+    def cell_heads(self, offset: int) -> CellHeads | None:
+        """The cell that holds an offset, with its heads. None outside a table's rows."""
+        found = self.row_at(offset)
+        if found is None:
+            return None
+        table, row = found
+        cell = next((cell for cell in row.cells if cell.begin <= offset < cell.end), None)
+        if cell is None:
+            return None
+        column_head = table.head.cell(cell.column) if table.head else None
+        return CellHeads(Span(cell.begin, cell.end), column_head, row.cell(0) if cell.column else None)
+
+    def answer_at(self, begin: int, end: int) -> Answer | None:
+        """The answer whose subject a span touches."""
+        index = bisect_right(self.answers, end - 1, key=lambda answer: answer.subject.begin) - 1
+        return self.answers[index] if index >= 0 and begin < self.answers[index].subject.end else None
 
 
 def structure_of(document: Document) -> Structure:
@@ -52,5 +94,7 @@ def find_structure(written: str, language: Language) -> Structure:
         sentences=sentences,
         lists=find_lists(lines, sentences, starts),
         tables=tables,
+        answers=find_answers(text, lines, sentences, tables, words),
+        paperwork=find_paperwork(text, lines, sections, words),
         placeholders=find_placeholders(text, words.placeholders),
     )

@@ -1,16 +1,19 @@
 """What a note as a whole says about its times."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from chartline.languages import Language, get_language
 from chartline.languages.parts.times import TimeCues
+from chartline.records.mentions import Span
 from chartline.values.times.tokens import fold
 
 _NUMERIC_DATE = re.compile(
     r"(?<![0-9])(?<![0-9][/.-])([0-3]?[0-9])([/.-])([0-3]?[0-9])\2((?:19|20)?[0-9]{2})(?![0-9]|[/.][0-9])"
 )
+_PAIR = re.compile(r"[0-9][/.-][0-9]")
 _SENTENCE_REACH = 160
 
 
@@ -21,6 +24,8 @@ class TimeContext:
     note_day: date
     birth_date: date | None = field(repr=False)
     day_first: bool
+    # Where nothing is a time: in addresses, and in what de-identification left.
+    dateless: tuple[Span, ...] = ()
 
     def sentence_before(self, offset: int) -> str:
         """The folded words of the sentence up to `offset`, without those that are far away."""
@@ -44,18 +49,45 @@ def time_context(
     note_day: date,
     birth_date: str | None = None,
     day_first: bool | None = None,
-    source_day_first: bool = False,
+    source_day_first: bool | None = None,
+    dateless: Sequence[Span] = (),
 ) -> TimeContext:
-    """Without `day_first`, the note's unambiguous dates settle the order, or else its source or language."""
+    """Without `day_first`, the note's own dates settle the order; then its source's order; then how it is written."""
     if day_first is None:
-        votes = sum(_vote(match, note_day) for match in _NUMERIC_DATE.finditer(text))
-        usual = source_day_first or get_language(language).times.day_first
-        day_first = votes > 0 if votes else usual
+        day_first = _order_of(text, get_language(language), note_day, source_day_first)
     try:
         born = datetime.fromisoformat(birth_date).date() if birth_date else None
     except ValueError:
         born = None
-    return TimeContext(text, get_language(language), note_day, born, day_first)
+    return TimeContext(text, get_language(language), note_day, born, day_first, tuple(dateless))
+
+
+def _order_of(text: str, language: Language, note_day: date, source_day_first: bool | None) -> bool:
+    dates, words = list(_NUMERIC_DATE.finditer(text)), language.times
+    votes = sum(_vote(match, note_day) for match in dates)
+    if not votes and not words.day_first:
+        # "On 24/11". Where the day comes first, "11/24" is a month and a year, so it shows nothing.
+        votes = sum(int(m[1]) > 12 and 0 < int(m[2]) <= 12 for m in words.dated_pair.finditer(text))
+    if votes:
+        return votes > 0
+    if source_day_first is not None:
+        return source_day_first
+    if words.day_first or not _PAIR.search(text):
+        return words.day_first
+    context = TimeContext(text, language, note_day, None, False)
+    votes = sum(_vote_of_tense(match, context) for match in dates)
+    return votes > 0 if votes else bool(words.writes_day_first.search(text))
+
+
+def _vote_of_tense(match: re.Match[str], context: TimeContext) -> int:
+    """What has happened is not in the future: if one order would put it there, that counts for the other."""
+    first, second, today = int(match[1]), int(match[3]), context.note_day
+    if not (0 < first <= 12 and 0 < second <= 12 and str(today.year).endswith(match[4])):
+        return 0
+    sentence = context.sentence_before(match.start()) + " " + context.sentence_after(match.end())
+    if not context.cues.past.search(sentence) or context.cues.future.search(sentence):
+        return 0
+    return ((first, second) > (today.month, today.day)) - ((second, first) > (today.month, today.day))
 
 
 def _vote(match: re.Match[str], note_day: date) -> int:

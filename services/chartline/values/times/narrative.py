@@ -23,6 +23,8 @@ _SOON = timedelta(days=45)
 _JUST_PAST, _RECENT = timedelta(days=21), timedelta(days=60)
 # A story moves on by at most this much between sentences, and looks back by at most `_SOON`.
 _STORY_STEP = timedelta(days=200)
+_MONTH_AND_YEAR = re.compile(r"(?:0?[1-9]|1[0-2])/0[0-9]|0[1-9]/[0-9]{2}")
+_CENTURY = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,10 +137,42 @@ def _default_value(
         return _with_clock(value, features), "absolute"
     if _lacks_year(features):
         known = _in_story(earlier.get("known"), expression, context)
-        return _with_clock(_value_without_year(expression, context, known), features), "note"
+        if _may_be_month_and_year(expression, context, known):
+            return None, "absolute"
+        value = _value_without_year(expression, context, known)
+        if known and (closing := _end_of_range(expression, context, known, value)):
+            return _with_clock(closing, features), "context"
+        return _with_clock(value, features), "note"
     if "hour" in features:
         return _clock_value(expression, context, _in_story(earlier.get("previous"), expression, context))
     return None, "absolute"
+
+
+def _end_of_range(expression: Expression, context: TimeContext, start: _EarlierDate, value: str | None) -> str | None:
+    """The later value that the end of "from 24/11 to 02/12" needs, if `value` would put it before its start."""
+    day, began = calendar_date(value), bounds(start.value)[0]
+    if not day or bounds(day)[1] >= began or expression.begin - start.end > _REREAD:
+        return None
+    if not context.cues.range_link.fullmatch(fold(context.text[start.end : expression.begin])):
+        return None
+    options = timex.occurrences(expression.features, context, began)
+    return next((later for later, first, _ in options if began <= first <= began + _STORY_STEP), None)
+
+
+def _may_be_month_and_year(expression: Expression, context: TimeContext, known: _EarlierDate | None) -> bool:
+    """Whether a bare "07/07" is as likely July 2007: its day would be neither near the note's nor near the story's."""
+    features, today = expression.features, context.note_day
+    if "weak" not in features or not _MONTH_AND_YEAR.fullmatch(context.text, expression.begin, expression.end):
+        return False
+    if features.get("second", _CENTURY) > today.year % _CENTURY:
+        return False
+    if _direction(context.sentence_before(expression.begin), "", context) == "future":
+        return False
+    days = [first for _, first, _ in timex.occurrences(features, context, today)]
+    if any(timedelta() <= today - day <= _STORY_STEP // 2 for day in days):
+        return False
+    story = bounds(known.value)[0] if known else None
+    return not (story and any(abs(day - story) <= _SOON for _, day, _ in timex.occurrences(features, context, story)))
 
 
 def _counted_from_next(

@@ -35,6 +35,10 @@ def recognise(context: TimeContext, tagged: Tagged, begin: int, end: int) -> lis
     tagged = sorted((max(first, begin), min(stop, end), kind) for first, stop, kind in tagged)
     found = []
     taken, doubted = bytearray(end - begin), bytearray(end - begin)
+    for blank in context.dateless:
+        first, stop = max(blank.begin, begin) - begin, min(blank.end, end) - begin
+        if first < stop:
+            taken[first:stop] = b"\1" * (stop - first)
     for local, classes in _ranked_matches(context, tagged, begin, end):
         if taken.find(1, local.begin, local.end) >= 0:
             continue
@@ -79,7 +83,7 @@ def _ranked_matches(context: TimeContext, tagged: Tagged, begin: int, end: int) 
         classes = set(proposed[match.begin : match.end]) - {None}
         weak = "weak" in match.features
         disputed = match.symbol.lower() not in classes
-        if weak and not classes:
+        if (weak and not classes) or ("if_day_first" in match.features and not context.day_first):
             continue
         if classes and disputed and "yields" in match.features:
             continue
