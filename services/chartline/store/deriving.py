@@ -133,18 +133,17 @@ class _Change:
             self._lost_mention.update(row.entry_id for row in rows)
             for claim in claims_from_rows(rows, self._refs):
                 self._claims.setdefault(claim.key, [])
-                self._note_change(claim)
+                self._record_change(claim)
 
     def add(self, claims: Sequence[Claim]) -> None:
         for claim in claims:
             self._claims[claim.key].append(claim)
-            self._note_change(claim)
+            self._record_change(claim)
 
-    def _note_change(self, claim: Claim) -> None:
+    def _record_change(self, claim: Claim) -> None:
         if claim.sentence:
-            self._changed_sentences[claim.sentence] = min(
-                self._changed_sentences.get(claim.sentence, claim.note), claim.note
-            )
+            earlier = self._changed_sentences.get(claim.sentence, claim.note)
+            self._changed_sentences[claim.sentence] = min(earlier, claim.note)
 
     def write(self, anew: bool) -> None:
         new = {claim[:3]: claim for claims in self._claims.values() for claim in claims}
@@ -196,10 +195,8 @@ class _Change:
         if name is None or self._sizes[name] != len(claims) or name in self._lost_mention:
             return None
         for claim in claims:
-            if (
-                self._was_in.get(claim[:3]) != name
-                or self._changed_sentences.get(claim.sentence, claim.note) < claim.note
-            ):
+            changed_earlier = self._changed_sentences.get(claim.sentence, claim.note) < claim.note
+            if changed_earlier or self._was_in.get(claim[:3]) != name:
                 return None
         return name
 
