@@ -34,7 +34,7 @@ def cpu_seconds(pid: int) -> float:
 
 @contextmanager
 def served(db: str) -> Iterator[tuple[str, int]]:
-    command = [sys.executable, "-m", "chartline", "serve", "--db", db, "--port", "0", "--threads", "1"]
+    command = [sys.executable, "-m", "chartline", "serve", "--db", db, "--port", "0", "--threads", "1", "--no-token"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             yield re.search(r"http://\S+", server.stderr.readline()).group(), server.pid

@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from chartline.app.intake import Ledger, annotate_each, finish_ingest, ingest_batches
+from chartline.app.auditing import Audit
+from chartline.app.intake import Ledger, annotate_to_show, finish_ingest, ingest_batches
 from chartline.app.settings import DEFAULT_DB, DateOrder, load_resources, period, read_options
 from chartline.formats.items import Fault, Item, ReadOptions, guarded, read_together
 from chartline.formats.mappings import read_mapping
@@ -88,7 +89,7 @@ class Chartline:
         return [
             annotations_to_json(document, explain=explain)
             for batch in batches(ledger.notes(_items(notes, reading)))
-            for document in annotate_each(batch, resources, ledger)
+            for document in annotate_to_show(batch, resources, ledger, self._allow_restricted)
         ]
 
     def ingest(
@@ -128,6 +129,7 @@ class Chartline:
         return {
             "stored": counts.stored,
             "already_stored": counts.already_stored,
+            **({"dropped": counts.dropped} if counts.dropped else {}),
             "merges": len(ledger.changes),
             "passed_over": ledger.passed_over,
             "failed": ledger.faults,
@@ -145,7 +147,10 @@ class Chartline:
         """One patient's timeline. The model is not loaded. Raises UnknownPatientError."""
         first, last = period(*(None if bound is None else _day(bound) for bound in (since, until)))
         filters = Filters(all=all, since=first, until=last, concept=concept)
-        return timeline_to_json(self._store(create=False).timeline(str(patient), filters))
+        store = self._store(create=False)
+        found = store.timeline(str(patient), filters)
+        Audit(store, "python").record("read timeline", [found.patient_id])
+        return timeline_to_json(found)
 
     def table(self, name: str, patient: str | None = None) -> list[dict[str, Any]]:
         """The rows of one of the five tables, for one patient or for all. Raises UnknownPatientError."""
@@ -155,9 +160,8 @@ class Chartline:
         if name not in TABLES:
             raise InputError(f"name must be one of {', '.join(TABLES)}")
         store = self._store(create=False)
-        if patient is not None:
-            return list(table_rows(name, [store.timeline(str(patient))]))
-        return list(table_rows(name, each_timeline(store, store.patient_ids(), Filters())))
+        patient_ids = store.patient_ids() if patient is None else [store.person_id(str(patient))]
+        return list(table_rows(name, each_timeline(store, patient_ids, Filters(), f"export {name}", "python")))
 
     def close(self) -> None:
         """Close the database's connections. A later call opens them again."""

@@ -94,7 +94,7 @@ def test_json_and_fhir_in_every_order(scratch, history, expected):
 def test_a_kept_restriction_shows_in_sql_for_those_who_may_read_it(url):
     with open_store(url, load_vocabulary(), allow_restricted=True) as store:
         deliver(store, doc("T02", 1, "Acne.", f18="R"), doc("T08", 2, "Gout."), doc("T02", 1, "Asthma.", number="E"))
-        found = rows(store, "SELECT text, confidentiality FROM patient_notes")
+        found = rows(store, "SELECT text, confidentiality FROM restricted_patient_notes")
     assert sorted(found) == [("Asthma.", "normal"), ("Gout.", "restricted")]
 
 

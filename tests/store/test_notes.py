@@ -9,7 +9,7 @@ from chartline.records.errors import InputError
 from chartline.store import UnknownPatientError, open_store
 from chartline.vocabulary import load_vocabulary
 from tests.stages.timeline.support import written
-from tests.store.support import as_bytes, dump, labels, rows
+from tests.store.support import dump, labels, rows
 from tests.support import note
 
 
@@ -109,9 +109,7 @@ def test_a_restricted_note_shows_only_to_a_reader_who_allows_it(store, url):
         assert labels(allowed) == ["asthma", "syphilis"]
         for view in ("patient_notes", "timeline_entries", "entry_mentions"):
             assert rows(store, f"SELECT count(*) FROM {view}") == [(1,)]
-        in_memory = as_bytes(allowed)
-        assert allowed.rebuild("p", only_if_outdated=True)
-        assert (as_bytes(allowed), rows(store, "SELECT count(*) FROM patient_facts")) == (in_memory, [(2,)])
+        assert not allowed.rebuild("p", only_if_outdated=True)
     assert labels(store) == ["asthma"]
 
 

@@ -94,11 +94,15 @@ def entry_of(client, concept, patient_id="p"):
     return found
 
 
-@contextmanager
 def serving(store, resources=None, publish=None, **access):
     """Gives a client. `resources` is a function, which is called only if a note is annotated."""
     rules = Access(**access)
-    server = http_server(create_app(web_backend(store, resources, publish), rules))
+    return served(create_app(web_backend(store, resources, publish), rules), rules)
+
+
+@contextmanager
+def served(app, rules):
+    server = http_server(app)
     with listen("127.0.0.1", 0, rules) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         client = httpx.Client(base_url=url_of(listener), timeout=120, trust_env=False, verify=False)

@@ -7,8 +7,9 @@ import pytest
 from chartline.records.errors import InputError
 from chartline.store import AccessLog, open_store
 from chartline.vocabulary import load_vocabulary
-from chartline.web.access import TOKEN_USER, Access, User, read_hosts, read_proxies, read_tokens
+from chartline.web.access import Access, read_hosts, read_proxies
 from chartline.web.server import listen
+from chartline.web.users import TOKEN_USER, User, read_tokens
 from tests.store.support import dump
 from tests.web.support import SECRET, TOKEN, entry_of, on_both_databases, record, serving
 
@@ -51,7 +52,8 @@ def test_with_a_token_every_route_but_the_probes_refuses_a_request_without_it(st
             for headers in wrong:
                 answer = client.request(method, re.sub("{.*?}", "p", route), json=ALIAS, headers=headers)
                 assert (answer.status_code, answer.headers["www-authenticate"]) == (401, "Bearer"), route
-        assert dump(store) == before
+        assert dump(store) | {"access_log": [], "settings": []} == before | {"settings": []}
+        assert {record.action for record in AccessLog(store).latest(100)} == {"refused sign-in"}
         assert {client.get(route).status_code for route in ("/", "/static/main.js", "/healthz", "/readyz")} == {200}
         for route in ("/static/..%2Fapp.py", "/static/%2E%2E/patients/p/timeline"):
             assert client.get(route).status_code == 404
@@ -144,11 +146,15 @@ def test_every_read_and_change_is_logged_by_name_without_text(store):
     assert log.latest(5, user_name="nobody") == []
 
 
-def test_an_erased_patient_does_not_return_to_the_log(client, store, resources):
+def test_an_erased_patients_id_does_not_return_to_the_log(client, store, resources):
     client.get("/patients/q/timeline")
     store.erase("q")
     client.post("/notes", json={"patient_id": "q", "note_id": "1", "created_at": "2024-06-15", "text": "Cough."})
-    assert dump(store)["access_log"] == []
+    records = AccessLog(store).latest(5, "q")
+    assert [(record.action, record.patient_id, record.note_id) for record in records] == [
+        ("send note", None, None),
+        ("read timeline", None, None),
+    ]
 
 
 def test_beyond_loopback_it_does_not_listen_unprotected():

@@ -26,8 +26,11 @@ def running(*flags, verify=False):
     command = [sys.executable, "-m", "chartline", "serve", "--port", "0", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            address = re.search(r"https?://127\.0\.0\.1:\d+", server.stderr.readline()).group()
+            address, token = re.search(
+                r"(https?://127\.0\.0\.1:\d+)/(?:#token=(\w+))?", server.stderr.readline()
+            ).groups()
             with httpx.Client(base_url=address, verify=verify, timeout=120, trust_env=False) as client:
+                client.headers.update({"Authorization": f"Bearer {token}"} if token else {})
                 yield client
         finally:
             server.send_signal(signal.SIGINT)
@@ -50,6 +53,13 @@ def test_serve_answers_over_tls_logs_the_user_and_stops_cleanly(url, tmp_path):
         ("ana", "read timeline"),
         ("ana", "send note"),
     ]
+
+
+def test_on_loopback_only_the_printed_token_gets_in(url):
+    with running("--db", url) as client:
+        assert client.get("/patients/p/timeline").status_code == 200
+        del client.headers["Authorization"]
+        assert client.get("/patients/p/timeline").status_code == 401
 
 
 def test_serve_names_what_stops_it_from_starting(url):

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from chartline.cli.main import app
 from chartline.store import open_store
 from chartline.vocabulary import load_vocabulary
-from chartline.web.access import TOKEN_USER, User
+from chartline.web.users import TOKEN_USER, User
 from tests.stages.frames.support import framed
 from tests.stages.timeline.support import written
 from tests.store.support import as_bytes, rows

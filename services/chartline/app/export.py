@@ -5,9 +5,11 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
+from chartline.app.auditing import Audit
 from chartline.app.progress import Tracker
 from chartline.app.writers import EXPORT_WRITERS, WRITERS, Context
 from chartline.formats.timelines import bulk
@@ -16,6 +18,8 @@ from chartline.records.errors import InputError
 from chartline.store import Store, UnknownPatientError
 
 _TABLE_WRITERS = {"csv": bulk.write_csv, "parquet": bulk.write_parquet}
+# So many patients are put in the access log at a time, before any of them is read.
+_RECORDED_AT_ONCE = 100
 
 
 def format_for(output: Path | None) -> str:
@@ -43,7 +47,9 @@ def export_timelines(
     patient_ids = store.patient_ids()
     try:
         with _opened(output) as file:
-            timelines = each_timeline(store, track(patient_ids, len(patient_ids), "Patients"), filters)
+            timelines = each_timeline(
+                store, track(patient_ids, len(patient_ids), "Patients"), filters, f"export {table or format}"
+            )
             if table:
                 return _TABLE_WRITERS[format](bulk.table_rows(table, timelines), bulk.table_columns(table), file)
             return EXPORT_WRITERS[format](timelines, file, context)
@@ -53,11 +59,21 @@ def export_timelines(
         raise InputError(f"{output} cannot be written: {(error.strerror or 'unknown cause').lower()}") from None
 
 
-def each_timeline(store: Store, patient_ids: Iterable[str], filters: Filters) -> Iterator[Timeline]:
-    for patient_id in patient_ids:
-        # A patient may be erased while the export runs.
-        with suppress(UnknownPatientError):
-            yield store.timeline(patient_id, filters)
+def each_timeline(
+    store: Store,
+    patient_ids: Iterable[str],
+    filters: Filters,
+    action: str = "export",
+    via: Literal["command", "python"] = "command",
+) -> Iterator[Timeline]:
+    """Each patient is put in the access log under this action."""
+    audit, remaining = Audit(store, via), iter(patient_ids)
+    while some := list(islice(remaining, _RECORDED_AT_ONCE)):
+        audit.record(action, some)
+        for patient_id in some:
+            # A patient may be erased while the export runs.
+            with suppress(UnknownPatientError):
+                yield store.timeline(patient_id, filters)
 
 
 @contextmanager

@@ -86,6 +86,18 @@ def annotate_each(notes: Sequence[Note], resources: "Resources", ledger: Ledger)
     return [document for note in notes for document in annotate_each([note], resources, ledger)]
 
 
+def annotate_to_show(
+    notes: Sequence[Note], resources: "Resources", ledger: Ledger, allow_restricted: bool
+) -> list[Document]:
+    """As `annotate_each`, but a restricted note is given back as skipped, with no annotations, unless it is allowed."""
+    return [
+        Document(document.note, skipped="it is restricted, and --allow-restricted was not given")
+        if document.note.confidentiality == "restricted" and not allow_restricted
+        else document
+        for document in annotate_each(notes, resources, ledger)
+    ]
+
+
 def annotate_or_raise(notes: Sequence[Note], resources: "Resources") -> list[Document]:
     """Blocks. Raises InputError if one of the notes breaks a stage, and another ChartlineError if any note would."""
     from chartline.stages.pipeline import annotate_notes
@@ -105,6 +117,8 @@ def annotate_or_raise(notes: Sequence[Note], resources: "Resources") -> list[Doc
 class Ingested:
     stored: int = 0
     already_stored: int = 0
+    # Their patients are erased.
+    dropped: int = 0
     # These three are of the notes stored.
     other_language: int = 0
     empty: int = 0
@@ -129,7 +143,10 @@ def ingest_batch(
     documents = annotate_each(new, resources, Ledger(failures.append, failures.append))
     with turn:
         store.save(documents)
-    counts = Ingested(stored=len(documents), already_stored=len(batch) - len(new))
+    taken = set(map(id, new))
+    passed = [note for note in batch if id(note) not in taken]
+    dropped = len(store.of_erased_patients(passed)) if passed else 0
+    counts = Ingested(stored=len(documents), already_stored=len(batch) - len(new) - dropped, dropped=dropped)
     for document in (d for d in documents if d.note.status != "retracted"):
         words = len(document.note.text.split())
         counts.words += words

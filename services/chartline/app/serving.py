@@ -18,8 +18,8 @@ def web_backend(
 ) -> Backend:
     """`resources` is called only when a note comes, so a server that is only read never loads the model."""
 
-    def write(format: str, timeline: Timeline, filters: Filters) -> str:
-        return TIMELINE_WRITERS[format](timeline, Context(store, filters))
+    def write(format: str, timeline: Timeline, seen: Store, filters: Filters) -> str:
+        return TIMELINE_WRITERS[format](timeline, Context(seen, filters))
 
     return Backend(
         store=store,

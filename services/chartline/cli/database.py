@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from chartline.app.auditing import Audit
 from chartline.app.settings import existing_store
 from chartline.cli import options
 from chartline.cli.console import tell
@@ -15,11 +16,13 @@ app = typer.Typer(no_args_is_help=True, help="Prepare the database.")
 
 
 @app.command()
-def upgrade(db: options.Db = options.DEFAULT_DB) -> None:
+def upgrade(db: options.Db = options.DEFAULT_DB, vocabulary: options.VocabularyFiles = None) -> None:
     """Create the tables and views, or bring them up to date. Safe to repeat, and to run from two places at once."""
     from chartline.store import upgrade_database
 
     before, after = upgrade_database(db)
+    # Opening it derives the timelines that a migration had to delete.
+    existing_store(db, vocabulary, False).close()
     tell(f"The schema is at version {after}" + (" already." if before == after else " now."))
 
 
@@ -30,20 +33,30 @@ def erase(
         bool, typer.Option("--undo", envvar="CHARTLINE_UNDO", help="Take this patient's notes again.")
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", envvar="CHARTLINE_YES", help="Do not ask on a terminal.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", envvar="CHARTLINE_ERASE_FORCE", help="Bar an id that has no stored note yet.")
+    ] = False,
     brokers: options.Brokers = None,
     topic_prefix: options.TopicPrefix = None,
 ) -> None:
     """Remove a patient and their aliases from the database, and drop their notes from now on."""
+    from chartline.store import ERASE, UnknownPatientError
+
     if not patient.strip():
         raise InputError("the patient's id is empty")
     with existing_store(db, None, False) as store:
         if undo:
             count = store.undo_erasure(patient)
+            Audit(store).record("undo erase", [patient])
             tell(f"Notes are taken again for {count} patient id(s). What was erased is gone: send it again.")
             return
         if sys.stdin.isatty() and not yes:
             typer.confirm("Their notes and decisions cannot be brought back. Erase?", abort=True, err=True)
-        erased = store.erase(patient)
+        try:
+            erased = store.erase(patient, even_if_unknown=force)
+        except UnknownPatientError as error:
+            raise InputError(f"nothing was erased: {error}, or give --force to drop their notes to come") from None
+        Audit(store).record(ERASE, erased.patient_ids)
     tell(f"Erased {erased.notes} note revision(s) of {len(erased.patient_ids)} patient id(s).")
     tell("Their notes, old or new, are dropped until `chartline erase --undo`.")
     tell(_kafka_retention(brokers, topic_prefix))

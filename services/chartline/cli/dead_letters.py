@@ -46,10 +46,19 @@ def show(
     letter_id: Annotated[str, typer.Argument(metavar="ID")],
     brokers: options.Brokers = None,
     topic_prefix: options.TopicPrefix = None,
+    db: options.Db = options.DEFAULT_DB,
+    allow_restricted: options.AllowRestricted = False,
 ) -> None:
-    """Write a dead letter's original bytes, which are patient data, to standard output."""
+    """Write a dead letter's original bytes to standard output, unless it is restricted or its patient is erased."""
+    from chartline.app.letters import readable_original
+    from chartline.streaming.registry import registry_of
+    from chartline.streaming.settings import load_settings
+
     with _opened(brokers, topic_prefix) as box:
-        sys.stdout.buffer.write(box.original(next(_chosen(box, [letter_id], None))).value or b"")
+        letter = next(_chosen(box, [letter_id], None))
+        original = box.original(letter)
+    registry = registry_of(load_settings(brokers, topic_prefix))
+    sys.stdout.buffer.write(readable_original(letter, original, registry, db, allow_restricted))
 
 
 @app.command()

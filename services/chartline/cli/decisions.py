@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from chartline.app.auditing import Audit
 from chartline.app.settings import existing_store
 from chartline.cli import options
 from chartline.cli.console import tell
@@ -76,6 +77,7 @@ def decide(
         else:
             begin, end = _offsets(span or "")
             made = store.decide([replace(decision, source=source, note_id=note, begin=begin, end=end)])
+        Audit(store).decided(verdict.value, made)
     _report(made)
 
 
@@ -91,6 +93,7 @@ def alias(
     """Say that two patient ids are one person. Prints the number of the decision."""
     with existing_store(db, vocabulary, allow_restricted) as store:
         made = store.alias(patient, same_as, _signature(author), reason)
+        Audit(store).decided("alias", [made])
         found = store.timeline(same_as)
     _report([made])
     tell(f"The timeline now has {found.note_count} note(s), under {1 + len(found.aliases)} ids.")
@@ -112,6 +115,7 @@ def list_decisions(
 
     with existing_store(db, None, allow_restricted) as store:
         decisions = store.decisions(patient)
+        Audit(store).decided("read decisions", decisions)
     if listing is Listing.JSON:
         typer.echo(json.dumps(list(map(asdict, decisions)), indent=1))
         return
@@ -133,7 +137,9 @@ def undo(
 ) -> None:
     """Undo decisions. They stay on record."""
     with existing_store(db, vocabulary, allow_restricted) as store:
-        tell(f"Undid {len(store.undo(numbers, _signature(author)))} decision(s).")
+        undone = store.undo(numbers, _signature(author))
+        Audit(store).decided("undo", undone)
+    tell(f"Undid {len(undone)} decision(s).")
 
 
 def _for_each_mention(store: "Store", decision: Decision, entry_id: str) -> list[Decision]:

@@ -10,6 +10,7 @@ import typer
 
 from chartline.app.settings import collect_less_often
 from chartline.cli import (
+    access_log,
     convert,
     database,
     dead_letters,
@@ -40,7 +41,7 @@ app.command()(notes.annotate)
 app.command()(notes.ingest)
 app.command()(timeline.timeline)
 app.command()(serve.serve)
-app.command()(serve.access_log)
+app.command()(access_log.access_log)
 app.command()(decisions.decide)
 app.command()(decisions.alias)
 app.command()(database.erase)

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from chartline.app.intake import annotate_each, finish_ingest, ingest_batches
+from chartline.app.intake import annotate_to_show, finish_ingest, ingest_batches
 from chartline.cli import options
 from chartline.cli.console import counted, tell
 from chartline.cli.intake import Intake, reads_notes
@@ -44,6 +44,7 @@ def annotate(
     explain: Annotated[
         bool, typer.Option("--explain", envvar="CHARTLINE_EXPLAIN", help="List the rules that spoke on each event.")
     ] = False,
+    allow_restricted: options.AllowRestricted = False,
 ) -> None:
     """Print one annotated note on each line, as JSON, or write files to correct in brat. No database is used."""
     if (form is AnnotationFormat.BRAT) != (output is not None):
@@ -54,7 +55,7 @@ def annotate(
     intake = Intake()
     # A bar would run into the results where both go to one terminal.
     for batch in intake.batches(paths, reading, bar=bool(output) or not sys.stdout.isatty()):
-        for document in annotate_each(batch, resources, intake):
+        for document in annotate_to_show(batch, resources, intake, allow_restricted):
             if output:
                 _write_for_brat(document, output, intake)
             else:
@@ -114,6 +115,7 @@ def ingest(
         "empty": counts.empty,
         "in another language": counts.other_language,
         "already stored": counts.already_stored,
+        "dropped, since their patient was erased": counts.dropped,
     }
     remarks = "".join(f"; {count:,} {what}" for what, count in others.items() if count) + intake.remarks()
     tell(f"Stored {counted(counts.stored, 'note')}{speed}{remarks}.")

@@ -50,6 +50,6 @@ DateOrderOption = Annotated[
 AllowRestricted = Annotated[
     bool,
     typer.Option(
-        "--allow-restricted", envvar="CHARTLINE_ALLOW_RESTRICTED", help="Let restricted notes into timelines."
+        "--allow-restricted", envvar="CHARTLINE_ALLOW_RESTRICTED", help="Show restricted notes, and what they say."
     ),
 ]

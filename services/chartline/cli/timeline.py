@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from chartline.app.auditing import Audit
 from chartline.app.settings import existing_store, period
 from chartline.app.writers import TIMELINE_WRITERS, Context
 from chartline.cli import options
@@ -62,6 +63,7 @@ def timeline(
     )
     with existing_store(db, vocabulary, allow_restricted) as store:
         found = store.timeline(patient, filters)
+        Audit(store).record("read timeline" if format == _TABLE else f"export {format.value}", [found.patient_id])
         if format != _TABLE:
             sys.stdout.write(TIMELINE_WRITERS[format.value](found, Context(store, filters)))
             return

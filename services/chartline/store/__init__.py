@@ -1,21 +1,24 @@
 """Notes, their annotations and users' decisions in SQL, with the entries that derive from them."""
 
-from chartline.store.access_log import AccessLog, Subject
+from chartline.store.access_log import ERASE, AccessLog, AccessRecord, Subject, subjects_of
 from chartline.store.browse import Browser, Match, NoteRow, PatientRow, note_key
 from chartline.store.census import ERASED, SKIPPED, STORED, Census, Holdings, RevisionKey
-from chartline.store.errors import RefusedDataError, StoreError, UnknownPatientError
+from chartline.store.errors import NotAllowedError, RefusedDataError, StoreError, UnknownPatientError
 from chartline.store.schema import upgrade_database
 from chartline.store.store import Store, open_store
 
 __all__ = [
+    "ERASE",
     "ERASED",
     "SKIPPED",
     "STORED",
     "AccessLog",
+    "AccessRecord",
     "Browser",
     "Census",
     "Holdings",
     "Match",
+    "NotAllowedError",
     "NoteRow",
     "PatientRow",
     "RefusedDataError",
@@ -26,5 +29,6 @@ __all__ = [
     "UnknownPatientError",
     "note_key",
     "open_store",
+    "subjects_of",
     "upgrade_database",
 ]

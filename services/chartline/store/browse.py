@@ -17,7 +17,7 @@ from chartline.stages.timeline import NoteRef, in_time_order, matching
 from chartline.store import tables
 from chartline.store.database import in_parts
 from chartline.store.deriving import decisions_in_force, stored_documents
-from chartline.store.people import Person, person_of
+from chartline.store.people import Person
 from chartline.store.revisions import counting, standing_of
 from chartline.store.rows import entry_from_row
 from chartline.store.store import Store
@@ -60,7 +60,7 @@ class Match:
 
 
 class Browser:
-    """Sees restricted notes only if its store does, whatever setting they were stored with.
+    """Sees the patients and the restricted notes that its store does.
 
     Thread-safe. Every method blocks, and raises OutageError, or UnknownPatientError if it is given a patient.
     """
@@ -74,7 +74,7 @@ class Browser:
         has_note = exists().where(
             _notes.patient_id == _patients.patient_id, _notes.winner, _notes.status != "retracted", readable
         )
-        query = select(_patients.person_id).where(has_note).distinct()
+        query = select(_patients.person_id).where(has_note, self._store.in_scope(_patients.person_id)).distinct()
         if sought := storable(sought):
             names = tables.patients.alias()
             # SQLite folds the case of ASCII alone.
@@ -84,7 +84,7 @@ class Browser:
         with self._database.reading() as connection:
             total = connection.execute(select(func.count()).select_from(query.subquery())).scalar_one()
             ids = connection.scalars(_page(query, after, limit)).all()
-            return [self._patient_row(connection, person_of(connection, name)) for name in ids], total
+            return [self._patient_row(connection, self._store.person(connection, name)) for name in ids], total
 
     def notes(self, patient_id: str) -> list[NoteRow]:
         """The notes that feed a person's timeline, oldest first."""
@@ -92,7 +92,7 @@ class Browser:
         kind = (_notes.note_type, _annotations.language, _annotations.skipped, _notes.confidentiality)
         query = select(*identity, *kind).join(tables.annotations)
         with self._database.reading() as connection:
-            visible = [row.id for row in self._visible(connection, person_of(connection, patient_id))]
+            visible = [row.id for row in self._visible(connection, self._store.person(connection, patient_id))]
             rows = [row for part in in_parts(visible) for row in connection.execute(query.where(_notes.id.in_(part)))]
         found = (NoteRow(**row._asdict() | {"day": row.day.isoformat()}) for row in rows)
         return sorted(found, key=lambda note: (note.day, note.created_at, note.source, note.note_id, note.patient_id))
@@ -100,9 +100,16 @@ class Browser:
     def documents(self, patient_id: str, keys: Collection[NoteKey]) -> dict[NoteKey, Document]:
         """Those of these notes that feed the person's timeline, with their annotations."""
         with self._database.reading() as connection:
-            visible = self._visible(connection, person_of(connection, patient_id))
+            visible = self._visible(connection, self._store.person(connection, patient_id))
             found = stored_documents(connection, [row.id for row in visible if note_key(row) in keys])
             return {note_key(document.note): document for document in found}
+
+    def is_withheld(self, key: NoteKey) -> bool:
+        """Whether the note is there, but restricted from this store's user."""
+        with self._database.reading() as connection:
+            standing = standing_of(connection, self._store.person(connection, key[0]).patient_ids)
+        withheld = counting(standing, True) - counting(standing, self._store.allow_restricted)
+        return any(row.id in withheld and note_key(row)[1:] == key[1:] for row in standing)
 
     def entry(self, patient_id: str, entry_id: str) -> tuple[str, Entry | None]:
         """The id under which the person is filed, and their entry if they have it."""
@@ -114,7 +121,7 @@ class Browser:
         own = (_notes.patient_id == key[0], _notes.source == key[1], _notes.note_id == key[2], _notes.winner)
         query = select(_mentions.begin, _mentions.end, _mentions.text, _mentions.entry_id).join(tables.notes)
         with self._database.reading() as connection:
-            if self._is_stored_as_seen(connection, person_of(connection, key[0])):
+            if self._is_stored_as_seen(connection, self._store.person(connection, key[0])):
                 return [(Citation(*key, *row[:3]), row.entry_id) for row in connection.execute(query.where(*own))]
         entries = self._store.timeline(key[0], Filters(all=True)).entries
         return [(mention, entry.id) for entry in entries for mention in entry.mentions if note_key(mention) == key]
@@ -125,7 +132,7 @@ class Browser:
         for mention in entry.mentions:
             mentions[note_key(mention)].append(mention)
         with self._database.reading() as connection:
-            person = person_of(connection, patient_id)
+            person = self._store.person(connection, patient_id)
             nearby = [d for d in decisions_in_force(connection, person) if note_key(d) in mentions]
             keys = set(map(note_key, nearby))
             ids = [row.id for row in self._visible(connection, person) if note_key(row) in keys] if keys else []
@@ -147,7 +154,9 @@ class Browser:
         # SQL narrows the search cheaply; the timeline's own filter has the last word.
         narrowing = self._narrowing(filters)
         has_entry = _patients.person_id.in_(select(_entries.person_id).where(*narrowing))
-        query = select(_patients.person_id).where(has_entry | _patients.person_id.in_(self._seen_otherwise()))
+        if self._store.allow_restricted:
+            has_entry |= _patients.person_id.in_(select(tables.restricted_notes.c.person_id))
+        query = select(_patients.person_id).where(has_entry, self._store.in_scope(_patients.person_id))
         while True:
             with self._database.reading() as connection:
                 candidates = connection.scalars(_page(query.distinct(), after, _CANDIDATES_AT_ONCE)).all()
@@ -174,27 +183,16 @@ class Browser:
             conditions.append(or_(late_enough, _entries.ongoing, _entries.end_date.is_not(None)))
         return conditions
 
-    def _seen_otherwise(self) -> Select[Any]:
-        """The people whose entries were stored under the other setting for restricted notes, and who have one."""
-        head, own = tables.patients.alias(), tables.patients.alias()
-        restricted = exists().where(
-            own.c.person_id == head.c.patient_id,
-            _notes.patient_id == own.c.patient_id,
-            _notes.winner,
-            _notes.confidentiality == "restricted",
-        )
-        return select(head.c.person_id).where(head.c.allows_restricted != self._store.allow_restricted, restricted)
-
     def _some_entries(self, patient_id: str, *conditions: ColumnElement[bool]) -> tuple[str, Sequence[Entry]]:
         """At least the entries that meet the conditions."""
         with self._database.reading() as connection:
-            person = person_of(connection, patient_id)
+            person = self._store.person(connection, patient_id)
             if self._is_stored_as_seen(connection, person):
                 return person.id, _stored_entries(connection, _entries.person_id == person.id, *conditions)
         return person.id, self._store.timeline(person.id, Filters(all=True)).entries
 
     def _is_stored_as_seen(self, connection: Connection, person: Person) -> bool:
-        if person.allows_restricted == self._store.allow_restricted:
+        if not self._store.allow_restricted and person.derived_with:
             return True
         standing = standing_of(connection, person.patient_ids)
         return counting(standing, self._store.allow_restricted) == {row.id for row in standing if row.counts}

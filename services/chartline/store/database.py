@@ -1,5 +1,6 @@
 """Connections and transactions on SQLite and PostgreSQL, and their failures as errors that hold no patient's text."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -42,8 +43,12 @@ class Database:
         in_memory = self.is_sqlite and parsed.database in (None, "", ":memory:")
         # A database in memory lives in one connection, which threads must take in turn.
         self._turn: AbstractContextManager[object] = threading.RLock() if in_memory else nullcontext()
+        self.is_read_only = self.is_sqlite and parsed.query.get("mode") == "ro"
         if self.is_sqlite and not in_memory and "uri" not in parsed.query:
-            _prepare_file(Path(parsed.database or ""), create)
+            path = Path(parsed.database or "")
+            _prepare_file(path, create)
+            if not all(os.access(each, os.W_OK) for each in (path, path.resolve().parent)):
+                self.is_read_only, parsed = True, _read_only(parsed, path.resolve())
         try:
             self._engine = _sqlite_engine(parsed, in_memory) if self.is_sqlite else _postgres_engine(parsed)
         except (ArgumentError, ValueError):
@@ -134,6 +139,13 @@ def _prepare_file(path: Path, create: bool) -> None:
         path.touch(mode=0o600)
     except (OSError, ValueError) as error:
         raise InputError(f"the database {path} cannot be created: {getattr(error, 'strerror', error)}") from None
+
+
+def _read_only(url: URL, path: Path) -> URL:
+    """SQLite must make a file beside the database to read it, unless it is there or nobody can be writing."""
+    needs_no_file = Path(f"{path}-wal").exists() or os.access(path.parent, os.W_OK)
+    options = {"uri": "true", "mode": "ro"} | ({} if needs_no_file else {"immutable": "1"})
+    return url.set(database=path.as_uri()).update_query_dict(options)
 
 
 def _sqlite_engine(url: URL, in_memory: bool) -> Engine:

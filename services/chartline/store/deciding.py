@@ -1,6 +1,6 @@
 """Stores, lists and undoes decisions. Callers that write do so alone, since an alias moves ids between people."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -41,7 +41,9 @@ def add(connection: Connection, decisions: Sequence[Decision], deriver: Deriver)
     return added
 
 
-def undo(connection: Connection, ids: Sequence[int], author: str, deriver: Deriver) -> list[Decision]:
+def undo(
+    connection: Connection, ids: Sequence[int], author: str, deriver: Deriver, check: Callable[[Decision], None]
+) -> list[Decision]:
     """Undoing twice changes nothing. Raises InputError for a number that no decision has."""
     undone = []
     for number in ids:
@@ -49,9 +51,10 @@ def undo(connection: Connection, ids: Sequence[int], author: str, deriver: Deriv
         mark = update(tables.decisions).where(own, _decisions.undone_at.is_(None))
         connection.execute(mark.values(undone_by=author, undone_at=now()))
         row = connection.execute(select(tables.decisions).where(own)).mappings().first()
-        if row is None:
+        if row is None or _is_withheld(connection, decision_from_row(row), deriver):
             raise InputError(f"there is no decision {number}: `chartline decisions list` gives their numbers")
         undone.append(decision_from_row(row))
+        check(undone[-1])
     _apply(connection, undone, deriver)
     return [_as_seen(connection, decision, deriver) for decision in undone]
 
@@ -61,7 +64,8 @@ def listed(connection: Connection, patient_id: str | None, deriver: Deriver) -> 
     if patient_id is not None:
         ids = person_of(connection, patient_id).patient_ids
         query = query.where(_decisions.patient_id.in_(ids) | _decisions.same_as.in_(ids))
-    return [_as_seen(connection, decision_from_row(row), deriver) for row in connection.execute(query).mappings().all()]
+    stored = map(decision_from_row, connection.execute(query).mappings().all())
+    return [_as_seen(connection, each, deriver) for each in stored if not _is_withheld(connection, each, deriver)]
 
 
 def _apply(connection: Connection, decisions: Sequence[Decision], deriver: Deriver) -> None:
@@ -96,6 +100,18 @@ def _visible_note(connection: Connection, decision: Decision, deriver: Deriver) 
         return None
     standing = standing_of(connection, person_of(connection, decision.patient_id).patient_ids)
     return winner.text if winner.id in counting(standing, deriver.allow_restricted) else None
+
+
+def _is_withheld(connection: Connection, decision: Decision, deriver: Deriver) -> bool:
+    """A decision's reason and typed values may tell what its note says, so it is restricted with the note."""
+    if decision.kind == "alias" or deriver.allow_restricted:
+        return False
+    own = _notes.patient_id.in_(ids_of_person(decision.patient_id))
+    key = (own, _notes.source == decision.source, _notes.note_id == decision.note_id)
+    revisions = connection.execute(select(_notes.winner, _notes.status, _notes.confidentiality).where(*key)).all()
+    # A retraction does not lift a restriction.
+    standing = [row for row in revisions if row.winner and row.status != "retracted"] or revisions
+    return any(row.confidentiality == "restricted" for row in standing)
 
 
 def _quoted(decision: Decision, text: str | None) -> Decision:

@@ -17,6 +17,7 @@ from chartline.store import tables
 from chartline.store.database import in_parts
 from chartline.store.frames import FrameChange
 from chartline.store.people import Person
+from chartline.store.restricted import forget_twins, write_twins
 from chartline.store.revisions import counting, documents_query, standing_of
 from chartline.store.rows import claim_to_row, claims_from_rows, decision_from_row, document_from_row, entry_to_row
 from chartline.store.table_rows import TableChange
@@ -28,31 +29,48 @@ _CLAIM_COLUMNS = [_mentions[name] for name in ("revision_id", "begin", "end", "t
 
 
 class Deriver:
-    """Its caller holds the person's lock."""
+    """Its caller holds the person's lock. `allow_restricted` is about what is read, and changes nothing stored."""
 
     def __init__(self, matcher: ConceptMatcher, allow_restricted: bool) -> None:
         self.matcher, self.allow_restricted = matcher, allow_restricted
         self.stamp = f"{rules_version()}:{matcher.vocabulary.fingerprint}"
 
     def is_current(self, person: Person) -> bool:
-        return (person.derived_with, person.allows_restricted) == (self.stamp, self.allow_restricted)
+        return person.derived_with == self.stamp
 
     def update(self, connection: Connection, person: Person, changed: Collection[int]) -> None:
         """`changed` are the revisions that are new, or have new annotations or decisions."""
         if not self.is_current(person):
             self.rebuild(connection, person)
         elif changed:
-            self._derive(connection, person, set(changed))
+            standing = standing_of(connection, person.patient_ids)
+            self._derive(connection, person, standing, counting(standing, False), set(changed))
+            self.update_twins(connection, person, standing)
 
     def rebuild(self, connection: Connection, person: Person) -> None:
         forget(connection, person.patient_ids)
-        self._derive(connection, person, None)
-        stamped = update(tables.patients).where(tables.patients.c.patient_id == person.id)
-        connection.execute(stamped.values(derived_with=self.stamp, allows_restricted=self.allow_restricted))
-
-    def _derive(self, connection: Connection, person: Person, changed: set[int] | None) -> None:
         standing = standing_of(connection, person.patient_ids)
-        before, now = {row.id for row in standing if row.counts}, counting(standing, self.allow_restricted)
+        self._derive(connection, person, standing, counting(standing, False), None)
+        self.update_twins(connection, person, standing)
+        stamped = update(tables.patients).where(tables.patients.c.patient_id == person.id)
+        connection.execute(stamped.values(derived_with=self.stamp))
+
+    def update_twins(self, connection: Connection, person: Person, standing: Sequence[Any]) -> None:
+        """Derives the timeline that includes the person's restricted notes, if they have any."""
+        whole = counting(standing, True)
+
+        def derive_all() -> None:
+            forget(connection, person.patient_ids)
+            self._derive(connection, person, standing, whole, None)
+
+        restricted = [row.id for row in standing if row.id in whole and row.confidentiality == "restricted"]
+        write_twins(connection, person.id, restricted, derive_all)
+
+    def _derive(
+        self, connection: Connection, person: Person, standing: Sequence[Any], now: set[int], changed: set[int] | None
+    ) -> None:
+        """`now` are the revisions that are to count."""
+        before = {row.id for row in standing if row.counts}
         for counts, revisions in ((True, now - before), (False, before - now)):
             for part in in_parts(sorted(revisions)):
                 connection.execute(update(tables.notes).where(_notes.id.in_(part)).values(counts=counts))
@@ -77,6 +95,7 @@ def forget(connection: Connection, patient_ids: Sequence[str]) -> None:
     derived = (tables.mentions, tables.entries, tables.frames, tables.sightings, tables.subjects)
     for table in (*derived, *tables.TABLE_ROWS.values()):
         connection.execute(delete(table).where(table.c.person_id.in_(patient_ids)))
+    forget_twins(connection, patient_ids)
 
 
 def decisions_in_force(connection: Connection, person: Person) -> list[Decision]:

@@ -39,8 +39,8 @@ def erased_among(connection: Connection, patient_ids: Iterable[str]) -> set[str]
 
 def erased_authorities(connection: Connection, patient_ids: Iterable[str]) -> dict[str, list[Identifier]]:
     """Those of the ids that are erased, each with the authorities that feeds had given for it."""
-    key = _key(connection)
-    hashes = {_hashed(key, patient_id): patient_id for patient_id in patient_ids} if key else {}
+    key = id_key(connection)
+    hashes = {hashed(key, patient_id): patient_id for patient_id in patient_ids} if key else {}
     query = select(_erasures.id_hash, _erasures.authorities)
     return {
         hashes[row.id_hash]: [Identifier(**each) for each in row.authorities or ()]
@@ -62,17 +62,18 @@ def erase(connection: Connection, patient_id: str, deriver: Deriver) -> Erasure:
     # An alias that was undone still names the person.
     connection.execute(delete(tables.decisions).where(_decisions.same_as.in_(ids)))
     connection.execute(delete(tables.patient_changes).where(tables.patient_changes.c.former_id.in_(ids)))
+    logged = update(tables.access_log).where(tables.access_log.c.patient_id.in_(ids))
+    connection.execute(logged.values(patient_id=None, source=None, note_id=None))
     for table in reversed(tables.metadata.sorted_tables):
         if "patient_id" in table.c:
             connection.execute(delete(table).where(table.c.patient_id.in_(ids)))
     for revision in connection.scalars(select(_notes.id).where(_notes.moved_from.in_(ids))).all():
         _rewrite(connection, revision, moved_from=None)
     refresh(connection, [person._replace(derived_with=None) for person in others], set(), deriver)
-    connection.execute(insert_missing(connection, tables.settings).values(name=_KEY, value=secrets.token_hex(32)))
-    key, batch = _key(connection) or "", {"batch": secrets.token_hex(8), "erased_at": now()}
+    key, batch = made_id_key(connection), {"batch": secrets.token_hex(8), "erased_at": now()}
     barred = [
         {
-            "id_hash": _hashed(key, row.patient_id),
+            "id_hash": hashed(key, row.patient_id),
             "authorities": [each | {"value": "", "birth_date": ""} for each in row.identifiers or ()],
             **batch,
         }
@@ -119,17 +120,24 @@ def _blank(connection: Connection, revision: int) -> None:
 
 def undo_erasure(connection: Connection, patient_id: str) -> int:
     """Returns how many ids are let in again. Raises InputError if this one was not erased."""
-    own = _erasures.id_hash == _hashed(_key(connection) or "", storable(patient_id))
+    own = _erasures.id_hash == hashed(id_key(connection) or "", storable(patient_id))
     batch = connection.scalar(select(_erasures.batch).where(own))
     if batch is None:
         raise InputError("that patient has not been erased")
     return connection.execute(delete(tables.erasures).where(_erasures.batch == batch)).rowcount
 
 
-def _key(connection: Connection) -> str | None:
+def made_id_key(connection: Connection) -> str:
+    if (key := id_key(connection)) is None:
+        connection.execute(insert_missing(connection, tables.settings).values(name=_KEY, value=secrets.token_hex(32)))
+    return key or id_key(connection) or ""
+
+
+def id_key(connection: Connection) -> str | None:
+    """The key with which erasures and the access log hash ids, if one has been needed."""
     key: str | None = connection.scalar(select(_settings.value).where(_settings.name == _KEY))
     return key
 
 
-def _hashed(key: str, patient_id: str) -> str:
+def hashed(key: str, patient_id: str) -> str:
     return hmac.new(key.encode(), patient_id.encode(), "sha256").hexdigest()

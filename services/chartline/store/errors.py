@@ -22,6 +22,14 @@ class UnknownPatientError(InputError):
     """No note or decision names this patient."""
 
 
+class NotAllowedError(ChartlineError):
+    """The patient is not on the caller's list."""
+
+    def __init__(self, patient_id: str) -> None:
+        super().__init__("that patient is not on your list")
+        self.patient_id = patient_id
+
+
 class RefusedDataError(InputError):
     """The database is sound, but refuses a value that it was given. No retry would help."""
 

@@ -19,7 +19,6 @@ class Person(NamedTuple):
     # Sorted, and with `id` among them.
     patient_ids: tuple[str, ...]
     derived_with: str | None
-    allows_restricted: bool | None
 
 
 def person_of(connection: Connection, patient_id: str) -> Person:
@@ -29,7 +28,7 @@ def person_of(connection: Connection, patient_id: str) -> Person:
     if not rows:
         raise UnknownPatientError("no note of that patient is stored: check the id and --db")
     head = next(row for row in rows if row.patient_id == row.person_id)
-    return Person(head.person_id, tuple(sorted(r.patient_id for r in rows)), head.derived_with, head.allows_restricted)
+    return Person(head.person_id, tuple(sorted(r.patient_id for r in rows)), head.derived_with)
 
 
 def ids_of_person(patient_id: str) -> Select[Any]:
@@ -66,5 +65,5 @@ def regroup(connection: Connection, patient_ids: Sequence[str]) -> list[Person]:
     heads = {group: min(group, key=lambda name: (retired[name], name)) for group in together.values()}
     for group, head in heads.items():
         filed = update(tables.patients).where(_patients.patient_id.in_(group))
-        connection.execute(filed.values(person_id=head, derived_with=None, allows_restricted=None))
+        connection.execute(filed.values(person_id=head, derived_with=None))
     return [person_of(connection, head) for head in sorted(heads.values())]

@@ -84,6 +84,14 @@ def unseen(connection: Connection, notes: Sequence[Note], bundle: str, stamps: S
     return needed
 
 
+def dropped(connection: Connection, notes: Sequence[Note]) -> list[Note]:
+    """The notes whose patients are erased."""
+    filing = Filing(connection, {note.identifier for note in notes if note.identifier})
+    ids = [filing.patient_id(note.identifier) if note.identifier else note.patient_id for note in notes]
+    erased = erased_among(connection, ids)
+    return [note for note, patient_id in zip(notes, ids, strict=True) if patient_id in erased]
+
+
 def _filed(connection: Connection, notes: Sequence[Note], filing: Filing) -> list[Note | None]:
     """Each note under the id that it is stored with, or None if its patient is erased."""
     filed = [

@@ -51,6 +51,8 @@ def require_current(database: Database) -> None:
     """
     with database.reading() as connection:
         found = _version(connection)
+    if database.is_read_only and (found is None or found < HEAD):
+        raise StoreError(f"the database {database.name} is read-only and must be upgraded: open a writable copy")
     if found is None or (found < HEAD and database.is_sqlite):
         upgrade(database)
     else:

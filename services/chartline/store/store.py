@@ -1,11 +1,13 @@
 """The store's interface."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from chartline.languages import LANGUAGES
 from chartline.records.decision import Decision, check_decision
@@ -16,10 +18,11 @@ from chartline.records.note import Note, storable
 from chartline.records.patient_change import PatientChange
 from chartline.stages.timeline import ConceptMatcher
 from chartline.stages.timeline.tables.selecting import filtered
-from chartline.store import deciding, erasure, patient_changes, revisions, saving, tables, winners
+from chartline.store import deciding, erasure, patient_changes, revisions, saving, scope, tables, winners
 from chartline.store.database import Database, insert_missing
 from chartline.store.deriving import Deriver
-from chartline.store.people import person_of
+from chartline.store.errors import UnknownPatientError
+from chartline.store.people import Person, person_of
 from chartline.store.rows import note_from_row
 from chartline.store.schema import require_current
 from chartline.store.timelines import read_timeline
@@ -37,10 +40,16 @@ def open_store(url: str, vocabulary: Vocabulary, *, allow_restricted: bool = Fal
     database = Database(url, create=create)
     try:
         require_current(database)
+        store = Store(database, vocabulary, allow_restricted)
+        store.finish_upgrade()
     except BaseException:
         database.close()
         raise
-    return Store(database, vocabulary, allow_restricted)
+    return store
+
+
+def _named_by(decisions: Iterable[Decision]) -> list[str]:
+    return [name for decision in decisions for name in (decision.patient_id, decision.same_as) if name]
 
 
 class Store:
@@ -50,6 +59,29 @@ class Store:
         self.database, self.vocabulary, self.allow_restricted = database, vocabulary, allow_restricted
         self._deriver = Deriver(ConceptMatcher(vocabulary), allow_restricted)
         self._stamps = revisions.Stamps()
+        # The only patients who can be read or decided on. None is everyone.
+        self.listed: frozenset[str] | None = None
+
+    def seen_with(self, allow_restricted: bool, listed: frozenset[str] | None) -> "Store":
+        """The same database, for a user with these rights. Its methods raise NotAllowedError for other patients."""
+        seen = copy(self)
+        seen.allow_restricted, seen.listed, seen._deriver = allow_restricted, listed, copy(self._deriver)
+        seen._deriver.allow_restricted = allow_restricted
+        return seen
+
+    def check_allowed(self, patient_ids: Iterable[str | None]) -> None:
+        if self.listed is not None:
+            with self.database.reading() as connection:
+                scope.check_allowed(connection, self.listed, patient_ids)
+
+    def person(self, connection: Connection, patient_id: str) -> Person:
+        """Every read of one patient starts here. Raises NotAllowedError and UnknownPatientError."""
+        scope.check_allowed(connection, self.listed, [patient_id])
+        return person_of(connection, patient_id)
+
+    def in_scope(self, person_id: ColumnElement[Any]) -> ColumnElement[bool]:
+        """Every query across patients has this condition on its column of persons' ids."""
+        return scope.among_listed(person_id, self.listed, self.database.is_sqlite)
 
     def __enter__(self) -> Self:
         return self
@@ -73,6 +105,25 @@ class Store:
     def ping(self) -> None:
         with self.database.reading() as connection:
             connection.execute(select(1))
+
+    def finish_upgrade(self) -> None:
+        """Derive what a migration could not: the timelines of those who had a restricted note before it."""
+        notes, pending = tables.notes.c, tables.settings.c.name == "restricted_views"
+        with self.database.reading() as connection:
+            if connection.scalar(select(tables.settings.c.value).where(pending)) is None:
+                return
+            restricted = select(notes.patient_id).where(notes.winner, notes.confidentiality == "restricted")
+            patient_ids = connection.scalars(restricted.distinct()).all()
+        for patient_id in patient_ids:
+            with suppress(UnknownPatientError), self.database.writing(alone=True) as connection:
+                person = person_of(connection, patient_id)
+                if person.derived_with is None:
+                    self._deriver.rebuild(connection, person)
+                else:
+                    standing = revisions.standing_of(connection, person.patient_ids)
+                    self._deriver.update_twins(connection, person, standing)
+        with self.database.writing() as connection:
+            connection.execute(delete(tables.settings).where(pending))
 
     def save(self, documents: Sequence[Document]) -> list[str]:
         """Store annotated notes and bring their timelines up to date. Saving them again changes nothing.
@@ -102,6 +153,15 @@ class Store:
         with self.database.reading() as connection:
             return saving.unseen(connection, notes, bundle, self._stamps)
 
+    def of_erased_patients(self, notes: Sequence[Note]) -> list[Note]:
+        """Those of the notes that would be dropped."""
+        with self.database.reading() as connection:
+            return saving.dropped(connection, notes)
+
+    def is_erased(self, patient_id: str) -> bool:
+        with self.database.reading() as connection:
+            return bool(erasure.erased_among(connection, [storable(patient_id)]))
+
     def unannotated(self, patient_ids: Sequence[str] | None = None) -> list[Note]:
         """The notes that are assembled from parts, and add nothing to a timeline until annotated and saved."""
         waiting = tables.annotations.c.pipeline == revisions.UNANNOTATED
@@ -119,13 +179,19 @@ class Store:
                 raise InputError("the vocabulary has no such concept: filter by text instead")
             filters = replace(filters, concept=named.key)
         with self.database.reading() as connection:
-            timeline = read_timeline(connection, person_of(connection, patient_id), self._deriver)
+            timeline = read_timeline(connection, self.person(connection, patient_id), self._deriver)
         return filtered(timeline, filters, self.vocabulary)
+
+    def person_id(self, patient_id: str) -> str:
+        """The id under which the patient's timeline is kept. Raises UnknownPatientError."""
+        with self.database.reading() as connection:
+            return self.person(connection, patient_id).id
 
     def patient_ids(self) -> list[str]:
         """One id for each person, sorted."""
+        person_id = tables.patients.c.person_id
         with self.database.reading() as connection:
-            return sorted(connection.scalars(select(tables.patients.c.person_id).distinct()))
+            return sorted(connection.scalars(select(person_id).where(self.in_scope(person_id)).distinct()))
 
     def decide(self, decisions: Sequence[Decision]) -> list[Decision]:
         """Store the decisions and apply them. Returns them with their numbers. Raises InputError."""
@@ -133,9 +199,8 @@ class Store:
             check_decision(decision)
         self._prepare(set())
         with self.database.writing(alone=True) as connection:
-            if erasure.erased_among(
-                connection, [name for d in decisions for name in (d.patient_id, d.same_as) if name]
-            ):
+            scope.check_allowed(connection, self.listed, _named_by(decisions))
+            if erasure.erased_among(connection, _named_by(decisions)):
                 raise InputError("that patient has been erased")
             return deciding.add(connection, decisions, self._deriver)
 
@@ -147,19 +212,31 @@ class Store:
     def decisions(self, patient_id: str | None = None) -> list[Decision]:
         """A person's decisions, or everyone's, oldest first, with those that are stale or undone."""
         with self.database.reading() as connection:
-            return deciding.listed(connection, patient_id, self._deriver)
+            scope.check_allowed(connection, self.listed, [patient_id])
+            found = deciding.listed(connection, patient_id, self._deriver)
+            allowed = {name for name in set(_named_by(found)) if scope.is_allowed(connection, self.listed, name)}
+        return [decision for decision in found if allowed.issuperset(_named_by([decision]))]
 
-    def undo(self, ids: Sequence[int], author: str) -> list[Decision]:
-        """The decisions stay on record, marked as undone. Raises InputError."""
+    def undo(
+        self, ids: Sequence[int], author: str, check: Callable[[Decision], None] = lambda _: None
+    ) -> list[Decision]:
+        """The decisions stay on record, marked as undone. If `check` raises for one, none is. Raises InputError."""
         if not author.strip():
             raise InputError("an undo must be signed: give its author")
         self._prepare(set())
         with self.database.writing(alone=True) as connection:
-            return deciding.undo(connection, ids, storable(author), self._deriver)
 
-    def erase(self, patient_id: str) -> erasure.Erasure:
-        """Remove all of a patient and their aliases, and drop their notes from now on."""
+            def checked(decision: Decision) -> None:
+                scope.check_allowed(connection, self.listed, _named_by([decision]))
+                check(decision)
+
+            return deciding.undo(connection, ids, storable(author), self._deriver, checked)
+
+    def erase(self, patient_id: str, *, even_if_unknown: bool = False) -> erasure.Erasure:
+        """Remove all of a patient and their aliases, and drop their notes from now on. Raises UnknownPatientError."""
         with self.database.writing(alone=True) as connection:
+            if not even_if_unknown and not erasure.erased_among(connection, [storable(patient_id)]):
+                person_of(connection, patient_id)
             erased = erasure.erase(connection, patient_id, self._deriver)
         self.database.flush_log()
         return erased

@@ -2,7 +2,7 @@
 
 `notes`, `annotations`, `patient_changes` and `decisions` are the stored truth. `mentions`, `entries`, `frames`,
 `sightings`, `subjects`, the rows of the five tables and `concept_ancestry` derive from them.
-Erasure deletes a patient's rows from every table that has a `patient_id`.
+Erasure deletes a patient's rows from every table that has a `patient_id`, except the access log.
 """
 
 from typing import Any, get_args, get_origin
@@ -40,9 +40,8 @@ patients = Table(
     Column("patient_id", Text, primary_key=True),
     # The id under which the person's entries are filed: `patient_id` itself, unless that is an alias.
     Column("person_id", Text, nullable=False, index=True),
-    # The rules and vocabulary, and the setting, that the person's entries were derived with.
+    # The rules and vocabulary that the person's entries were derived with.
     Column("derived_with", Text),
-    Column("allows_restricted", Boolean),
     # The id as feeds send it, and each form of its authority that they have given.
     Column("sent_as", Text, index=True),
     Column("identifiers", JSON(none_as_null=True)),
@@ -60,7 +59,7 @@ notes = Table(
     Column("digest", Text, nullable=False),
     # Whether it is the note as it now stands.
     Column("winner", Boolean, nullable=False),
-    # Whether it feeds the timeline: a winner that is not retracted, replaced or withheld as restricted.
+    # Whether it feeds the ordinary timeline: a winner that is not retracted, replaced or restricted.
     Column("counts", Boolean, nullable=False),
     Column("created_at", Text, nullable=False),
     Column("day", Date, nullable=False),
@@ -248,6 +247,25 @@ TABLE_ROWS = {
     for view, kind in TABLES.items()
 }
 
+# The restricted notes that would count if they were not restricted.
+restricted_notes = Table(
+    "restricted_notes",
+    metadata,
+    Column("person_id", Text, primary_key=True),
+    # No foreign key: the row must outlast a deleted note until the twins are brought up to date.
+    Column("revision_id", BigInteger, primary_key=True, autoincrement=False),
+)
+
+# Each derived table under a view has a twin, which holds the whole timeline of the people in `restricted_notes`.
+TWINS = {
+    table: Table(
+        f"restricted_{table.name}",
+        metadata,
+        *(Column(column.name, column.type, index=column.name == "person_id") for column in table.c),
+    )
+    for table in (mentions, entries, frames, sightings, *TABLE_ROWS.values())
+}
+
 decisions = Table(
     "decisions",
     metadata,
@@ -290,7 +308,7 @@ concept_ancestry = Table(
     Column("ancestor", Text, primary_key=True, index=True),
 )
 
-# Who read or changed which patient through the HTTP API.
+# Who read or changed which patient. Erasure blanks `patient_id`, `source` and `note_id`.
 access_log = Table(
     "access_log",
     metadata,
@@ -299,9 +317,13 @@ access_log = Table(
     Column("user_name", Text, nullable=False),
     Column("address", Text, nullable=False),
     Column("action", Text, nullable=False),
-    Column("patient_id", Text, nullable=False, index=True),
+    Column("patient_id", Text, index=True),
     Column("source", Text),
     Column("note_id", Text),
+    Column("patient_hash", Text, index=True),
+    Column("note_hash", Text),
+    # A hash of this row and of the one before it.
+    Column("chain", Text),
 )
 
 settings = Table(

@@ -93,6 +93,16 @@ def decode_feed(
 
 def ids_in(message: Incoming, registry: Registry | None) -> dict[str, str]:
     """The ids of a feed's note that was refused, if it is a JSON or Avro record that has them."""
+    if raw := record_in(message, registry):
+        with suppress(InputError):
+            given = {name: raw.get(name) for name in _IDS}
+            note = note_from_mapping(given | {"created_at": "2000-01-01", "text": ""})
+            return {name: getattr(note, name) for name in _IDS}
+    return {}
+
+
+def record_in(message: Incoming, registry: Registry | None) -> dict[str, Any] | None:
+    """The message's fields, unchecked, if it is one JSON or Avro record."""
     value, raw = message.value or b"", None
     with suppress(ChartlineError), _as_input_error("Avro or JSON"):
         schema_path, body = framing_of(message) or ("", value)
@@ -102,12 +112,7 @@ def ids_in(message: Incoming, registry: Registry | None) -> dict[str, str]:
             raw = json.loads(body, strict=False)
         elif schema_path and registry:
             raw = _read(body, registry.schema(schema_path))
-    if isinstance(raw, dict):
-        with suppress(InputError):
-            given = {name: raw.get(name) for name in _IDS}
-            note = note_from_mapping(given | {"created_at": "2000-01-01", "text": ""})
-            return {name: getattr(note, name) for name in _IDS}
-    return {}
+    return raw if isinstance(raw, dict) else None
 
 
 def _items(message: Incoming, registry: Registry | None, options: ReadOptions) -> Iterable[Item]:

@@ -6,25 +6,15 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from pathlib import Path
 
+from starlette.datastructures import Headers
+
+from chartline.files.decoding import decode
 from chartline.records.errors import InputError
-from chartline.records.note import LONGEST_ID
+from chartline.web.users import ALL_ROLES, LOCAL_USER, Rights, User, is_name, rights_of
 
-SHORTEST_TOKEN = 16
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _HOST = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+?)\.?)(?::[0-9]{1,5})?")
-
-
-@dataclass(frozen=True, slots=True)
-class User:
-    name: str
-    # Whether the name is a person's own. Others sign each decision with a name of their choice.
-    personal: bool
-
-
-LOCAL_USER = User("local", personal=False)
-TOKEN_USER = User("token", personal=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,6 +22,9 @@ class Access:
     tokens: Mapping[str, User] = field(default_factory=dict, repr=False)
     trusted_proxies: Sequence[IPv4Network | IPv6Network] = ()
     user_header: str = "X-Forwarded-User"
+    groups_header: str = "X-Forwarded-Groups"
+    # By the group's name. With none, a proxy's users have every role.
+    groups: Mapping[str, Rights] = field(default_factory=dict)
     # Names besides loopback's and the server's own address.
     hosts: Sequence[str] = ()
     max_body_bytes: int = 8 * 1024 * 1024
@@ -40,14 +33,16 @@ class Access:
     def is_open(self) -> bool:
         return not self.tokens and not self.trusted_proxies
 
-    def user(self, peer: str, authorization: str, proxy_names: Sequence[str]) -> User | None:
+    def user(self, peer: str, headers: Headers) -> User | None:
         """`peer` is the address of the connection itself, never one that a header claims."""
         if self.is_open:
             return LOCAL_USER
-        # Of two names, one may be the client's own, passed on by the proxy.
-        if len(proxy_names) == 1 and _is_name(proxy_names[0]) and self._is_trusted(peer):
-            return User(proxy_names[0].strip(), personal=True)
-        scheme, _, token = authorization.partition(" ")
+        names, groups = (_values(headers, name) for name in (self.user_header, self.groups_header))
+        # Of two such headers, one may be the client's own, passed on by the proxy.
+        if len(names) == 1 and is_name(names[0]) and self._is_trusted(peer):
+            listed = _listed(groups) if len(groups) == 1 else []
+            return User(names[0].strip(), True, rights_of(listed, self.groups) if self.groups else ALL_ROLES)
+        scheme, _, token = headers.get("authorization", "").partition(" ")
         given = _digest(token.strip())
         found = [user for known, user in self.tokens.items() if hmac.compare_digest(_digest(known), given)]
         return found[0] if found and scheme.lower() == "bearer" else None
@@ -92,41 +87,13 @@ def read_proxies(given: Sequence[str]) -> list[IPv4Network | IPv6Network]:
     return networks
 
 
-def read_tokens(shared: str | None, file: Path | None) -> dict[str, User]:
-    """Each line of the file is a user's name and then their token. Raises InputError, which repeats no token."""
-    tokens = {} if shared is None else {_checked(shared.strip(), "the token"): TOKEN_USER}
-    if file is None:
-        return tokens
-    try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"{file} cannot be read: {getattr(error, 'strerror', 'it is not UTF-8')}") from None
-    for number, line in enumerate(lines, start=1):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
-        *words, token = line.split()
-        if not _is_name(name := " ".join(words)):
-            raise InputError(f"{file}, line {number}: give a user's name, a space and their token")
-        if _checked(token, f"{file}, line {number}: the token") in tokens:
-            raise InputError(f"{file}, line {number}: that token is already another user's")
-        tokens[token] = User(name, personal=True)
-    if not any(user.personal for user in tokens.values()):
-        raise InputError(f"{file} holds no token")
-    return tokens
-
-
-def _checked(token: str, what: str) -> str:
-    if not re.fullmatch("[!-~]+", token):
-        raise InputError(f"{what} must be ASCII, with no space, and not empty: `openssl rand -hex 32` makes one")
-    return token
+def _values(headers: Headers, name: str) -> list[str]:
+    """Starlette reads a header as Latin-1, but proxies send names in UTF-8."""
+    return [decode(value.encode("latin-1"), "latin-1") for value in headers.getlist(name)]
 
 
 def _listed(given: Sequence[str]) -> list[str]:
     return [item.strip() for items in given for item in items.split(",") if item.strip()]
-
-
-def _is_name(name: str) -> bool:
-    return 0 < len(name.strip()) <= LONGEST_ID and name.isprintable()
 
 
 def _digest(token: str) -> bytes:

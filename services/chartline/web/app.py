@@ -6,12 +6,14 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 from fastapi.security import HTTPBearer
 
 from chartline.records.errors import ChartlineError
-from chartline.web import decision_routes, intake, patient_routes, search_routes
-from chartline.web.access import Access, User
-from chartline.web.context import Backend, Caller, Services
+from chartline.web import admin_routes, decision_routes, intake, patient_routes, search_routes
+from chartline.web.access import Access
+from chartline.web.context import Backend, Services
 from chartline.web.errors import answer_failures, documented
 from chartline.web.export import STATIC
 from chartline.web.guard import Guard
+from chartline.web.refusals import Refusals
+from chartline.web.roles import check_role
 
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 
@@ -26,29 +28,19 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
+        dependencies=[Depends(check_role)],
     )
     app.state.services = Services(backend)
-    app.add_middleware(Guard, access=access)
+    app.add_middleware(Guard, access=access, refusals=Refusals(app.state.services.log))
     answer_failures(app)
     # This only describes the token in OpenAPI. The guard checks it.
     token = Depends(HTTPBearer(auto_error=False))
     timeline = patient_routes.timeline_router(backend.downloads)
     routers = (search_routes.router, patient_routes.router, timeline, decision_routes.router, intake.router)
-    for router in (*routers, _own_router()):
-        app.include_router(router, dependencies=[token], responses=documented(400, 401, 422, 503))
+    for router in (*routers, admin_routes.router):
+        app.include_router(router, dependencies=[token], responses=documented(400, 401, 403, 422, 503))
     app.include_router(_public_router(backend), responses=documented(503))
     return app
-
-
-def _own_router() -> APIRouter:
-    router = APIRouter(tags=["server"])
-
-    @router.get("/me")
-    async def me(call: Caller) -> User:
-        """The name under which the access log records the caller."""
-        return call.user
-
-    return router
 
 
 def _public_router(backend: Backend) -> APIRouter:

@@ -16,7 +16,7 @@ from chartline.records.entry import Filters, Timeline
 from chartline.records.errors import InputError
 from chartline.records.note import Note, storable
 from chartline.store import AccessLog, Browser, Store, Subject
-from chartline.web.access import User
+from chartline.web.users import User
 
 T = TypeVar("T")
 
@@ -29,8 +29,8 @@ class Download:
 
     media_type: str
     extension: str
-    # Takes a timeline and the filters with which it was read. Blocks.
-    write: Callable[[Timeline, Filters], str]
+    # Takes a timeline, with the store and the filters with which it was read. Blocks.
+    write: Callable[[Timeline, Store, Filters], str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,23 +48,25 @@ class Backend:
 
 class Services:
     def __init__(self, backend: Backend) -> None:
-        self.backend, self.browser, self.log = backend, Browser(backend.store), AccessLog(backend.store)
+        self.backend, self.log = backend, AccessLog(backend.store)
         # The model uses every core, so its callers queue, and do so without holding a thread that a reader needs.
         self.model_turn = CapacityLimiter(1)
 
 
 class Call:
-    """One request."""
+    """One request. Read through its `store` and `browser`, which hold to the user's rights."""
 
     def __init__(self, request: Request) -> None:
         self.services: Services = request.app.state.services
         self.backend: Backend = self.services.backend
-        self.browser: Browser = self.services.browser
-        self.store: Store = self.backend.store
         self.user: User = request.scope["user"]
+        rights, whole = self.user.rights, self.backend.store
+        restricted = whole.allow_restricted if rights.restricted is None else rights.restricted
+        self.store: Store = whole.seen_with(restricted, rights.patients)
+        self.browser = Browser(self.store)
         self._address = request.client.host if request.client else ""
 
-    def record(self, action: str, subjects: Iterable[Subject | str]) -> None:
+    def record(self, action: str, subjects: Iterable[Subject | str | None]) -> None:
         """Blocks. It comes before the answer, so that nothing is shown that the log lacks."""
         named = (Subject(subject) if isinstance(subject, str) else subject for subject in subjects)
         self.services.log.record(self.user.name, self._address, action, named)

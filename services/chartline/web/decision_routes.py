@@ -10,9 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from chartline.records.decision import CORRECTABLE, Decision
 from chartline.records.errors import InputError
 from chartline.records.note import LONGEST_ID
-from chartline.store import Subject
+from chartline.store import subjects_of
 from chartline.web.context import AfterCount, Call, Caller, Limit, Page, page_of
 from chartline.web.errors import documented
+from chartline.web.roles import READING, allow, require
+from chartline.web.users import Role
 
 router = APIRouter(prefix="/decisions", tags=["decisions"], responses=documented(404))
 
@@ -45,6 +47,7 @@ class Undoing(Signed):
 
 
 @router.get("")
+@allow(*READING)
 def decisions(call: Caller, patient_id: str | None = None, after: AfterCount = 0, limit: Limit = 50) -> Page[Decision]:
     """One patient's decisions, or everyone's, oldest first, each as active, stale or undone."""
     page = page_of(call.store.decisions(patient_id), after, limit)
@@ -53,8 +56,10 @@ def decisions(call: Caller, patient_id: str | None = None, after: AfterCount = 0
 
 
 @router.post("", status_code=201, responses=documented(403, 413))
+@allow(Role.REVIEWER, Role.ADMIN)
 def decide(call: Caller, body: NewDecision) -> list[Decision]:
     """Confirm, reject or correct a mention or an entry, or say that two ids are one person."""
+    require(call.user, _role_for(body.kind))
     names_span = any(value is not None for value in (body.note_id, body.begin, body.end))
     if [body.same_as is not None, body.entry_id is not None, names_span].count(True) != 1:
         raise InputError("give one of: entry_id; note_id, begin and end; same_as")
@@ -64,16 +69,25 @@ def decide(call: Caller, body: NewDecision) -> list[Decision]:
     made_at = datetime.now(UTC).isoformat(timespec="microseconds")
     decision = Decision(**body.model_dump(exclude={"entry_id", "author"}), author=_author(call, body), made_at=made_at)
     made = call.store.decide([decision] if body.entry_id is None else _on_each_mention(call, decision, body.entry_id))
-    call.record(body.kind, _subjects(made))
+    call.record(body.kind, subjects_of(made))
     return made
 
 
 @router.post("/undo", responses=documented(403, 413))
+@allow(Role.REVIEWER, Role.ADMIN)
 def undo(call: Caller, body: Undoing) -> list[Decision]:
     """The decisions stay on record. Undoing twice changes nothing."""
-    undone = call.store.undo(list(dict.fromkeys(body.ids)), _author(call, body))
-    call.record("undo", _subjects(undone))
+    undone = call.store.undo(
+        list(dict.fromkeys(body.ids)),
+        _author(call, body),
+        lambda decision: require(call.user, _role_for(decision.kind)),
+    )
+    call.record("undo", subjects_of(undone))
     return undone
+
+
+def _role_for(kind: str) -> Role:
+    return Role.ADMIN if kind == "alias" else Role.REVIEWER
 
 
 def _author(call: Call, body: Signed) -> str:
@@ -88,8 +102,3 @@ def _on_each_mention(call: Call, decision: Decision, entry_id: str) -> list[Deci
         replace(decision, patient_id=m.patient_id, source=m.source, note_id=m.note_id, begin=m.begin, end=m.end)
         for m in entry.mentions
     ]
-
-
-def _subjects(made: list[Decision]) -> list[Subject]:
-    notes = [Subject(d.patient_id, d.source, d.note_id) for d in made if d.kind != "alias"]
-    return notes + [Subject(name) for d in made if d.same_as for name in (d.patient_id, d.same_as)]

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from chartline.records.errors import BundleError, ChartlineError, InputError, OutageError
-from chartline.store import StoreError, UnknownPatientError
+from chartline.store import NotAllowedError, StoreError, UnknownPatientError
 
 _RETRY_SECONDS = "5"
 _CODES = {413: "too_large", 422: "invalid", 503: "unavailable"}
@@ -48,7 +48,10 @@ def answer_failures(app: FastAPI) -> None:
         return failure(422, f"{place}: {first['msg'].removeprefix('Value error, ')}")
 
     @app.exception_handler(ChartlineError)
-    async def failed(_: Request, error: ChartlineError) -> Response:
+    async def failed(request: Request, error: ChartlineError) -> Response:
+        if isinstance(error, NotAllowedError):
+            request.scope["refused_patient"] = error.patient_id
+            return failure(403, str(error))
         if isinstance(error, UnknownPatientError):
             return failure(404, "no note of that patient is stored")
         if isinstance(error, OutageError | StoreError | BundleError):

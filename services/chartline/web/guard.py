@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from chartline.files.decoding import decode
 from chartline.web.access import Access
 from chartline.web.errors import failure
+from chartline.web.refusals import Refusals
 
 # An orchestrator calls these under a name that it chooses.
 PROBES = ("/healthz", "/readyz")
@@ -35,21 +35,23 @@ _logger = logging.getLogger("chartline.web")
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def __init__(self, app: ASGIApp, access: Access, refusals: Refusals) -> None:
+        self._app, self._access, self._refusals = app, access, refusals
         self._too_large = f"the body is larger than {access.max_body_bytes} bytes: send less, or raise --max-body-bytes"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        scope["path"] = _escaped_path(scope)
+        scope["path"], scope["user"] = _escaped_path(scope), None
         started = False
 
         async def sending(message: Message) -> None:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
+                if message["status"] in (401, 403) and not _is_first_visit(scope):
+                    await self._refusals.record(scope)
                 caching = "no-cache" if scope["path"].startswith(_STATIC) else "no-store"
                 MutableHeaders(scope=message).update({**_HEADERS, "Cache-Control": caching})
             await send(message)
@@ -72,12 +74,9 @@ class Guard:
         if scope["method"] not in _READING_METHODS and _is_cross_site(headers):
             return failure(403, "a page of another site may not write here")
         if path not in PUBLIC and not path.startswith(_STATIC):
-            # Starlette reads a header as Latin-1, but proxies send names in UTF-8.
-            names = [decode(name.encode("latin-1"), "latin-1") for name in headers.getlist(self._access.user_header)]
-            user = self._access.user(peer, headers.get("authorization", ""), names)
-            if user is None:
+            scope["user"] = self._access.user(peer, headers)
+            if scope["user"] is None:
                 return failure(401, self._what_is_missing(), {"WWW-Authenticate": "Bearer"})
-            scope["user"] = user
         length = headers.get("content-length", "")
         if length.isdecimal() and int(length) > self._access.max_body_bytes:
             return failure(413, self._too_large)
@@ -101,6 +100,11 @@ class Guard:
             return message
 
         return limited
+
+
+def _is_first_visit(scope: Scope) -> bool:
+    """The viewer learns from this refusal that it must ask the user to sign in."""
+    return scope["path"] == "/me" and scope["user"] is None and "authorization" not in Headers(scope=scope)
 
 
 def _is_cross_site(headers: Headers) -> bool:

@@ -17,7 +17,9 @@ from chartline.stages.batches import batches
 from chartline.store import Subject, note_key
 from chartline.web.context import Call, Caller
 from chartline.web.errors import documented, failure
+from chartline.web.roles import READING, allow
 from chartline.web.shapes import AnnotatedNote, note_schema, request_body
+from chartline.web.users import Role
 
 router = APIRouter(tags=["notes"], responses=documented(403, 413, 415))
 
@@ -41,6 +43,7 @@ class Receipt:
 @router.post(
     "/annotate", response_model=AnnotatedNote, openapi_extra=request_body({_JSON: note_schema("created_at", "text")})
 )
+@allow(*READING, Role.FEED)
 async def annotate(call: Caller, request: Request, explain: bool = False) -> Response:
     """What `chartline annotate` prints for one note. With `explain`, each event has `rules`. Nothing is stored."""
     _media_type(request, _JSON)
@@ -58,6 +61,7 @@ async def annotate(call: Caller, request: Request, explain: bool = False) -> Res
         {_JSON: {"anyOf": [_NOTE, {"type": "array", "items": _NOTE}]}, _JSON_LINES: {"type": "string"}}
     ),
 )
+@allow(Role.FEED)
 async def add_notes(call: Caller, request: Request) -> Response:
     """Store a note, a list of notes or JSON Lines, or publish them if the server has brokers. Safe to repeat.
 
@@ -81,6 +85,7 @@ def _take(call: Call, body: bytes, as_lines: bool) -> Receipt:
             positions[id(notes[-1])] = position
         except InputError as error:
             rejected.append(Rejection(position, str(error)))
+    call.store.check_allowed({name for note in notes for name in (note.patient_id, note.moved_from)})
     accepted = 0
     for batch in batches(notes):
         faults = dict(_publish(call, batch) if call.backend.publish else _store(call, batch))

@@ -16,6 +16,7 @@ from chartline.web.context import AfterCount, Caller, Download, Filtering, Id, L
 from chartline.web.errors import documented
 from chartline.web.evidence import Evidence, evidence_for, note_to_json
 from chartline.web.overview import Outline, Overview, outline_of, overview_of
+from chartline.web.roles import READING, allow
 from chartline.web.shapes import StoredNote, TimelinePage
 
 
@@ -37,6 +38,7 @@ class EntryEvidence:
 
 # The two routes that end in an id come first, since that id may be a word such as "timeline".
 @router.get("/notes/{note_id}", response_model=StoredNote)
+@allow(*READING)
 def note(call: Caller, patient_id: Id, note_id: Id, source: str = "") -> Response:
     """A note's text and annotations. One that is retracted, replaced or restricted is not found."""
     key = (patient_id, storable(source), note_id)
@@ -46,14 +48,19 @@ def note(call: Caller, patient_id: Id, note_id: Id, source: str = "") -> Respons
         others = [note_key(row) for row in call.browser.notes(patient_id) if note_key(row)[1:] == key[1:]]
         document = next(iter(call.browser.documents(patient_id, others[:1]).values()), None)
     if document is None:
+        if call.browser.is_withheld(key):
+            call.record("refused restricted note", [Subject(*key)])
         raise HTTPException(404, "that patient has no such note in their timeline: check its id and source")
     key = note_key(document.note)
     cited = call.browser.cited(key)
-    call.record("read note", [Subject(*key)])
+    call.record(
+        "read restricted note" if document.note.confidentiality == "restricted" else "read note", [Subject(*key)]
+    )
     return JSONResponse(note_to_json(document, cited))
 
 
 @router.get("/entries/{entry_id}")
+@allow(*READING)
 def entry(call: Caller, patient_id: Id, entry_id: Id, after: AfterCount = 0, limit: Limit = 50) -> EntryEvidence:
     """An entry, its mentions in their sentences, oldest first, and the decisions on them."""
     person_id, found = call.browser.entry(patient_id, entry_id)
@@ -74,6 +81,7 @@ def timeline_router(downloads: Mapping[str, Download]) -> APIRouter:
     media_types: dict[str, Any] = {download.media_type: {} for download in downloads.values()}
 
     @router.get("/timeline", response_model=TimelinePage, responses={200: {"content": media_types}})
+    @allow(*READING)
     def timeline(
         call: Caller,
         patient_id: Id,
@@ -90,7 +98,7 @@ def timeline_router(downloads: Mapping[str, Download]) -> APIRouter:
             call.record("read timeline", [found.patient_id])
             return JSONResponse(body)
         download = downloads[format]
-        written = download.write(found, filters)
+        written = download.write(found, call.store, filters)
         call.record(f"export {format}", [found.patient_id])
         name = quote(f"timeline-{found.patient_id}.{download.extension}", safe="")
         return Response(
@@ -101,6 +109,7 @@ def timeline_router(downloads: Mapping[str, Download]) -> APIRouter:
 
 
 @router.get("/overview")
+@allow(*READING)
 def overview(call: Caller, patient_id: Id, filters: Filtering) -> Overview:
     """Active problems, current treatments and open plans, with the entries in outline and the list of notes."""
     found = call.store.timeline(patient_id, filters)
@@ -110,6 +119,7 @@ def overview(call: Caller, patient_id: Id, filters: Filtering) -> Overview:
 
 
 @router.get("/notes")
+@allow(*READING)
 def notes(call: Caller, patient_id: Id, after: AfterCount = 0, limit: Limit = 50) -> Page[NoteRow]:
     """The notes that feed the timeline, oldest first, without their text."""
     page = page_of(call.browser.notes(patient_id), after, limit)

@@ -12,6 +12,7 @@ from chartline.store import PatientRow
 from chartline.vocabulary import Concept, Vocabulary
 from chartline.web.context import AfterCount, AfterId, Caller, Filtering, Limit, Page, page_of
 from chartline.web.overview import Outline, outline_of
+from chartline.web.roles import READING, allow
 
 router = APIRouter(tags=["search"])
 
@@ -32,6 +33,7 @@ class NamedConcept:
 
 
 @router.get("/patients")
+@allow(*READING)
 def patients(call: Caller, q: SearchText = "", after: AfterId = None, limit: Limit = 50) -> Page[PatientRow]:
     """Patients in the order of their ids. `q` is part of an id or an alias."""
     rows, total = call.browser.patients(q, after, limit + 1)
@@ -40,6 +42,7 @@ def patients(call: Caller, q: SearchText = "", after: AfterId = None, limit: Lim
 
 
 @router.get("/search")
+@allow(*READING)
 def search(call: Caller, filters: Filtering, after: AfterId = None, limit: Limit = 50) -> Page[Found]:
     """The patients who have an entry of this `concept` or one of its kinds, with those entries. It gives no total."""
     vocabulary = call.store.vocabulary
@@ -50,6 +53,7 @@ def search(call: Caller, filters: Filtering, after: AfterId = None, limit: Limit
 
 
 @router.get("/concepts")
+@allow(*READING)
 def concepts(call: Caller, q: SearchText = "", after: AfterCount = 0, limit: Limit = 50) -> Page[NamedConcept]:
     """The concepts that have `q` at the start of a word of some name, in either language, the closest first."""
     vocabulary, wanted = call.store.vocabulary, fold(q.strip())

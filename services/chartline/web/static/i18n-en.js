@@ -28,6 +28,9 @@ export const en = {
   signOut: "Sign out",
   token: "Access token",
   tokenHelp: "This server asks for a token. It is kept until you close the tab.",
+  noRole: "This page is not for your role",
+  noRoleHelp: (roles) => `Your role is: ${roles}. Patients are shown to readers and reviewers.`,
+  roles: { reader: "reader", reviewer: "reviewer", feed: "feed", admin: "administrator" },
   wrongToken: "The server refused that token.",
 
   // The list

@@ -34,6 +34,9 @@ export const fr = {
   signOut: "Se déconnecter",
   token: "Jeton d’accès",
   tokenHelp: "Ce serveur demande un jeton. Il est conservé jusqu’à la fermeture de l’onglet.",
+  noRole: "Cette page n’est pas ouverte à votre rôle",
+  noRoleHelp: (roles) => `Votre rôle : ${roles}. Les patients sont visibles des lecteurs et des relecteurs.`,
+  roles: { reader: "lecteur", reviewer: "relecteur", feed: "flux", admin: "administrateur" },
   wrongToken: "Le serveur a refusé ce jeton.",
 
   // The list

@@ -5,9 +5,10 @@ import { fill, h, latestOnly, errorMessage, switcher } from "./dom.js";
 import { tryNotePage } from "./try-note.js";
 import { patientPage } from "./patient.js";
 import { patientsPage } from "./patients.js";
+import { mayAnnotate, mayRead } from "./roles.js";
 import { currentRoute, linkTo } from "./route.js";
 import { savedAuthor, savedToken } from "./settings.js";
-import { signInPage } from "./sign-in.js";
+import { finishSignIn, noRolePage, signInPage } from "./sign-in.js";
 import { chooseLanguage, language, t } from "./i18n.js";
 
 const [bar, main] = ["bar", "page"].map((id) => document.getElementById(id));
@@ -33,10 +34,10 @@ function drawBar() {
     bar,
     h("span.brand", "Chartline"),
     api.copy && h("span.quiet", t.readOnlyCopy),
-    user && h("nav", link("patients", {}), link("annotate", { page: "annotate" })),
+    user && h("nav", mayRead(user) && link("patients", {}), mayAnnotate(user) && link("annotate", { page: "annotate" })),
     h("span.spring"),
     user?.personal && h("span.quiet", user.name),
-    user && savedToken.get() && h("button.plain", { onclick: signOut }, t.signOut),
+    savedToken.get() && h("button.plain", { onclick: signOut }, t.signOut),
     switcher(t.language, languages, language, async (tag) => {
       chooseLanguage(tag);
       await open();
@@ -54,6 +55,7 @@ function signOut() {
 async function load(route) {
   const { section, patient } = placeOf(route);
   if (!api.copy) user ??= await api.me();
+  if (user && !(section === "annotate" ? mayAnnotate(user) : mayRead(user))) return noRolePage(user);
   if (patient) return { ...(await patientPage(patient, user)), patient };
   return section === "annotate" ? tryNotePage() : patientsPage(route);
 }
@@ -87,9 +89,11 @@ addEventListener("refused", ({ detail }) => {
   setTimeout(() => latest(signInPage(detail, open), show));
 });
 addEventListener("hashchange", () => {
+  if (finishSignIn()) user = page = null;
   const route = currentRoute();
   if (page?.patient && page.patient === placeOf(route).patient) page.follow(route);
   else open();
 });
+finishSignIn();
 drawBar();
 open();

@@ -47,7 +47,7 @@ export function notesPanel(record) {
     const show = (all) =>
       fill(
         into,
-        all.length ? h("div.stack", name, failure, decisionList(all, undo, true)) : h("p.empty", t.noDecisions),
+        all.length ? h("div.stack", name, failure, decisionList(all, record.user, undo, true)) : h("p.empty", t.noDecisions),
       );
     const load = () => latest(api.decisions(record.patient), show, (error) => fill(into, errorMessage(error)));
     load();

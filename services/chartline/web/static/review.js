@@ -4,6 +4,7 @@ import { api } from "./api.js";
 import { correctionForm } from "./correction.js";
 import { formatDate, formatTimestamp } from "./dates.js";
 import { field, fill, groupBy, h, errorMessage } from "./dom.js";
+import { mayReview, mayUndo } from "./roles.js";
 import { savedAuthor } from "./settings.js";
 import { t } from "./i18n.js";
 
@@ -45,7 +46,7 @@ function change([name, value]) {
 }
 
 /** Lists decisions, newest first. Those made together on an entry's mentions are shown and undone as one. */
-export function decisionList(decisions, onUndo, withQuotes = false) {
+export function decisionList(decisions, user, onUndo, withQuotes = false) {
   const acts = [...groupBy(decisions, (d) => JSON.stringify([d.made_at, d.author, d.kind, d.undone_at])).values()];
   const line = (act) => {
     const [first] = act;
@@ -61,13 +62,13 @@ export function decisionList(decisions, onUndo, withQuotes = false) {
       h("small", `${first.author} · ${formatTimestamp(first.made_at)}`),
     );
     const undo = () => onUndo(act.map((decision) => decision.id));
-    return h("li", words, onUndo && state !== "undone" && h("button", { onclick: undo }, t.undo));
+    return h("li", words, mayUndo(user, first) && state !== "undone" && h("button", { onclick: undo }, t.undo));
   };
   return acts.length > 0 && h("ul.acts", { "aria-label": t.decisions }, acts.reverse().map(line));
 }
 
 export function reviewOf(record, entry, decisions) {
-  if (api.copy) return { element: decisionList(decisions) };
+  if (!mayReview(record.user)) return { element: decisionList(decisions) };
   const { name, failure, send } = decisionSender(record);
   const decide = (kind, about) =>
     send(
@@ -100,7 +101,7 @@ export function reviewOf(record, entry, decisions) {
       buttons,
       form,
       failure,
-      decisionList(decisions, undo),
+      decisionList(decisions, record.user, undo),
     ),
     rejectMention: ({ patient_id, source, note_id, begin, end }) =>
       decide("reject", { patient_id, source, note_id, begin, end }),
