@@ -69,9 +69,9 @@ def test_a_decision_survives_a_new_model_and_a_moved_span_and_goes_stale_with_it
     assert (labels(store), store.decisions()[0].state) == (["cough", "CT"], "stale")
 
 
-def test_the_words_of_a_note_that_became_restricted_are_not_listed(store):
+def test_the_words_of_a_note_that_was_retracted_are_not_listed(store):
     store.decide([on("fever", "confirm")])
-    store.save([replace(NOTE, note=replace(NOTE.note, version=2, confidentiality="restricted"))])
+    store.save([replace(NOTE, note=replace(NOTE.note, version=2, status="retracted"))])
     assert [(d.quote, d.leading, d.trailing, d.state) for d in store.decisions()] == [(None, "", "", "stale")]
 
 
