@@ -68,6 +68,7 @@ def test_a_denying_lead_in_reaches_the_last_item():
     [
         ("Test\t1/15/2024\t5/20/2024\n{Urea|T o}\tn/a\t8.8", ("8.8", None, "2024-05-20")),
         ("Test\tRange\tResult\tUnits\tDate\n{Urea|T o}\t2-7\t9 H\tmmol/L\t3/4/2024", ("9", "mmol/L", "2024-03-04")),
+        ("Test\tValue\tDate\n{WBC|T o}\t7.6 10*3/ul\t3/4/2024", ("7.6", "10*3/ul", "2024-03-04")),
         ("Date\t{Weight|T o}\n3/4/2024\t80 kg", ("80", "kg", "2024-03-04")),
     ],
 )

@@ -11,7 +11,9 @@ from chartline.records.mentions import Detail, Event
 from chartline.stages.note_context import sentence_index
 
 _NUMBER = r"[0-9]+(?:[ \u00a0\u202f][0-9]{3}(?![0-9]))*(?:[.,][0-9]+)*"
-_QUANTITY = re.compile(rf"([<>≤≥~+-]?\s?{_NUMBER}(?:\s?[-/]\s?{_NUMBER})*+)\s*([^\W\d_].*|[%°/].*)?", re.DOTALL)
+_QUANTITY = re.compile(
+    rf"([<>≤≥~+-]?\s?{_NUMBER}(?:\s?[-/]\s?{_NUMBER})*+)\s*([^\W\d_].*|[%°/].*|(?<=\s)10[*^][0-9].*)?", re.DOTALL
+)
 # Those of every language, since notes mix them.
 _WORDS = joined([language.results for language in all_languages()])
 _LEADS_TO_EVENT = re.compile(rf" ?(?:{_WORDS.before_event.pattern})?", re.IGNORECASE)
