@@ -18,7 +18,7 @@ from chartline.training.sampling import Sampler, pieces_in
 from chartline.vocabulary import Vocabulary
 
 _WARM_UP_PIECES = 40_000
-_PIECES_BETWEEN_CHECKPOINTS = 60_000
+_PIECES_BETWEEN_CHECKPOINTS = 150_000
 
 
 @dataclass(frozen=True, slots=True)
