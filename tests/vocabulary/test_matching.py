@@ -141,3 +141,15 @@ def test_a_sense_that_the_words_around_rule_out_is_not_given(phrase, language, c
 def test_a_unit_rules_out_a_sense_of_an_abbreviation():
     assert VOCABULARY.match("PA", "fr", "test", unit="mmHg").key == "blood-pressure"
     assert VOCABULARY.match("PA", "fr", "test", unit="UI/L") is None
+
+
+def test_the_last_letter_of_an_abbreviation_is_no_plural():
+    assert key_of("CRPS", "en", "problem") == "complex-regional-pain-syndrome"
+    assert key_of("CRP", "en", "problem") is None
+
+
+def test_a_drug_is_known_through_one_slip():
+    assert key_of("propanolol 40 mg", "en", "treatment") == "propranolol"
+    assert key_of("Levothryox", "fr", "treatment") == "levothyroxine"
+    assert key_of("targeting", "en", "treatment") is None
+    assert key_of("calcinose", "fr", "problem") is None

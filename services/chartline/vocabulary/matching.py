@@ -7,7 +7,7 @@ A name fits a phrase when the phrase has all its words, in any order, and one of
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from chartline.vocabulary.concept import Concept, Name
@@ -17,6 +17,8 @@ _INNER_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑.](?=[^\W\d])")
 _LONGEST_PHRASE = 300
 # An abbreviation of up to this many letters nearly always has several senses.
 _SHORT = 3
+# Shorter names of drugs are too often one letter apart.
+_SHORTEST_MISSPELT = 9
 # A sample from a vessel is still the blood's.
 _VESSELS = frozenset({"arter", "vein"})
 _CACHED_PHRASES = 1 << 15
@@ -63,18 +65,45 @@ class Matcher:
         self._by_rarest_term: dict[str, list[frozenset[str]]] = defaultdict(list)
         for bag in self._by_bag:
             self._by_rarest_term[min(bag, key=lambda term: (frequency[term], term))].append(bag)
+        self._terms = frozenset(frequency)
         self._fits = lru_cache(_CACHED_PHRASES)(self._find_fits)
 
     def match(self, phrase: str, language: str, category: str | None, context: str, unit: str | None) -> Concept | None:
         if len(phrase) > _LONGEST_PHRASE:
             return None
         found = self._fits(phrase, language, category)
+        if found is None and category == "treatment":
+            return self._misspelt_drug(phrase, language)
         if not isinstance(found, _Undecided):
             return found
         words = " " + " ".join(split(f"{context} {phrase}"))
         vetoed = {fit.name.key for fit in found.fits if any(f" {veto}" in words for veto in fit.name.vetoes)}
         fits = [fit for fit in found.fits if fit.name.key not in vetoed and self._holds(fit.name, words, unit)]
         return self._best(fits, found.is_list)
+
+    def _misspelt_drug(self, phrase: str, language: str) -> Concept | None:
+        """The drug that the phrase would name but for one slip in a long word, if there is only one."""
+        lists, words = wording(language), split(phrase)
+        for at, word in enumerate(words):
+            if len(word) >= _SHORTEST_MISSPELT and lists.term(word) not in self._terms:
+                meant = {drug for short in _slips(word) for drug in self._drugs_by_slip.get(short, ())}
+                phrases = (" ".join([*words[:at], drug, *words[at + 1 :]]) for drug in meant if _is_slip(word, drug))
+                fits = [self._fits(mended, language, "treatment") for mended in phrases]
+                drugs = {fit for fit in fits if isinstance(fit, Concept) and "medication" in self._ancestors(fit.key)}
+                if len(drugs) == 1:
+                    return drugs.pop()
+        return None
+
+    @cached_property
+    def _drugs_by_slip(self) -> dict[str, set[str]]:
+        index = defaultdict(set)
+        for names in self._by_bag.values():
+            for name in names:
+                word = fold(name.text)
+                if len(word) >= _SHORTEST_MISSPELT and word.isalpha() and "medication" in self._ancestors(name.key):
+                    for short in _slips(word):
+                        index[short].add(word)
+        return dict(index)
 
     def _units(self, name: Name) -> tuple[str, ...]:
         return self._concepts[name.key].units if _is_short(name) and not name.local else ()
@@ -113,6 +142,7 @@ class Matcher:
                 fits.append(_Fit((_LONGEST_PHRASE, *self._preference(name, language, category), *as_written), 0, name))
             if lists.spoilers.isdisjoint(whole):
                 fits += self._partial_fits(_read(words, lists), phrase, language, category)
+        fits = [fit for fit in fits if not _lacks_its_last_letter(fit.name, spellings)]
         is_list = not lists.conjunctions.isdisjoint(spellings[0])
         if any(fit.name.cues or fit.name.vetoes or self._units(fit.name) for fit in fits):
             return _Undecided(fits, is_list)
@@ -208,8 +238,25 @@ def _read(words: list[str], lists: Wording) -> list[_Word]:
     return read
 
 
+def _slips(word: str) -> set[str]:
+    """Two words share one of these if a letter was added, lost, changed or moved."""
+    return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
+
+
+def _is_slip(word: str, drug: str) -> bool:
+    """Of two words that share a slip: the first letter is seldom mistyped, and a letter moves by one place at most."""
+    return word[0] == drug[0] and (len(word) != len(drug) or sum(map(str.__ne__, word, drug)) <= 2)
+
+
 def _is_short(name: Name) -> bool:
     return len(name.text) <= _SHORT and name.is_abbreviation
+
+
+def _lacks_its_last_letter(name: Name, spellings: list[list[str]]) -> bool:
+    """The S of CRPS is no plural, so CRP is something else."""
+    if not (name.text.isalpha() and name.text.isupper() and name.text.endswith("S")):
+        return False
+    return any(fold(name.text[:-1]) in words for words in spellings)
 
 
 def _is_modifier(term: str, lists: Wording) -> bool:
