@@ -52,6 +52,8 @@ class Overview:
     tumours: tuple[Tumour, ...]
     therapy_lines: tuple[TherapyLine, ...]
     smoking: tuple[Smoking, ...]
+    # For the concept of each medication and measurement, its name in each language.
+    names: Mapping[str, Mapping[str, str]]
     notes: Sequence[NoteRow]
 
 
@@ -61,6 +63,7 @@ _ENTRY_FIELDS = [field.name for field in fields(Entry) if field.name != "mention
 def overview_of(timeline: Timeline, notes: Sequence[NoteRow], vocabulary: Vocabulary) -> Overview:
     # A note that was not read says nothing of what has stopped since the one before.
     last_read = max((note.day for note in notes if not note.skipped), default=None)
+    in_rows = {row.concept or "" for row in timeline.medications} | {row.concept or "" for row in timeline.measurements}
     return Overview(
         patient_id=timeline.patient_id,
         aliases=timeline.aliases,
@@ -72,6 +75,7 @@ def overview_of(timeline: Timeline, notes: Sequence[NoteRow], vocabulary: Vocabu
         lesions=timeline.lesions,
         risk_scores=timeline.risk_scores,
         **{name: getattr(timeline, name) for name in TABLES},
+        names={concept.key: dict(concept.labels) for concept in map(vocabulary.get, sorted(in_rows)) if concept},
         notes=notes,
     )
 

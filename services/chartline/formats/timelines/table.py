@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from chartline.formats.timelines.imaging import imaging_lines
+from chartline.formats.timelines.prescriptions import prescriptions_by_entry
 from chartline.formats.timelines.series import fold_series
 from chartline.records.dates import bounds
 from chartline.records.entry import Conflict, Entry, Timeline
@@ -31,7 +32,7 @@ def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> 
     table.add_column("Notes", justify="right", no_wrap=True)
     if ids:
         table.add_column("Entry", no_wrap=True)
-    dated = True
+    dated, prescriptions = True, prescriptions_by_entry(timeline)
     rows = [[entry] for entry in shown] if detail or ids else fold_series(shown)
     for row in rows:
         first = row[0]
@@ -39,7 +40,10 @@ def to_table(timeline: Timeline, *, detail: bool = False, ids: bool = False) -> 
             dated = False
             table.add_row(Text("Undated", style="bold"))
         notes = {(m.patient_id, m.source, m.note_id) for entry in row for m in entry.mentions}
-        cells = (plain(_name(first), _STYLES.get(first.category, "")), plain("; ".join(_details(row))))
+        cells = (
+            plain(_name(first), _STYLES.get(first.category, "")),
+            plain("; ".join(_details(row, prescriptions.get(row[-1].id)))),
+        )
         table.add_row(_when(first), *cells, str(len(notes)), *([first.id] if ids else []))
     footer = [*map(plain, imaging_lines(timeline)), *_footer(timeline, len(timeline.entries) - len(shown))]
     return Group(plain(_title(timeline), "bold"), table if shown else Text("No entries to show."), *footer)
@@ -130,7 +134,7 @@ def _name(entry: Entry) -> str:
     )
 
 
-def _details(row: Sequence[Entry]) -> list[str]:
+def _details(row: Sequence[Entry], prescription: str | None) -> list[str]:
     first, last = row[0], row[-1]
     flags = {
         "planned": first.planned,
@@ -146,7 +150,9 @@ def _details(row: Sequence[Entry]) -> list[str]:
         details.append(f"by {first.latest}")
     if len(row) > 1:
         details.append(f"{len(row)} times, until {last.date}")
-    if values:
+    if prescription and (len(row) == 1 or len(set(values)) < 2):
+        details.append(prescription)
+    elif values:
         details.append(values[0] if values[0] == values[-1] else f"first {values[0]}, last {values[-1]}")
     if last.end_date and (len(row) > 1 or _when(last) != f"until {last.end_date}"):
         details.append(f"until {last.end_date}")

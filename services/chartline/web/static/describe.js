@@ -7,6 +7,29 @@ import { folded, language, t } from "./i18n.js";
 export const CATEGORIES = ["problem", "treatment", "test", "occurrence"];
 // Below this salience an entry is shown on request.
 export const MINOR = 0.3;
+const UNITS = {
+  "mm[Hg]": "mmHg",
+  "cm[Hg]": "cmHg",
+  "cm[H2O]": "cmH₂O",
+  Cel: "°C",
+  "[degF]": "°F",
+  deg: "°",
+  "[lb_av]": "lb",
+  "[oz_av]": "oz",
+  "[in_i]": "in",
+  "[ft_i]": "ft",
+  "u[iU]": "µ[iU]",
+  meq: "mEq",
+  m2: "m²",
+  cm2: "cm²",
+  mm3: "mm³",
+  "{1.73_m2}": "1.73 m²",
+  "(24.h)": "24 h",
+  "10*3": "10³",
+  "10*6": "10⁶",
+  "10*9": "10⁹",
+  "10*12": "10¹²",
+};
 const SIDE = /\b(left|right|bilat|gauche|droit)/i;
 
 export function concernsPatient(entry) {
@@ -18,6 +41,15 @@ export function concernsPatient(entry) {
 export function labelOf({ label, names = {} }) {
   const name = Object.values(names).includes(label) ? (names[language] ?? label) : label;
   return /^\p{Ll}(?!\p{L}?\p{Lu})/u.test(name) ? name[0].toUpperCase() + name.slice(1) : name;
+}
+
+/** The name of a row of a table. `names` are the overview's. */
+export const rowName = ({ concept, label }, names) => labelOf({ label, names: names[concept] });
+
+/** A UCUM code as a clinician writes it. */
+export function unitOf(code) {
+  const symbol = (part) => t.units[part] ?? UNITS[part] ?? part.replace(/^u(?=g$|mol$|L$|U$)/, "µ");
+  return (code ?? "").replace(/[^/]+/g, symbol).replaceAll("[iU]", t.units["[iU]"]);
 }
 
 export function sideOf(entry) {

@@ -1,6 +1,6 @@
 // Builds the page. Every string becomes a text node or an attribute's value, and is never parsed as HTML.
 
-const SVG_TAGS = new Set(["svg", "polyline", "circle"]);
+const SVG_TAGS = new Set(["svg", "polyline", "circle", "polygon", "title"]);
 
 /** `h("p.hint", {onclick}, "text", child)`. The attributes may be left out, and so may any child. */
 export function h(selector, ...rest) {
@@ -63,6 +63,17 @@ export function withArrowKeys(container, selector, [back, forth] = ["ArrowUp", "
     next.focus();
   });
   return container;
+}
+
+/** A list of the first `count` items, each drawn by `item`, with a button that shows the rest. */
+export function foldedList(items, item, count, more) {
+  const list = h("ul", items.slice(0, count).map(item));
+  const unfold = ({ currentTarget }) => {
+    list.append(...items.slice(count).map(item));
+    list.children[count].querySelector("button").focus();
+    currentTarget.remove();
+  };
+  return [list, items.length > count && h("button.plain.more", { onclick: unfold }, more(items.length - count))];
 }
 
 /** Buttons of which one is pressed. `options` are pairs of a value and its name. */

@@ -241,6 +241,55 @@ export const en = {
     "Mrs. Roe had a core biopsy of the left breast on 3/12/2024, which showed ductal carcinoma. " +
     "She started letrozole 2.5 mg daily yesterday. No fever. Her aunt had lymphoma.\nPlan: chest CT next month.",
 
+  // Medications and results
+  medications: "Medications",
+  measurements: "Results",
+  exact: (value) => value.toLocaleString(locale, { maximumFractionDigits: 6 }),
+  units: { "[iU]": "IU", d: "day" },
+  from: (day) => `from ${day}`,
+  doseUnknown: "dose unknown",
+  asNeeded: "as needed",
+  every(hours) {
+    const named = { 12: "twice a day", 24: "daily", 56: "3 times a week", 84: "twice a week", 168: "weekly" }[hours];
+    if (named || hours % 24) return named ?? `every ${number(hours)} h`;
+    if (hours % 168 === 0) return `every ${hours / 168} weeks`;
+    return hours % 720 ? `every ${hours / 24} days` : hours > 720 ? `every ${hours / 720} months` : "monthly";
+  },
+  routes: {
+    oral: "oral",
+    sublingual: "sublingual",
+    intravenous: "IV",
+    subcutaneous: "SC",
+    intramuscular: "IM",
+    inhaled: "inhaled",
+    nasal: "nasal",
+    topical: "topical",
+    transdermal: "transdermal",
+    ophthalmic: "in the eye",
+    rectal: "rectal",
+    other: "other route",
+  },
+  statuses: {
+    planned: "planned",
+    changed: "changed",
+    held: "on hold",
+    stopped: "stopped",
+    "not-taking": "not taking",
+    given: "given once",
+  },
+  earlierPeriods: (n) => `History (${number(n)})`,
+  results: {
+    positive: "positive",
+    negative: "negative",
+    equivocal: "equivocal",
+    normal: "normal",
+    abnormal: "abnormal",
+    high: "high",
+    low: "low",
+  },
+  otherResults: (n) => count(n, "other result"),
+  plotted: (n, least, most) => `${number(n)} values, lowest ${least}, highest ${most}`,
+
   // Breast imaging
   imaging: "Breast imaging",
   finding: "Finding",

@@ -247,6 +247,56 @@ export const fr = {
     "Elle a débuté hier le létrozole 2,5 mg par jour. Pas de fièvre. Sa tante a eu un lymphome.\n" +
     "Scanner thoracique prévu le mois prochain.",
 
+  // Medications and results
+  medications: "Médicaments",
+  measurements: "Résultats",
+  exact: (value) => value.toLocaleString(locale, { maximumFractionDigits: 6 }),
+  units: { "[iU]": "UI", d: "j" },
+  from: dated("à partir du", "à partir de la", "à partir de"),
+  doseUnknown: "dose inconnue",
+  asNeeded: "si besoin",
+  every(hours) {
+    const times = { 12: "2 fois par jour", 24: "1 fois par jour", 56: "3 fois par semaine", 84: "2 fois par semaine" };
+    const named = { ...times, 168: "1 fois par semaine", 720: "1 fois par mois" }[hours];
+    if (named || hours % 24) return named ?? `toutes les ${number(hours)} h`;
+    if (hours % 168 === 0) return `toutes les ${hours / 168} semaines`;
+    return hours % 720 ? `tous les ${hours / 24} jours` : `tous les ${hours / 720} mois`;
+  },
+  routes: {
+    oral: "per os",
+    sublingual: "sublingual",
+    intravenous: "IV",
+    subcutaneous: "SC",
+    intramuscular: "IM",
+    inhaled: "inhalé",
+    nasal: "nasal",
+    topical: "local",
+    transdermal: "transdermique",
+    ophthalmic: "ophtalmique",
+    rectal: "rectal",
+    other: "autre voie",
+  },
+  statuses: {
+    planned: "prévu",
+    changed: "modifié",
+    held: "suspendu",
+    stopped: "arrêté",
+    "not-taking": "non pris",
+    given: "dose unique",
+  },
+  earlierPeriods: (n) => `Historique (${number(n)})`,
+  results: {
+    positive: "positif",
+    negative: "négatif",
+    equivocal: "équivoque",
+    normal: "normal",
+    abnormal: "anormal",
+    high: "élevé",
+    low: "bas",
+  },
+  otherResults: (n) => (n > 1 ? `${number(n)} autres résultats` : "1 autre résultat"),
+  plotted: (n, least, most) => `${number(n)} valeurs, minimum ${least}, maximum ${most}`,
+
   // Breast imaging
   imaging: "Imagerie mammaire",
   finding: "Résultat",

@@ -5,8 +5,10 @@ import { formatDate } from "./dates.js";
 import { announce, fill, h, errorMessage } from "./dom.js";
 import { entryPanel } from "./entry.js";
 import { imagingCard } from "./breast-imaging.js";
+import { medicationsCard } from "./medications.js";
 import { noteDialog } from "./note-dialog.js";
 import { notesPanel } from "./notes-panel.js";
+import { resultsCard } from "./results.js";
 import { setRoute } from "./route.js";
 import { summaryCards } from "./summary.js";
 import { timelineCard } from "./timeline.js";
@@ -52,6 +54,7 @@ function heading({ patient_id, aliases, note_count, skipped_notes, last_note }) 
 
 export async function patientPage(patient, user) {
   const [head, summary, imaging] = [h("div"), h("div"), h("div")];
+  const tables = h("div.tables");
   const panel = h("aside.panel.card", { "aria-label": t.details });
   let opener = null;
   let note = null;
@@ -102,6 +105,7 @@ export async function patientPage(patient, user) {
     fill(summary, !api.copy?.filtered && summaryCards(record));
     fill(imaging, imagingCard(record));
     timeline.draw();
+    fill(tables, medicationsCard(record), resultsCard(record));
   }
 
   function showEntry(id, focus = false) {
@@ -127,7 +131,7 @@ export async function patientPage(patient, user) {
   }
 
   const onkeydown = (event) => event.key === "Escape" && record.chosen && !event.defaultPrevented && record.close();
-  const element = h("div.patient", { onkeydown }, head, h("div.record", summary, imaging, timeline.element), panel);
+  const element = h("div.patient", { onkeydown }, head, h("div.record", summary, imaging, timeline.element, tables), panel);
   draw();
   return {
     title: record.overview.patient_id,
