@@ -140,4 +140,4 @@ def test_the_terminal_shows_dose_route_and_frequency(saved, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     shown = run("timeline", "p", "--detail").out
     assert "500 mg oral twice a day, then 1000 mg oral twice a day from 2024-03-05" in shown
-    assert "5 mg, stopped 2024-03-05 (=low sugars)" in shown
+    assert "5 mg, stopped (=low sugars); until 2024-03-05" in shown

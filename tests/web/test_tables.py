@@ -23,8 +23,8 @@ def test_drugs_with_their_history_and_results_with_their_plot(page, client, stor
     expect(drugs.get_by_role("button")).to_have_text(
         [
             "Levothyroxine 100 µg, oral, daily since 5 Mar 2024",
-            "75 µg, oral, daily changed until 5 Mar 2024",
-            "Warfarin 5 mg, daily on hold (<b>bleeding) until 1 Jun 2024",
+            "75 µg, oral, daily changed taken until 5 Mar 2024",
+            "Warfarin 5 mg, daily on hold (<b>bleeding) taken until 1 Jun 2024",
         ]
     )
     plot = results.locator("svg")

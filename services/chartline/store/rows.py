@@ -127,7 +127,7 @@ def _by_name(claim: Claim) -> dict[str, Any]:
     """The fields that have no column, without those that are at their default."""
     defaults = Claim._field_defaults
     packed = zip(Claim._fields[_PACKED_FROM:], claim[_PACKED_FROM:], strict=True)
-    named = {name: value for name, value in packed if name not in defaults or value != defaults[name]}
+    named: dict[str, Any] = {name: value for name, value in packed if name not in defaults or value != defaults[name]}
     if claim.details:
         named["details"] = list(map(_set_in_detail, claim.details))
     return named | {"signature": claim.signature._asdict()}

@@ -35,9 +35,8 @@ def _history(periods: Sequence[Medication]) -> str:
             joint = " and " if is_beside else ", then " if words else ""
             words += joint + sig + (f" from {row.start}" if row.start and words and not is_beside else "")
         before = row
-    status = _STATUSES.get(last.status, "")
-    if last.status == "stopped" and (last.end or last.reason):
-        status = f"stopped {last.end or ''}".strip()
+    # Notes do not say of every past course that it was stopped.
+    status = "stopped" if last.status == "stopped" and last.reason else _STATUSES.get(last.status, "")
     reason = f" ({last.reason})" if status and last.reason else ""
     return ", ".join(filter(None, (words, status + reason)))
 
@@ -46,7 +45,7 @@ def _sig(row: Medication) -> str:
     dose = "-".join(f"{number:.10g}" for number in (row.dose, row.dose_upper) if number is not None)
     unit = "/".join(_UNITS.get(part, part) for part in (row.dose_unit or "").split("/"))
     route = _ROUTES.get(row.route or "", row.route)
-    return " ".join(filter(None, (dose, unit, route, _interval(row.every_hours), row.as_needed and "as needed")))
+    return " ".join(filter(None, (dose, unit, route, _interval(row.every_hours), "as needed" * row.as_needed)))
 
 
 def _interval(hours: float | None) -> str:

@@ -11,7 +11,7 @@ from chartline.records.mentions import ATTRIBUTES, ENTRY_ATTRIBUTES
 from chartline.stages.timeline import dating
 from chartline.stages.timeline.claim import OTHER_ATTRIBUTES, SESSION, Claim, Signature, days, iso
 from chartline.stages.timeline.concept_matching import ConceptMatcher
-from chartline.stages.timeline.drugs.periods import is_being_taken
+from chartline.stages.timeline.drugs.periods import course_of
 from chartline.stages.timeline.episodes import is_episode, is_lasting
 from chartline.stages.timeline.labels import label_of
 from chartline.stages.timeline.salience import of_entry
@@ -51,8 +51,7 @@ def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
         ongoing = None
     if reports and first.category == "treatment" and any(claim.attribute("action") for claim in claims):
         # What is done to a drug says more than the tense of its last mention.
-        ongoing = ongoing if (taken := is_being_taken(claims)) is None else taken
-        end_date = None if ongoing and end_date and days(end_date)[1] < claims[-1].note.day else end_date
+        ongoing, end_date = course_of(claims, ongoing, end_date)
     valued = _claim_with_value(deciding) or _claim_with_value(plans)
     review = next((r for r in ("rejected", "corrected", "confirmed") if any(c.review == r for c in claims)), None)
     modality = "actual" if any(claim.modality == "actual" for claim in deciding) else deciding[0].modality

@@ -247,6 +247,7 @@ export const en = {
   exact: (value) => value.toLocaleString(locale, { maximumFractionDigits: 6 }),
   units: { "[iU]": "IU", d: "day" },
   from: (day) => `from ${day}`,
+  takenUntil: (day) => `taken until ${day}`,
   doseUnknown: "dose unknown",
   asNeeded: "as needed",
   every(hours) {

@@ -253,6 +253,7 @@ export const fr = {
   exact: (value) => value.toLocaleString(locale, { maximumFractionDigits: 6 }),
   units: { "[iU]": "UI", d: "j" },
   from: dated("à partir du", "à partir de la", "à partir de"),
+  takenUntil: dated("pris jusqu’au", "pris jusqu’à la", "pris jusqu’en"),
   doseUnknown: "dose inconnue",
   asNeeded: "si besoin",
   every(hours) {

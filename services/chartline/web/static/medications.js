@@ -24,7 +24,7 @@ function datesOf({ start, end, status, last_noted }) {
   if (status === "given") return start ? formatDate(start) : t.noted(formatDate(last_noted));
   if (start && end) return `${formatDate(start)} – ${formatDate(end)}`;
   if (start) return (status === "active" ? t.since : t.from)(formatDate(start));
-  return end ? t.until(formatDate(end)) : t.lastNoted(formatDate(last_noted));
+  return end ? t.takenUntil(formatDate(end)) : t.lastNoted(formatDate(last_noted));
 }
 
 export function medicationsCard(record) {

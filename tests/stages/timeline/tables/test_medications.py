@@ -94,7 +94,7 @@ def test_a_stop_ends_the_period_and_the_entry(markup, end, status):
     notes = detailed("2024-01-10", LIST), detailed("2024-02-01", markup)
     assert periods(*notes) == [(500, None, end, status)]
     assert is_ongoing(notes[0])
-    assert not is_ongoing(*notes)
+    assert [(entry.ongoing, entry.end_date) for entry in entries(*notes)] == [(False, end)]
 
 
 @pytest.mark.parametrize(
@@ -174,6 +174,12 @@ def test_a_combination_gives_a_row_for_each_ingredient():
         ("hydrochlorothiazide", 12.5, "stopped"),
         ("lisinopril", 10, "active"),
     ]
+
+
+def test_a_brand_or_a_regimen_gives_its_drugs():
+    note = detailed("2024-01-10", "{Co-codamol|R bo} {30/500 mg|dose}, {2 tablets|amount}. On {CAPOX|R bo}.")
+    expected = [("acetaminophen", 1000), ("capecitabine", None), ("codeine", 60), ("oxaliplatin", None)]
+    assert periods(note, fields="concept dose") == expected
 
 
 def test_only_the_patients_own_real_drugs_have_rows():

@@ -16,6 +16,7 @@ def statuses(*documents):
         ("{Tabagisme|P bo} actif à {12,5 PA|packs}.", "fr", ("current", 12.5, None)),
         ("{Smokes|P bo} {2 packs a day for 20 years|packs}.", "en", ("current", None, None)),
         ("{Smoker|P b gone to:t} until {2004|date 2004 #t}, {30 pack-years|packs}.", "en", ("former", 30, "2004")),
+        ("{Sevrage tabagique|R b in:t} en {2011|date 2011 #t}.", "fr", ("former", None, "2011")),
         ("History of {smoking|P b}, but no {smoking|P o neg} now.", "en", ("former", None, None)),
     ],
 )

@@ -30,11 +30,11 @@ class Dosing(NamedTuple):
     # What one tablet or puff holds, where an intake is a number of them.
     strength: Dose | None = None
     # That number, where no strength is given.
-    count: Dose | None = None
+    amount: Dose | None = None
 
     def fits(self, other: "Dosing") -> bool:
         """Whether both may describe the same way of taking it."""
-        if _differ(self.route, other.route) or _differ(self.count, other.count):
+        if _differ(self.route, other.route) or _differ(self.amount, other.amount):
             return False
         if self.dose and other.dose and _is_by_size(self.dose) != _is_by_size(other.dose):
             return True
@@ -56,7 +56,7 @@ class Dosing(NamedTuple):
             return False
         if self.dose:
             return other.dose is not None and _same(self.dose, other.dose)
-        return self.count == other.count if self.count else self.every_hours is not None and bool(other.every_hours)
+        return self.amount == other.amount if self.amount else self.every_hours is not None and bool(other.every_hours)
 
     def filled(self, other: "Dosing") -> "Dosing":
         """With what only the other says. The two fit."""
@@ -71,14 +71,14 @@ class Dosing(NamedTuple):
             hours,
             self.as_needed or other.as_needed,
             self.strength or other.strength,
-            self.count or other.count,
+            self.amount or other.amount,
         )
 
     def carried_on(self, before: "Dosing") -> "Dosing":
         """What a change of dose leaves as it was, and the dose that a change of frequency does."""
         dose = self.dose
-        if dose is None and self.count and (strength := before.strength or before.dose):
-            dose = strength.times(self.count.number, self.count.upper)
+        if dose is None and self.amount and (strength := before.strength or before.dose):
+            dose = strength.times(self.amount.number, self.amount.upper)
         elif dose is None and _differ(self.every_hours, before.every_hours) and not _differ(self.route, before.route):
             dose = before.dose
         elif dose and not dose.unit and before.dose:
@@ -227,7 +227,7 @@ def _intake(strength: Dose | None, amount: Dose | None) -> Dosing:
     if amount and amount.unit and (strength is None or strength.in_ml or amount.unit != "mL"):
         return Dosing(amount)
     if strength is None or strength.in_ml:
-        return Dosing(count=amount)
+        return Dosing(amount=amount)
     strength = strength._replace(every_hours=None)
     if amount is None or amount.unit or "/" in (strength.unit or ""):
         return Dosing(strength)
@@ -247,7 +247,7 @@ def _sharing(steps: Sequence[Step]) -> list[Step]:
     for step, dosing in zip(steps, dosings, strict=True):
         dose = dosing.dose and dosing.dose._replace(unit=dosing.dose.unit or unit)
         if dose is None and strength:
-            dose = strength.times(dosing.count.number, dosing.count.upper) if dosing.count else dosings[0].dose
+            dose = strength.times(dosing.amount.number, dosing.amount.upper) if dosing.amount else dosings[0].dose
         every_hours = dosing.every_hours or (min(hours) if len(hours) == 1 and not step.is_timed else None)
         shared.append(
             step._replace(dosing=dosing._replace(dose=dose, route=dosing.route or route, every_hours=every_hours))

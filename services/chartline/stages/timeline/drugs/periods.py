@@ -69,11 +69,17 @@ def periods_from(statements: Iterable[Statement]) -> list[Period]:
     return history.periods
 
 
-def is_being_taken(claims: Sequence[Claim]) -> bool | None:
-    """Whether one entry's drug goes on as of its last note. None if its claims tell of no period."""
+def course_of(claims: Sequence[Claim], ongoing: bool | None, end_date: str | None) -> tuple[bool | None, str | None]:
+    """An entry's `ongoing` and `end_date`, as what is done to its drug leaves them at its last note."""
     periods = periods_from(statements_of((claim, "", Ingredient()) for claim in claims))
     day = claims[-1].note.day
-    return any(period.status(day) == "active" for period in periods) if periods else None
+    if not periods:
+        return ongoing, end_date
+    if any(period.status(day) == "active" for period in periods):
+        return True, end_date if end_date and days(end_date)[1] >= day else None
+    stops = [period.end for period in periods if period.outcome in ("stopped", "held")]
+    is_corrected = any("end_date" in claim.corrected for claim in claims)
+    return False, end_date or (stops[-1] if stops and not is_corrected else None)
 
 
 class _History:

@@ -44,7 +44,9 @@ def _ingredients(concept: str | None, words: str, language: str, vocabulary: Voc
 
 def _drugs_in(product: str, vocabulary: Vocabulary) -> Sequence[str]:
     concept = vocabulary.get(product)
-    return (product not in CONCEPTS["one_drug"] and getattr(concept, "ingredients", ())) or (product,)
+    return (
+        concept.ingredients if concept and concept.ingredients and product not in CONCEPTS["one_drug"] else (product,)
+    )
 
 
 def _is_class(key: str, vocabulary: Vocabulary) -> bool:
@@ -54,7 +56,7 @@ def _is_class(key: str, vocabulary: Vocabulary) -> bool:
 @lru_cache(maxsize=8)
 def _classes(vocabulary: Vocabulary) -> frozenset[str]:
     """The concepts that have kinds. A drug is not made a class by the combinations that hold it."""
-    parents = {p for each in vocabulary.concepts for p in each.parents if p not in getattr(each, "ingredients", ())}
+    parents = {p for each in vocabulary.concepts for p in each.parents if p not in each.ingredients}
     return frozenset(parents.difference(CONCEPTS["drugs_with_kinds"]))
 
 
@@ -77,7 +79,7 @@ def periods_of(drug: str, events: Sequence[Merged], matcher: ConceptMatcher, las
 def _is_dosed(period: Period) -> bool:
     dosing = period.dosing
     has_a_form = any(said.claim.details_of("form") for said in period.told)
-    return bool((dosing.dose and dosing.dose.unit) or dosing.count or dosing.route or has_a_form)
+    return bool((dosing.dose and dosing.dose.unit) or dosing.amount or dosing.route or has_a_form)
 
 
 def _row(period: Period, drug: str, concept: str | None, matcher: ConceptMatcher, last_day: int) -> Medication:

@@ -37,7 +37,7 @@ def _touches(row: TableRow, filters: Filters) -> bool:
         first, last = row.date, row.date
     elif isinstance(row, Medication):
         first = row.start or min(row.end or row.first_noted, row.first_noted)
-        last = row.end or max(first, row.last_noted)
+        last = row.end or ("9999" if row.status == "active" else max(first, row.last_noted))
     elif isinstance(row, TherapyLine):
         first, last = row.start or row.end or row.first_noted, row.end or "9999"
     else:

@@ -13,11 +13,16 @@ from chartline.values.numbers import NUMBER, plain
 from chartline.values.results import read_result
 from chartline.values.sigs import read_frequency
 
+_CESSATION = "smoking-cessation"
+
 
 def concerns(claim: Claim, matcher: ConceptMatcher) -> bool:
     if claim.planned or claim.modality != "actual":
         return False
     concept = claim.signature.concept
+    if concept == _CESSATION:
+        # Undated and not in the past, it is advice.
+        return claim.polarity == "pos" and (claim.tense == "before" or claim.basis == "stated")
     return matcher.is_a(concept, "smoking") if concept else bool(claim.details_of("pack-years"))
 
 
@@ -43,8 +48,8 @@ def _adds_nothing(status: str, before: str) -> bool:
 def _status_in_note(told: Sequence[tuple[Claim, str]]) -> Smoking:
     smoked = [(claim, entry) for claim, entry in told if claim.polarity == "pos"]
     denied = [(claim, entry) for claim, entry in told if claim.polarity == "neg"]
-    gave_up = [(claim, entry) for claim, entry in smoked if claim.stopped]
-    smokes = [(claim, entry) for claim, entry in smoked if not claim.stopped and claim.tense != "before"]
+    gave_up = [(claim, entry) for claim, entry in smoked if _has_quit(claim)]
+    smokes = [(claim, entry) for claim, entry in smoked if not _has_quit(claim) and claim.tense != "before"]
     pack_years = next((years for claim, _ in told if (years := _pack_years(claim)) is not None), None)
     quit = next(filter(None, (_quit(claim) for claim, _ in gave_up)), None)
     began_again = [pair for pair in smokes if quit and pair[0].basis == "stated" and (pair[0].date or "") > quit]
@@ -60,7 +65,13 @@ def _status_in_note(told: Sequence[tuple[Claim, str]]) -> Smoking:
     return Smoking(entry_id=entry, status=status, pack_years=pack_years, quit=quit, first_noted=iso(claim.note.day))
 
 
+def _has_quit(claim: Claim) -> bool:
+    return claim.stopped or claim.signature.concept == _CESSATION
+
+
 def _quit(claim: Claim) -> str | None:
+    if claim.signature.concept == _CESSATION:
+        return claim.date
     return claim.end_date or (claim.date if claim.basis == "stated" and claim.role != ONSET else None)
 
 
