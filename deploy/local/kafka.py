@@ -1,14 +1,14 @@
 """One Apache Kafka node, from its jars on Maven Central."""
 
 import base64
-import hashlib
 import socket
 import subprocess
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from deploy.local.process import LOOPBACK, Server, cached, free_port, run, spawn
+from deploy.local.maven import jars_of
+from deploy.local.process import LOOPBACK, Server, free_port, run, spawn
 
 _POM = Path(__file__).with_name("pom.xml")
 # The quick compiler and the serial collector start sooner, and leave the cores to the workers.
@@ -67,7 +67,7 @@ class Kafka(Server):
             return False
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        jars = cached(f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:8]}", _download)
+        jars = jars_of("kafka", _POM)
         java: Sequence[str] = (*_JAVA, "-cp", f"{jars}/*")
         configuration = self.folder / "server.properties"
         configuration.write_text(_lines(self.properties))
@@ -76,11 +76,6 @@ class Kafka(Server):
             options = [f"--cluster-id={cluster}", f"--config={configuration}", *self.format_arguments]
             run([*java, "kafka.tools.StorageTool", "format", *options])
         return spawn([*java, "kafka.Kafka", configuration], self.log, cwd=self.folder)
-
-
-def _download(folder: Path) -> None:
-    goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
-    run(["mvn", "--quiet", "--batch-mode", "--file", _POM, goal, f"-DoutputDirectory={folder}"])
 
 
 def _lines(properties: Mapping[str, str]) -> str:

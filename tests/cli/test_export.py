@@ -41,8 +41,8 @@ def test_parquet_is_typed():
 
 def test_omop_has_a_row_for_each_mention_and_marks_denials(text):
     found = rows("--format", "omop")
-    assert [row["note_nlp_id"] for row in found] == ["1", "2", "3", "4"]
-    assert {row["note_id"] for row in found} == {"n-a", "n-=b"}
+    assert [len({int(row[name]) for row in found}) for name in ("note_nlp_id", "note_id")] == [4, 2]
+    assert {row["term_modifiers"].rpartition(";")[2] for row in found} == {"note_id=n-a", "note_id=n-=b"}
     assert {(row["lexical_variant"], row["term_exists"]) for row in found} == {("Core biopsy", "Y"), ("fever", "N")}
     assert all(text[int(row["offset"]) :].startswith(row["lexical_variant"]) for row in found)
 
@@ -61,5 +61,6 @@ def test_timeline_as_fhir():
 
 
 def test_only_its_owner_can_read_an_export():
+    Path("all.csv").touch(mode=0o644)
     run("export", "-o", "all.csv")
     assert Path("all.csv").stat().st_mode & 0o777 == 0o600

@@ -4,7 +4,8 @@ from itertools import product
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
-from chartline.formats.timelines.fhir import to_fhir
+from chartline.formats.timelines.fhir import to_bundle
+from chartline.records.chart import Chart
 from chartline.records.dates import bounds
 from chartline.records.entry import Citation, Entry, Timeline
 from chartline.vocabulary import load_vocabulary
@@ -16,6 +17,7 @@ STATUSES = {
     "Observation": {"registered", "preliminary", "unknown"},
     "MedicationStatement": {"active", "completed", "intended", "stopped", "on-hold", "unknown", "not-taken"},
     "ServiceRequest": {"draft", "active", "on-hold", "revoked", "completed", "unknown"},
+    "Immunization": {"completed", "not-done"},
     "Encounter": {"planned", "in-progress", "finished", "unknown"},
 }
 KINDS = [
@@ -26,6 +28,8 @@ KINDS = [
     {"category": "treatment", "concept": "letrozole", "value": "2.5", "unit": "mg"},
     {"category": "occurrence"},
     {"category": "occurrence", "concept": "admission"},
+    {"category": "problem", "concept": "penicillin-allergy"},
+    {"category": "treatment", "concept": "influenza-vaccine"},
 ]
 
 
@@ -38,7 +42,7 @@ def entry(number=0, date="2024-03-12", **fields):
 
 
 def resources(*entries):
-    text = to_fhir(Timeline(patient_id=MENTION.patient_id, entries=entries), load_vocabulary().ancestors)
+    text = to_bundle(Chart(timeline=Timeline(patient_id=MENTION.patient_id, entries=entries)), load_vocabulary())
     Bundle.model_validate_json(text)
     return [item["resource"] for item in json.loads(text)["entry"]]
 
@@ -49,15 +53,18 @@ def references(value):
     return set().union(*map(references, value)) if isinstance(value, list) else set()
 
 
-def test_every_kind_of_entry_is_valid_tied_to_its_note_and_unconfirmed():
+def every_kind_of_entry():
     stances = [{}, {"polarity": "neg"}, {"modality": "hedged"}, {"planned": True}, {"experiencer": "other"}]
     stances += [{"review": "confirmed"}, {"ongoing": True}, {"end_date": "2024-W20"}, {"earliest": None}]
     cases = product(KINDS, stances, (None, "2024", "2024-03", "2024-W11", "2024-03-12"))
-    patient, note, *found = resources(
-        *(entry(n, date, **kind | stance) for n, (kind, stance, date) in enumerate(cases))
-    )
-    assert {r["resourceType"] for r in found} == {*STATUSES, "Condition", "Basic"}
-    assert len({r["id"] for r in found}) == len(KINDS) * len(stances) * 5
+    return tuple(entry(n, date, **kind | stance) for n, (kind, stance, date) in enumerate(cases))
+
+
+def test_every_kind_of_entry_is_valid_tied_to_its_note_and_unconfirmed():
+    entries = every_kind_of_entry()
+    patient, note, *found = resources(*entries)
+    assert {r["resourceType"] for r in found} == {*STATUSES, "Condition", "AllergyIntolerance", "Basic"}
+    assert len({r["id"] for r in found}) == len(entries)
     for resource in found:
         assert references(resource) == {f"urn:uuid:{patient['id']}", f"urn:uuid:{note['id']}"}
         assert resource.get("status") in STATUSES.get(resource["resourceType"], {None})

@@ -1,25 +1,39 @@
-"""Writes every patient's timeline to one file."""
+"""Writes patients' timelines to a file or a folder, one patient at a time."""
 
-import os
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import IO, Literal
+from typing import Literal
 
 from chartline.app.auditing import Audit
+from chartline.app.outputs import opened, opened_folder
 from chartline.app.progress import Tracker
 from chartline.app.writers import EXPORT_WRITERS, WRITERS, Context
 from chartline.formats.timelines import bulk
+from chartline.records.chart import Chart
 from chartline.records.entry import Filters, Timeline
 from chartline.records.errors import InputError
-from chartline.store import Store, UnknownPatientError
+from chartline.records.note import Note
+from chartline.records.tables import TABLES
+from chartline.store import Exporter, Store, UnknownPatientError, note_key
 
 _TABLE_WRITERS = {"csv": bulk.write_csv, "parquet": bulk.write_parquet}
 # So many patients are put in the access log at a time, before any of them is read.
 _RECORDED_AT_ONCE = 100
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Selection:
+    """Who and what is exported."""
+
+    # None is everyone.
+    patients: Sequence[str] | None = None
+    changed_since: datetime | None = None
+    filters: Filters = field(default_factory=Filters)
 
 
 def format_for(output: Path | None) -> str:
@@ -29,27 +43,49 @@ def format_for(output: Path | None) -> str:
 
 
 def export_timelines(
-    store: Store, format: str, output: Path | None, *, all_entries: bool, track: Tracker, table: str | None = None
+    store: Store,
+    format: str,
+    output: Path | None,
+    selection: Selection,
+    *,
+    track: Tracker,
+    table: str | None = None,
+    keeps_ids: bool = False,
 ) -> int:
     """Writes to `output`, or else to standard output, and returns the number of rows. Blocks; raises InputError.
 
-    With `table`, the rows are those of that one of the five tables.
+    With `table`, the rows are those of that one of the five tables. `keeps_ids` is `--warehouse-ids`.
     """
-    if table and format not in _TABLE_WRITERS:
-        raise InputError(f"--table is written as {' or '.join(_TABLE_WRITERS)}, not as {format}")
-    if table and all_entries:
-        raise InputError("a table holds only what is the patient's own: leave out --all")
     writer = WRITERS[format]
-    if writer.binary and output is None and sys.stdout.isatty():
-        raise InputError(f"{format} is a binary format: give --output FILE")
-    filters = Filters(all=all_entries or writer.all_entries)
-    context = Context(store, filters, output.suffix.lower() if output else "")
-    patient_ids = store.patient_ids()
+    _check(format, output, selection.filters, table)
+    filters = store.resolved(replace(selection.filters, all=selection.filters.all or writer.all_entries))
+    exporter = Exporter(store)
+    patient_ids = exporter.people(selection.patients, selection.changed_since)
+    left_out: list[str] = []
+    context = Context(
+        store,
+        filters,
+        output.suffix.lower() if output else "",
+        number=exporter.omop_ids,
+        removed=lambda: exporter.omop_person_ids(left_out),
+        keeps_ids=keeps_ids,
+    )
+
+    def selected(timelines: Iterable[Timeline]) -> Iterator[Timeline]:
+        for timeline in timelines:
+            if timeline.note_count and (not filters.narrows or has_rows(timeline)):
+                yield timeline
+            # A warehouse may hold what has since been retracted or corrected.
+            elif selection.changed_since or not timeline.note_count:
+                left_out.append(timeline.patient_id)
+
+    tracked = track(patient_ids, len(patient_ids), "Patients")
+    timelines = selected(each_timeline(store, tracked, filters, f"export {table or format}"))
     try:
-        with _opened(output) as file:
-            timelines = each_timeline(
-                store, track(patient_ids, len(patient_ids), "Patients"), filters, f"export {table or format}"
-            )
+        if writer.folder and output:
+            with opened_folder(output, writer.optional_files) as create:
+                return writer.folder(_charts(store, timelines, filters), create, context)
+        with opened(output) as file:
             if table:
                 return _TABLE_WRITERS[format](bulk.table_rows(table, timelines), bulk.table_columns(table), file)
             return EXPORT_WRITERS[format](timelines, file, context)
@@ -57,6 +93,21 @@ def export_timelines(
         if output is None:
             raise
         raise InputError(f"{output} cannot be written: {(error.strerror or 'unknown cause').lower()}") from None
+
+
+def _check(format: str, output: Path | None, filters: Filters, table: str | None) -> None:
+    if table and format not in _TABLE_WRITERS:
+        raise InputError(f"--table is written as {' or '.join(_TABLE_WRITERS)}, not as {format}")
+    if table and filters.all:
+        raise InputError("a table holds only what is the patient's own: leave out --all")
+    if WRITERS[format].folder and (output is None or output.is_file()):
+        raise InputError(f"{format} is written as several files: give --output FOLDER")
+    if WRITERS[format].binary and output is None and sys.stdout.isatty():
+        raise InputError(f"{format} is a binary format: give --output FILE")
+
+
+def has_rows(timeline: Timeline) -> bool:
+    return bool(timeline.entries) or any(getattr(timeline, name) for name in TABLES)
 
 
 def each_timeline(
@@ -76,20 +127,24 @@ def each_timeline(
                 yield store.timeline(patient_id, filters)
 
 
-@contextmanager
-def _opened(path: Path | None) -> Iterator[IO[bytes]]:
-    """A file gets its name only once it is whole, and only its owner can read it."""
-    if path is None:
-        yield sys.stdout.buffer
-    elif path.exists() and not path.is_file():
-        # A device or a pipe must be written to, not replaced.
-        with path.open("wb") as file:
-            yield file
-    else:
-        descriptor, draft = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                yield file
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+def _charts(store: Store, timelines: Iterable[Timeline], filters: Filters) -> Iterator[Chart]:
+    for timeline in timelines:
+        with suppress(UnknownPatientError):
+            yield _chart(store, timeline, filters)
+
+
+def _chart(store: Store, timeline: Timeline, filters: Filters) -> Chart:
+    """If the filters narrow the timeline, it has only the notes that it cites."""
+    notes = Exporter(store).notes(timeline.patient_id)
+    cited = {note_key(mention) for entry in timeline.entries for mention in entry.mentions}
+    if not cited.issubset(map(note_key, notes)):
+        # A note was taken back between the two reads.
+        return _chart(store, store.timeline(timeline.patient_id, filters), filters)
+    kept = tuple(note for note in notes if not filters.narrows or note_key(note) in cited)
+    return Chart(timeline=timeline, notes=kept, birth_date=_birth_date(notes))
+
+
+def _birth_date(notes: Sequence[Note]) -> str | None:
+    """The latest note's, since a wrong one is corrected in what is sent afterwards."""
+    given = next((note.birth_date for note in reversed(notes) if note.birth_date), None)
+    return given and datetime.fromisoformat(given).date().isoformat()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from chartline.files.rows import is_blank
@@ -9,6 +10,8 @@ from chartline.formats.column_words import COLUMN_NAMES, COLUMN_PATTERNS, DATE_F
 from chartline.formats.spelled_dates import iso_moment
 from chartline.records.errors import InputError
 from chartline.records.folding import fold
+from chartline.records.note import Note
+from chartline.records.omop import FROM_OMOP
 
 DATE_FIELDS = ("created_at", "updated_at", "birth_date")
 _LONGEST_NAME = 200
@@ -75,6 +78,13 @@ def _locate(names: tuple[str, ...], settings: tuple[tuple[str, str], ...]) -> di
         if doubtful and field not in mapping:
             found[f"maybe {field}"] = doubtful
     return found
+
+
+def with_origin(note: Note, names: Sequence[object], located: Mapping[str, Sequence[int]]) -> Note:
+    """Marks a row of OMOP's NOTE table, whose ids an OMOP export then keeps."""
+    used = (plain_name(names[located[field][0]]) for field in ("patient_id", "note_id", "text") if field in located)
+    is_omop = tuple(used) == ("personid", "noteid", "notetext")
+    return replace(note, metadata={**FROM_OMOP, **note.metadata}) if is_omop else note
 
 
 def is_line_column(name: str) -> bool:

@@ -6,7 +6,7 @@ from numbers import Integral
 from uuid import UUID
 
 from chartline.files.rows import is_blank
-from chartline.formats.columns import locate, with_iso_dates
+from chartline.formats.columns import locate, with_iso_dates, with_origin
 from chartline.formats.fhir import read_resource
 from chartline.formats.fields import build_note
 from chartline.formats.flags import read_flags
@@ -30,7 +30,7 @@ def read_mapping(record: Mapping[str, object], place: str, options: ReadOptions)
         for field, positions in located.items()
     }
     fields |= {"status": None, "confidentiality": None} | read_flags(names, cells, located)
-    note = build_note(with_iso_dates(fields, options.day_first), options)
+    note = with_origin(build_note(with_iso_dates(fields, options.day_first), options), names, located)
     yield with_day_first(note) if order_shown(fields.get("created_at")) else note
 
 

@@ -110,6 +110,10 @@ class Filters:
     min_confidence: float = 0.0
     min_salience: float = 0.0
 
+    @property
+    def narrows(self) -> bool:
+        return self != Filters(all=self.all)
+
 
 _FIELDS = {kind: tuple(f.name for f in fields(kind)) for kind in (Citation, Conflict, Entry, Timeline)}
 

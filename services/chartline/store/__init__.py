@@ -4,6 +4,7 @@ from chartline.store.access_log import ERASE, AccessLog, AccessRecord, Subject, 
 from chartline.store.browse import Browser, Match, NoteRow, PatientRow, note_key
 from chartline.store.census import ERASED, SKIPPED, STORED, Census, Holdings, RevisionKey
 from chartline.store.errors import NotAllowedError, RefusedDataError, StoreError, UnknownPatientError
+from chartline.store.exporting import Exporter
 from chartline.store.schema import upgrade_database
 from chartline.store.store import Store, open_store
 
@@ -16,6 +17,7 @@ __all__ = [
     "AccessRecord",
     "Browser",
     "Census",
+    "Exporter",
     "Holdings",
     "Match",
     "NotAllowedError",

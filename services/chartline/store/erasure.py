@@ -64,6 +64,9 @@ def erase(connection: Connection, patient_id: str, deriver: Deriver) -> Erasure:
     connection.execute(delete(tables.patient_changes).where(tables.patient_changes.c.former_id.in_(ids)))
     logged = update(tables.access_log).where(tables.access_log.c.patient_id.in_(ids))
     connection.execute(logged.values(patient_id=None, source=None, note_id=None))
+    # The bare numbers stay, so that the next export can tell a warehouse whom to remove.
+    numbered = update(tables.omop_ids).where(tables.omop_ids.c.patient_id.in_(ids))
+    connection.execute(numbered.values(patient_id=None, digest=None))
     for table in reversed(tables.metadata.sorted_tables):
         if "patient_id" in table.c:
             connection.execute(delete(table).where(table.c.patient_id.in_(ids)))

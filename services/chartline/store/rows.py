@@ -13,6 +13,7 @@ from chartline.records.document import Document
 from chartline.records.entry import Citation, Conflict, Entry
 from chartline.records.feed import Feed, Identifier, Part
 from chartline.records.note import ID_FROM_FILE, Note
+from chartline.records.omop import FROM_OMOP
 from chartline.records.patient_change import PatientChange
 from chartline.stages.timeline.claim import Claim, ClaimDetail, NoteRef, Signature
 
@@ -40,7 +41,8 @@ def digest_of(note: Note) -> str:
     A field that a release adds counts only where it is set, so that the digests of stored notes stay true.
     """
     content = {name: getattr(note, name) for name in _NOTE_FIELDS if name not in ("received_at", *_ADDED_FIELDS)}
-    metadata = {name: value for name, value in note.metadata.items() if name != ID_FROM_FILE}
+    given = (pair for pair in note.metadata.items() if pair not in FROM_OMOP.items())
+    metadata = {name: value for name, value in given if name != ID_FROM_FILE}
     content |= {"metadata": metadata, "confidentiality": note.confidentiality or "normal"}
     if note.moved_from:
         content["moved_from"] = note.moved_from

@@ -172,12 +172,7 @@ class Store:
 
     def timeline(self, patient_id: str, filters: Filters | None = None) -> Timeline:
         """Raises UnknownPatientError, and InputError for a concept that the vocabulary lacks."""
-        filters = filters or Filters()
-        if filters.concept and self.vocabulary.get(filters.concept) is None:
-            named = next(filter(None, (self.vocabulary.match(filters.concept, tag) for tag in LANGUAGES)), None)
-            if named is None:
-                raise InputError("the vocabulary has no such concept: filter by text instead")
-            filters = replace(filters, concept=named.key)
+        filters = self.resolved(filters or Filters())
         with self.database.reading() as connection:
             timeline = read_timeline(connection, self.person(connection, patient_id), self._deriver)
         return filtered(timeline, filters, self.vocabulary)
@@ -186,6 +181,15 @@ class Store:
         """The id under which the patient's timeline is kept. Raises UnknownPatientError."""
         with self.database.reading() as connection:
             return self.person(connection, patient_id).id
+
+    def resolved(self, filters: Filters) -> Filters:
+        """With the key of a concept that is given by name. Raises InputError."""
+        if not filters.concept or self.vocabulary.get(filters.concept):
+            return filters
+        named = next(filter(None, (self.vocabulary.match(filters.concept, tag) for tag in LANGUAGES)), None)
+        if named is None:
+            raise InputError("the vocabulary has no such concept: filter by text instead")
+        return replace(filters, concept=named.key)
 
     def patient_ids(self) -> list[str]:
         """One id for each person, sorted."""

@@ -45,6 +45,8 @@ patients = Table(
     # The id as feeds send it, and each form of its authority that they have given.
     Column("sent_as", Text, index=True),
     Column("identifiers", JSON(none_as_null=True)),
+    # When the person's notes or timeline last changed, in UTC.
+    Column("changed_at", Text),
 )
 
 # One row for each revision that was sent, and one for each note that is assembled from revisions.
@@ -299,6 +301,19 @@ erasures = Table(
     Column("erased_at", Text, nullable=False),
     # The authorities of the id, so that another authority's patient with the same id is not dropped.
     Column("authorities", JSON(none_as_null=True)),
+)
+
+# The id of each row that an OMOP export has written. Erasure leaves only `kind`, `number` and `own`.
+omop_ids = Table(
+    "omop_ids",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    # A hash of the row's key.
+    Column("digest", Text, index=True, unique=True),
+    Column("patient_id", Text, index=True),
+    # Whether the number is the warehouse's own.
+    Column("own", Boolean, nullable=False),
 )
 
 concept_ancestry = Table(

@@ -16,6 +16,7 @@ from chartline.records.document import Document
 from chartline.records.feed import ASSEMBLED, Feed
 from chartline.records.note import ID_FROM_FILE, Note
 from chartline.store import tables
+from chartline.store.changes import mark_changed
 from chartline.store.database import in_parts
 from chartline.store.deriving import Deriver
 from chartline.store.outcomes import Outcome, settle
@@ -110,7 +111,10 @@ def refresh(connection: Connection, people: Sequence[Person], changed: Collectio
         mark = update(tables.notes).where(_notes.id == bindparam("revision"))
         connection.execute(mark.values(winner=bindparam("wins"), left_out=bindparam("reason")), marks)
     for person in people:
-        deriver.update(connection, person, {revision for name in person.patient_ids for revision in touched[name]})
+        theirs = {revision for name in person.patient_ids for revision in touched[name]}
+        if theirs or not deriver.is_current(person):
+            mark_changed(connection, person.id)
+        deriver.update(connection, person, theirs)
     # Only now, since deriving takes their mentions out of the entries.
     for part in in_parts([each.id for each in assembled.values()]):
         connection.execute(delete(tables.notes).where(_notes.id.in_(part)))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from operator import attrgetter
 
 from chartline.files.rows import BadRow, Header, Locator, Row
-from chartline.formats.columns import DATE_FIELDS, locate, plain_name, with_iso_dates
+from chartline.formats.columns import DATE_FIELDS, locate, plain_name, with_iso_dates, with_origin
 from chartline.formats.documents import extract
 from chartline.formats.fields import build_note, digest
 from chartline.formats.items import Fault, Item, PassedOver, ReadOptions
@@ -51,7 +51,7 @@ def read_table(
     empty = True
     for item in _notes(records, conventions, options):
         empty = False
-        yield item
+        yield with_origin(item, header.cells, header.positions) if isinstance(item, Note) else item
     if empty:
         yield PassedOver(name, "the table has a header and no rows")
 
