@@ -16,6 +16,7 @@ from chartline.languages.parts.segmentation import SegmentationWords
 from chartline.languages.parts.timeline import BodySite, TimelineWords
 from chartline.languages.parts.times import TimeWords
 from chartline.languages.parts.training import TrainingWords
+from chartline.languages.parts.tumours import TumourWords
 from chartline.languages.parts.vocabulary import VocabularyWords
 from chartline.languages.word_files import Words, joined, read_part
 from chartline.records.document import Document
@@ -86,6 +87,10 @@ class Language:
     @cached_property
     def quantities(self) -> QuantityWords:
         return read_part(QuantityWords, self.folder / "quantities.toml")
+
+    @cached_property
+    def tumours(self) -> TumourWords:
+        return read_part(TumourWords, self.folder / "tumours.toml")
 
     @cached_property
     def training(self) -> TrainingWords:

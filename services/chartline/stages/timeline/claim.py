@@ -123,6 +123,9 @@ class Claim(NamedTuple):
     section: str | None = None
     # What its clause says that no attribute does: that the patient `never` smoked, or that a drug is `resumed`.
     cues: Sequence[str] = ()
+    # The begin of the treatment before it, where the note joins the two with "and", or with "then".
+    listed_with: int | None = None
+    sequel_to: int | None = None
 
     def details_of(self, *kinds: str) -> list[ClaimDetail]:
         return [detail for detail in self.details if detail.kind in kinds]

@@ -22,6 +22,9 @@ from chartline.values.units import read_unit
 _REACH = 40
 _IN_BRACKETS = re.compile(r"[(\[]([^()\[\]]{1,20})[)\]]|, ?([^,]{1,20})$")
 _AFTER_NUMBER = re.compile(r"[ \u00a0]?([^\s,;()]{2,15}|%)")
+_BARE = re.compile(r"[0-9]{1,3}(?:[a-d][12]?|mi)?|[xX]|is")
+_CATEGORY_LABEL = re.compile(r"\b([ycpr]{0,2}[TNM])\)?[\s:=|]*$")
+_FIELD_LABEL = re.compile(r"([^\n.;:0-9]+)[:=|\t][\s|]*$")
 _CLAUSE_END = re.compile(r"[,;\n]")
 _EARLIER = re.compile(rf"\b(?:{words().findings.earlier.pattern})[ :]*$")
 
@@ -66,8 +69,16 @@ class ClaimDetails:
             earlier = several and bool(_EARLIER.search(plain(self._text[max(0, detail.begin - _REACH) : detail.begin])))
         date = calendar_date(time.value) if time else None
         relative = bool(time and date and time.anchor == "note")
-        text = " ".join(detail.text.split())
+        text = " ".join((self._label_of(detail) + detail.text).split())
         return ClaimDetail(detail.kind, detail.begin, detail.end, text, date, relative, unit, earlier)
+
+    def _label_of(self, detail: Detail) -> str:
+        """What a form's field calls a bare category or count: "pT: 1c", "Nodes examined: 14"."""
+        if detail.kind not in ("tnm", "nodes") or not _BARE.fullmatch(detail.text):
+            return ""
+        before = self._text[max(0, detail.begin - 2 * _REACH) : detail.begin]
+        label = (_CATEGORY_LABEL if detail.kind == "tnm" else _FIELD_LABEL).search(before)
+        return f"{label[1]} " if label else ""
 
     def _unit_candidates(self, detail: Detail, event: Event) -> Iterator[str]:
         """What follows the number, a cell of its row, and brackets after the test's name or in the column's head."""

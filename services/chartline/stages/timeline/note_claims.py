@@ -18,6 +18,7 @@ from chartline.stages.timeline.claim import SESSION, Claim, NoteRef, attributes_
 from chartline.stages.timeline.claim_details import ClaimDetails
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.cues import has_cue
+from chartline.stages.timeline.regimen_links import RegimenLink, regimen_links
 from chartline.stages.timeline.reviews import with_reviews
 from chartline.stages.timeline.salience import of_mention
 from chartline.stages.timeline.timing import Timings
@@ -36,7 +37,7 @@ def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[D
     document = _in_order(document)
     note, timings, passages = NoteRef.of(document.note), Timings(document, matcher), _Passages(document)
     claims, headings = {}, {section.begin for section in document.sections}
-    details = ClaimDetails(document)
+    details, links = ClaimDetails(document), regimen_links(document)
     stay = days_of_stay(document)
     for event in document.events:
         timing = timings.of(event)
@@ -66,6 +67,7 @@ def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[D
             note_kind=document.kind,
             section=event.section,
             cues=details.cues(event),
+            **links.get(event.id, RegimenLink())._asdict(),
             value=value,
             unit=value and event.unit,
             date=event.date,

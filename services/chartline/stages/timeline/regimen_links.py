@@ -1,0 +1,48 @@
+"""Finds which treatments a note names together ("cisplatin and etoposide") and which in sequence ("AC, then Taxol")."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from chartline.records.document import Document
+from chartline.records.folding import fold
+from chartline.values.oncology.words import words
+
+_LONGEST_JOINT = 120
+_IN_BRACKETS = re.compile(r"\([^()]*\)")
+_BETWEEN_ITEMS = " ,:/+&'()-–—"
+_ARROW = re.compile(r"-+>|=>|→")
+_NEW_PARAGRAPH = re.compile(r"\n\s*[\n*•-]")
+
+
+class RegimenLink(NamedTuple):
+    """The fields of `Claim` that have these names."""
+
+    listed_with: int | None = None
+    sequel_to: int | None = None
+
+
+def regimen_links(document: Document) -> dict[str, RegimenLink]:
+    """By the id of the later of two neighbouring treatments. The document's events must be in reading order."""
+    treatments = [event for event in document.events if event.category == "treatment"]
+    if len(treatments) < 2:
+        return {}
+    letters = list(document.note.text)
+    for span in (*document.details, *document.times):
+        letters[span.begin : span.end] = " " * (span.end - span.begin)
+    lists, links = words().therapy, {}
+    for first, second in pairwise(treatments):
+        if second.begin - first.end > _LONGEST_JOINT:
+            continue
+        joint = _IN_BRACKETS.sub(" ", fold("".join(letters[first.end : second.begin])))
+        if lists.then.search(joint) or _ARROW.search(joint):
+            links[second.id] = RegimenLink(sequel_to=first.begin)
+        elif not _NEW_PARAGRAPH.search(joint) and _only_joins(joint):
+            links[second.id] = RegimenLink(listed_with=first.begin)
+    return links
+
+
+def _only_joins(joint: str) -> bool:
+    """A line may be wrapped within a list, but a line break alone begins another item."""
+    rest = words().therapy.together.sub("", joint)
+    return not rest.strip(_BETWEEN_ITEMS + "\r\n") and ("\n" not in joint or bool(joint.strip()))

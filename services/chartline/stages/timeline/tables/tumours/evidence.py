@@ -1,0 +1,90 @@
+"""Gives each staging, finding, marker and operation to the tumour that it is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from chartline.records.folding import fold
+from chartline.stages.timeline.body_sites import same_place, sites_in
+from chartline.stages.timeline.claim import Claim
+from chartline.stages.timeline.concept_matching import ConceptMatcher
+from chartline.stages.timeline.tables.tumours.cancers import Cancers
+from chartline.stages.timeline.tables.tumours.primaries import Cited, Primary, is_fact, may_be_the_tumour, meant
+from chartline.values.oncology.words import words
+
+
+@dataclass
+class Evidence:
+    """Each list is in reading order."""
+
+    # Mentions whose stage, TNM and nodes are the tumour's.
+    staged: list[Cited] = field(default_factory=list)
+    # Mentions of the tumour itself, whose grade and size are its own.
+    described: list[Claim] = field(default_factory=list)
+    markers: list[Cited] = field(default_factory=list)
+    operations: list[Claim] = field(default_factory=list)
+
+
+def is_marker(claim: Claim, matcher: ConceptMatcher) -> bool:
+    if matcher.traits(claim.signature.concept).biomarker:
+        return True
+    if claim.signature.concept not in (None, "fish") or claim.category not in ("test", "problem"):
+        return False
+    text, receptors = fold(claim.text), words().receptors
+    return any(pattern.search(text) for pattern in (receptors.triple_negative, *receptors.names.values()))
+
+
+def evidence_of(mentions: Sequence[Cited], primaries: Sequence[Primary], cancers: Cancers) -> dict[str, Evidence]:
+    """By the tumour's id."""
+    evidence = {primary.id: Evidence() for primary in primaries}
+    named = {(c.note, d.begin): c for c, _ in mentions for d in c.details_of("marker")}
+    for mention in mentions:
+        claim = mention.claim
+        if claim.modality == "hypothetical" or claim.planned:
+            continue
+        if is_marker(claim, cancers.matcher):
+            evidence[meant(named.get((claim.note, claim.begin), claim), primaries, cancers).id].markers.append(mention)
+        elif cancers.is_resection(claim) and is_fact(claim):
+            evidence[meant(claim, primaries, cancers).id].operations.append(claim)
+        elif claim.category == "problem":
+            primary = meant(claim, primaries, cancers)
+            if _is_the_tumour(claim, primary, cancers):
+                evidence[primary.id].staged.append(mention)
+                if claim.polarity == "pos" and not (primary.is_invasive and cancers.is_in_situ(claim)):
+                    evidence[primary.id].described.append(claim)
+            else:
+                # A TNM or a count of nodes can only be a cancer's, whatever it was tied to. A "stage 3" may be a kidney's.
+                is_cancers = cancers.is_metastasis(claim.signature.concept) or claim.details_of("tnm")
+                kept = claim.details_of("tnm", "nodes", *(["stage"] if is_cancers else []))
+                if kept and not _is_another_cancer(claim, primary, cancers):
+                    evidence[primary.id].staged.append(Cited(claim._replace(details=kept), mention.entry_id))
+    return evidence
+
+
+def _is_another_cancer(claim: Claim, primary: Primary, cancers: Cancers) -> bool:
+    """As a second one that is only suspected is."""
+    site = cancers.site_of(claim.signature.concept)
+    return site is not None and primary.site is not None and not cancers.may_be_one_site(site, primary.site)
+
+
+def _is_the_tumour(claim: Claim, primary: Primary, cancers: Cancers) -> bool:
+    """A mass or a lesion is the tumour if it is staged, or is in the tumour's organ and on its side."""
+    if claim in primary.claims:
+        return not cancers.is_metastasis(claim.signature.concept) and not _is_only_a_recurrence(claim, cancers)
+    concept = claim.signature.concept
+    if not may_be_the_tumour(claim, cancers) or cancers.is_progression(claim) or _is_another_cancer(claim, primary, cancers):
+        return False
+    if claim.details_of("tnm"):
+        return True
+    if {claim.signature.side, primary.side} == {"left", "right"}:
+        return False
+    organ = sites_in(cancers.matcher.name(primary.site, "en")) if primary.site else ""
+    is_a_tumour = cancers.is_cancer(concept) or cancers.is_vague(concept)
+    if claim.signature.sites and organ:
+        is_benign = cancers.matcher.is_a(concept or "", "tumor") and not is_a_tumour
+        return same_place(claim.signature.sites, organ) and not is_benign and concept is not None
+    return is_a_tumour and claim.note in primary.notes
+
+
+def _is_only_a_recurrence(claim: Claim, cancers: Cancers) -> bool:
+    """Whether its details are those of a recurrence. In "recurrent stage II cancer", the stage is the first one."""
+    return cancers.is_progression(claim) and bool(claim.details_of("size")) and not claim.details_of("tnm", "stage")
