@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from chartline.stages.timeline.claim import FINDING, Claim
+from chartline.stages.timeline.claim import FINDING, Claim, are_old_and_new
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 
@@ -46,7 +46,7 @@ def _chained(chain: Mapping[str, Claim], matcher: ConceptMatcher) -> dict[str, C
 
 def _refers_to(claim: Claim, lead: Claim, matcher: ConceptMatcher) -> bool:
     """Chains are the model's weakest output, so one is followed only where the words allow it."""
-    if (claim.polarity, claim.experiencer) != (lead.polarity, lead.experiencer):
+    if (claim.polarity, claim.experiencer) != (lead.polarity, lead.experiencer) or are_old_and_new(claim, lead):
         return False
     own, leading = claim.signature.concept, lead.signature.concept
     if claim.key == lead.key:

@@ -16,8 +16,12 @@ DIRECT = "direct"  # a time contains the event
 FINDING = "finding"  # a dated test or operation contains it, so a lasting event may be older
 SESSION = "session"  # one administration of a treatment
 PRIOR = "prior"  # undated, and earlier than the note's own day: "the previous scan"
+NEW = "new"  # a cancer that is called newly diagnosed, with no date of its own
 PROPOSED = "proposed"  # an undated plan for a course that has yet to begin
 CALLED_OFF = "called-off"  # refused or cancelled, rather than merely not done yet
+
+# For how many days notes go on calling a cancer newly diagnosed.
+_LONGEST_NEW = 730
 
 
 class NoteRef(NamedTuple):
@@ -46,6 +50,7 @@ class Signature(NamedTuple):
     side: str | None
     # Paths such as `chest/lung`, joined by spaces.
     sites: str
+    # A test's result, or a carcinoma's type of cell.
     result: str | None
 
 
@@ -188,3 +193,11 @@ def vagueness(claim: Claim) -> int:
 def agree(first: Claim, second: Claim) -> bool:
     (first_begin, first_end), (second_begin, second_end) = window(first), window(second)
     return first_begin <= second_end and second_begin <= first_end
+
+
+def are_old_and_new(one: Claim, other: Claim) -> bool:
+    """Whether one cancer is called newly diagnosed, and the other is dated years before that."""
+    return any(
+        new.role == NEW and old.date is not None and window(old)[1] < new.day - _LONGEST_NEW
+        for new, old in ((one, other), (other, one))
+    )

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from chartline.languages import REFERENCE_LANGUAGE
+from chartline.languages import LANGUAGES, REFERENCE_LANGUAGE
 from chartline.stages.timeline.body_sites import narrowest, same_place, sites_in
 from chartline.stages.timeline.claim import Signature
 from chartline.stages.timeline.cues import plain_result
@@ -71,7 +71,15 @@ class ConceptMatcher:
             return Signature(concept, None, "", None)
         # "Biopsy" with the result "benign" in one note and "negative" in the next is one biopsy.
         sites = sites_in(text) or sites_in(self.name(concept, REFERENCE_LANGUAGE))
+        if self.traits(concept).cancer:
+            return Signature(concept, side, sites, self._cell_type(concept, text))
         return Signature(concept, side, sites, None if self.traits(concept).described else result)
+
+    def _cell_type(self, concept: str, text: str) -> str | None:
+        """From the words too, since "squamous cell carcinoma of the anus" has the concept of its site."""
+        named = {concept, *(found.key for code in LANGUAGES for _, _, found in self.vocabulary.find(text, code))}
+        types = [kind for kind in LISTS["cell_types"] if any(self.is_a(key, kind) for key in named)]
+        return types[0] if len(types) == 1 else None
 
     def name(self, concept: str, language: str) -> str:
         found = self.concept(concept)
@@ -117,7 +125,12 @@ class ConceptMatcher:
             return True
         # "The adenocarcinoma" may be the colon cancer.
         carcinomas = all(self.traits(c).cancer and not self.is_a(c, *LISTS["not_carcinomas"]) for c in (one, other))
-        return carcinomas and self._is_histology(one) != self._is_histology(other)
+        if not carcinomas or self._is_histology(one) == self._is_histology(other):
+            return False
+        # An endometrioid carcinoma is not the papillary carcinoma of the thyroid.
+        histology, sited = (one, other) if self._is_histology(one) else (other, one)
+        is_broad = histology in ("carcinoma", "adenocarcinoma", "carcinoma-in-situ")
+        return is_broad or not sited.endswith("carcinoma") or self.is_a(sited, "breast-cancer", "kidney-cancer")
 
     def _detail(self, signature: Signature) -> float:
         """How much a signature says. More detailed claims are grouped first, and the concept counts most."""

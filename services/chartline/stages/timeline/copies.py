@@ -31,7 +31,7 @@ def with_original_dates(claims: Sequence[Claim], matcher: ConceptMatcher) -> lis
 
 
 def _is_todays_result(claim: Claim) -> bool:
-    return claim.signature.result is not None and claim.date == iso(claim.note.day)
+    return claim.category == "test" and claim.signature.result is not None and claim.date == iso(claim.note.day)
 
 
 def _has_returned(claim: Claim, original: Claim, last: Claim | None) -> bool:

@@ -1,9 +1,21 @@
 """Groups the reports of things that go on for a time: problems, and courses of treatment."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from chartline.stages.timeline.claim import DIRECT, ONSET, PRIOR, SESSION, Claim, NoteRef, Signature, days, window
+from chartline.stages.timeline.claim import (
+    DIRECT,
+    NEW,
+    ONSET,
+    PRIOR,
+    SESSION,
+    Claim,
+    NoteRef,
+    Signature,
+    are_old_and_new,
+    days,
+    window,
+)
 from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
 from chartline.stages.timeline.cues import has_cue
 from chartline.stages.timeline.groups import Group, closest_in_kind, most_cited, narrowed
@@ -66,17 +78,38 @@ def _group_by_subject(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[
         by_signature, key=lambda signature: (-matcher.detail(signature), -len(by_signature[signature]))
     ):
         fitting = [subject for subject in subjects if matcher.fit(subject.signature, signature)]
-        own: Group | None = None
-        for told in by_signature[signature].values():
+        own: list[Group] = []
+        is_cancer = matcher.traits(signature.concept).cancer
+        for told in _told_together(by_signature[signature].values(), apart=is_cancer and len(fitting) > 1):
             day = min(map(began_by, told))
-            home = _subject_meant(told[0], day, fitting, matcher) or own
+            home = _subject_meant(told[0], day, [s for s in fitting if not is_cancer or _may_join(told, s)], matcher)
+            home = home or next((subject for subject in own if not is_cancer or _may_join(told, subject)), None)
             if home is None:
-                home = own = Group(told[0], day)
-                subjects.append(own)
+                home = Group(told[0], day)
+                own.append(home)
+                subjects.append(home)
                 told = told[1:]
             home.absorb(told, matcher)
             home.first = min(home.first, day)
     return subjects
+
+
+def _told_together(by_note: Iterable[list[Claim]], *, apart: bool) -> Iterator[list[Claim]]:
+    """The mentions of one note that are worded alike are one thing, unless they may be of two cancers."""
+    for told in by_note:
+        if apart or any(claim.role == NEW for claim in told):
+            yield from ([claim] for claim in told)
+        else:
+            yield told
+
+
+def _may_join(told: Sequence[Claim], subject: Group) -> bool:
+    """A newly diagnosed cancer is not the one of years ago, unless notes have been calling that one new all along."""
+    if any(claim.role == NEW for claim in told) and any(claim.role == NEW for claim in subject.claims):
+        return True
+    telling = [claim for claim in told if claim.role == NEW or claim.date]
+    known = [claim for claim in subject.claims if claim.role == NEW or any(one.role == NEW for one in telling)]
+    return not any(are_old_and_new(one, other) for one in telling for other in known)
 
 
 def _subject_meant(claim: Claim, day: int, subjects: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
@@ -85,6 +118,11 @@ def _subject_meant(claim: Claim, day: int, subjects: Sequence[Group], matcher: C
         subjects = [s for s in subjects if s.first - _WORK_UP <= day or not _has_dated_onset(s)]
     if len(subjects) < 2:
         return subjects[0] if subjects else None
+    if matcher.traits(claim.signature.concept).cancer and claim.date is None and claim.signature.side is None:
+        # "The adenocarcinoma" is the cancer that its note named last.
+        before = [(c, s) for s in subjects for c in s.claims if c.note == claim.note and c.begin < claim.begin]
+        if before:
+            return max(before, key=lambda pair: pair[0].begin)[1]
     subjects = narrowed(
         closest_in_kind(subjects, claim.signature),
         lambda subject: subject.first <= day,

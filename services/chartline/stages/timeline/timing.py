@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
-from chartline.stages.note_context import words_around
-from chartline.stages.timeline.claim import CALLED_OFF, DIRECT, FINDING, ONSET, PRIOR, PROPOSED, SESSION, days
+from chartline.stages.note_context import sentence_at, words_around
+from chartline.stages.timeline.claim import CALLED_OFF, DIRECT, FINDING, NEW, ONSET, PRIOR, PROPOSED, SESSION, days
 from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
 from chartline.stages.timeline.cues import has_cue
 from chartline.stages.timeline.event_links import EventLinks
@@ -14,6 +14,8 @@ from chartline.stages.timeline.event_links import EventLinks
 _SLACKS = (("about_a_year", 120), ("about_a_month", 15), ("about_a_week", 4))
 # How far before an event a word such as "previous" may begin.
 _PRIOR_REACH = 12
+# The same for "newly diagnosed", on either side.
+_NEW_REACH = 26
 _ENDING = ("held", "stopped", "not-taken", "resolved")
 
 
@@ -62,6 +64,8 @@ class Timings:
         basis = event.date_basis
         if event.polarity == "neg" and event.category != "problem" and self._says("called_off", event):
             return CALLED_OFF
+        if basis != "stated" and self._is_new_cancer(event):
+            return NEW
         if (basis in ("stated", "note") or event.doc_time_rel == "after") and self._links.start_verb(event):
             return ONSET
         if event.date is None:
@@ -78,6 +82,16 @@ class Timings:
             # The report of an operation gives its day as surely as a stated date does.
             return DIRECT if event.section == "procedure" or self._says("session", event) else None
         return None
+
+    def _is_new_cancer(self, event: Event) -> bool:
+        if not self._matcher.traits(event.concept).cancer or self._matcher.is_a(event.concept or "", "metastasis"):
+            return False
+        sentence = sentence_at(self._document, event.begin)
+        begin, end = max(sentence.begin, event.begin - _NEW_REACH), min(sentence.end, event.end + _NEW_REACH)
+        # In "breast cancer, with a new cough", only what is said of a diagnosis counts after the name.
+        text = self._document.note.text
+        after = text[event.end : end]
+        return has_cue("new", text[begin : event.end]) or (has_cue("new", after) and has_cue("start", after))
 
     def _undated_role(self, event: Event) -> str | None:
         if event.doc_time_rel == "after" and self._matcher.is_a(event.concept or "", *LISTS["by_appointment"]):

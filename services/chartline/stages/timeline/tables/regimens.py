@@ -85,8 +85,9 @@ class Regimens:
                     yield (drugs,), False
                     break
                 # "R" is rituximab only before a regimen.
-                if name in _SHORT_NAMES and (len(name) > 1 or last == 1 < len(tokens)):
-                    yield tuple(frozenset(step.split()) for step in _SHORT_NAMES[name].split(">")), True
+                short = _SHORT_NAMES.get(name) or _SHORT_NAMES.get(_VARIANT.sub("", name))
+                if short and (len(name) > 1 or last == 1 < len(tokens)):
+                    yield tuple(frozenset(step.split()) for step in short.split(">")), True
                     break
             first = last
 

@@ -39,7 +39,7 @@ def concerns(claim: Claim, matcher: ConceptMatcher) -> bool:
         or bool(claim.details_of("tnm", "stage", "grade", "size", "nodes", "marker"))
         or cancers.is_progression(claim)
         or cancers.is_only_organs(claim)
-        or cancers.is_resection(claim)
+        or cancers.is_specimen(claim)
         or is_marker(claim, matcher)
         or is_therapy(claim, regimens_of(matcher.vocabulary))
     )

@@ -62,9 +62,14 @@ class Cancers:
     def is_resection(self, claim: Claim) -> bool:
         return self.matcher.is_a(claim.signature.concept or "", *_LISTS["resections"], *_REMOVED_BY)
 
-    def site_removed_by(self, claim: Claim) -> str | None:
+    def is_specimen(self, claim: Claim) -> bool:
+        return self.is_resection(claim) or self.matcher.is_a(claim.signature.concept or "", "biopsy")
+
+    def site_of_specimen(self, claim: Claim) -> str | None:
+        """The site of a cancer that this operation or biopsy finds, unless it may as well be a metastasis."""
         above = self._vocabulary.ancestors(claim.signature.concept or "")
-        return next((site for operation, site in _REMOVED_BY.items() if operation in above), None)
+        site = next((site for operation, site in _REMOVED_BY.items() if operation in above), self.site_in(claim))
+        return None if self.is_listed(site, "often_secondary") else site
 
     def may_be_one_site(self, one: str, other: str) -> bool:
         is_a = self.matcher.is_a

@@ -37,6 +37,7 @@ class Course:
     def start(self) -> str | None:
         """A user's, else the earliest, or a more precise date within it."""
         dated = [one for one in self.mentions if one.start]
+        dated = dated or [one for one in self.passing if one.start and one.drugs < self.drugs]
         dated = [one for one in dated if any("date" in claim.corrected for claim in one.claims)] or dated
         return min((one.start for one in dated if one.start), key=lambda date: days(date)[::-1], default=None)
 
@@ -62,6 +63,10 @@ class Course:
     @property
     def setting(self) -> str | None:
         return next((one.setting for one in self.everything if one.setting and one.drugs), None)
+
+    @property
+    def stated_line(self) -> int | None:
+        return next((one.stated_line for one in self.everything if one.stated_line), None)
 
     def is_in(self, note: NoteRef) -> bool:
         return any(one.note == note for one in self.everything)
@@ -92,7 +97,8 @@ def courses_of(mentions: Sequence[RegimenMention], regimens: Regimens) -> list[C
     for mention in mentions:
         if not mention.drugs:
             _place_unnamed(mention, courses, regimens)
-    return [course for course in courses if not course.drugs.issubset(DRUG_LISTS["companions"])]
+    kinds = (*DRUG_LISTS["anticancer"], *DRUG_LISTS["other_uses"])
+    return [course for course in courses if any(regimens.is_a(drug, *kinds) for drug in course.drugs)]
 
 
 def _lists_several(mention: RegimenMention, others: Sequence[RegimenMention]) -> bool:
@@ -133,8 +139,7 @@ def _place(mention: RegimenMention, courses: list[Course]) -> None:
     course = max(fitting, key=closeness)
     # That oxaliplatin was stopped does not end FOLFOX, but that FOLFOX was ends FOLFOX with bevacizumab.
     is_whole = 2 * len(mention.drugs) > len(course.drugs) or any(claim.referring for claim in mention.claims)
-    is_first_word = len(course.drugs) == 2 and any(claim.details_of("cycles") for claim in mention.claims)
-    (course.mentions if is_whole or (is_first_word and not mention.end) else course.passing).append(mention)
+    (course.mentions if is_whole else course.passing).append(mention)
 
 
 def _is_another(mention: RegimenMention, course: Course) -> bool:
@@ -144,6 +149,8 @@ def _is_another(mention: RegimenMention, course: Course) -> bool:
     if mention.drugs < course.drugs and mention.is_maintenance and not any(m.is_maintenance for m in course.mentions):
         return True
     if mention.setting and course.setting and mention.setting != course.setting:
+        return True
+    if mention.stated_line and course.stated_line and mention.stated_line != course.stated_line:
         return True
     if mention.start and course.end and days(mention.start)[0] > days(course.end)[1]:
         return True
@@ -181,18 +188,22 @@ def _combined(courses: Sequence[Course], regimens: Regimens) -> list[Course]:
 def _began_together(one: Course, other: Course, regimens: Regimens) -> bool:
     if one.follows(other) or other.follows(one) or other.first.is_maintenance != one.first.is_maintenance:
         return False
-    if (one.setting and other.setting and one.setting != other.setting) or _treat_different_cancers(one, other, regimens):
+    if (one.setting and other.setting and one.setting != other.setting) or _treat_different_cancers(
+        one, other, regimens
+    ):
         return False
     if one.start and other.start and min(len(one.start), len(other.start)) > len("2012"):
         is_replaced = any(
-            first.end and days(first.end)[0] <= days(second.start or "")[1] for first, second in ((one, other), (other, one))
+            first.end and days(first.end)[0] <= days(second.start or "")[1]
+            for first, second in ((one, other), (other, one))
         )
         is_a_day = len(one.start) == len(other.start) == len("2012-03-04")
         return not is_replaced and _apart(one.start, other.start) <= (_BEGUN_TOGETHER if is_a_day else 0)
     note = one.first.note
     are_current = note == other.first.note and one.first.goes_on and other.first.goes_on
     is_added = any(course.start and days(course.start)[0] >= note.day for course in (one, other))
-    return are_current and not is_added and can_be_combined(one.drugs, other.drugs, regimens)
+    is_supportive = any(course.drugs.issubset(DRUG_LISTS["supportive"]) for course in (one, other))
+    return are_current and not is_added and not is_supportive and can_be_combined(one.drugs, other.drugs, regimens)
 
 
 def sites_treated(drugs: frozenset[str], regimens: Regimens) -> set[str]:
@@ -230,4 +241,10 @@ def _is_older(mention: RegimenMention, course: Course) -> bool:
         return True
     is_history = any(claim.role == PRIOR for claim in mention.claims) or bool(mention.start or mention.end)
     is_of_a_cycle = any(cycles.reached for cycles in mention.cycles)
-    return is_history and not is_of_a_cycle and not mention.goes_on and course.goes_on_at(mention.note) and course.is_in(mention.note)
+    return (
+        is_history
+        and not is_of_a_cycle
+        and not mention.goes_on
+        and course.goes_on_at(mention.note)
+        and course.is_in(mention.note)
+    )

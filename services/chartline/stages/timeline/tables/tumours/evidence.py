@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 
 from chartline.records.folding import fold
 from chartline.stages.timeline.body_sites import same_place, sites_in
-from chartline.stages.timeline.claim import Claim
+from chartline.stages.timeline.claim import Claim, days
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.tables.tumours.cancers import Cancers
 from chartline.stages.timeline.tables.tumours.primaries import Cited, Primary, is_fact, may_be_the_tumour, meant
 from chartline.values.oncology.words import words
+
+# A mass that is seen more than this many days after the diagnosis is not the tumour as it was found.
+_FIRST_COURSE = 180
 
 
 @dataclass
@@ -21,7 +24,8 @@ class Evidence:
     # Mentions of the tumour itself, whose grade and size are its own.
     described: list[Claim] = field(default_factory=list)
     markers: list[Cited] = field(default_factory=list)
-    operations: list[Claim] = field(default_factory=list)
+    # Operations and biopsies.
+    specimens: list[Claim] = field(default_factory=list)
 
 
 def is_marker(claim: Claim, matcher: ConceptMatcher) -> bool:
@@ -43,8 +47,8 @@ def evidence_of(mentions: Sequence[Cited], primaries: Sequence[Primary], cancers
             continue
         if is_marker(claim, cancers.matcher):
             evidence[meant(named.get((claim.note, claim.begin), claim), primaries, cancers).id].markers.append(mention)
-        elif cancers.is_resection(claim) and is_fact(claim):
-            evidence[meant(claim, primaries, cancers).id].operations.append(claim)
+        elif cancers.is_specimen(claim) and is_fact(claim):
+            evidence[meant(claim, primaries, cancers).id].specimens.append(claim)
         elif claim.category == "problem":
             primary = meant(claim, primaries, cancers)
             if _is_the_tumour(claim, primary, cancers):
@@ -52,7 +56,7 @@ def evidence_of(mentions: Sequence[Cited], primaries: Sequence[Primary], cancers
                 if claim.polarity == "pos" and not (primary.is_invasive and cancers.is_in_situ(claim)):
                     evidence[primary.id].described.append(claim)
             else:
-                # A TNM or a count of nodes can only be a cancer's, whatever it was tied to. A "stage 3" may be a kidney's.
+                # A TNM or a count of nodes is a cancer's, whatever it was tied to. A "stage 3" may be a kidney's.
                 is_cancers = cancers.is_metastasis(claim.signature.concept) or claim.details_of("tnm")
                 kept = claim.details_of("tnm", "nodes", *(["stage"] if is_cancers else []))
                 if kept and not _is_another_cancer(claim, primary, cancers):
@@ -71,11 +75,16 @@ def _is_the_tumour(claim: Claim, primary: Primary, cancers: Cancers) -> bool:
     if claim in primary.claims:
         return not cancers.is_metastasis(claim.signature.concept) and not _is_only_a_recurrence(claim, cancers)
     concept = claim.signature.concept
-    if not may_be_the_tumour(claim, cancers) or cancers.is_progression(claim) or _is_another_cancer(claim, primary, cancers):
+    if (
+        not may_be_the_tumour(claim, cancers)
+        or cancers.is_progression(claim)
+        or _is_another_cancer(claim, primary, cancers)
+    ):
         return False
     if claim.details_of("tnm"):
         return True
-    if {claim.signature.side, primary.side} == {"left", "right"}:
+    is_late = claim.date and primary.diagnosed and days(claim.date)[0] > days(primary.diagnosed)[1] + _FIRST_COURSE
+    if is_late or {claim.signature.side, primary.side} == {"left", "right"}:
         return False
     organ = sites_in(cancers.matcher.name(primary.site, "en")) if primary.site else ""
     is_a_tumour = cancers.is_cancer(concept) or cancers.is_vague(concept)

@@ -54,7 +54,9 @@ class Findings:
         found = self._best(claims, "size", read_size)
         if found and found[0][1].source == _RESECTION_RECALLED:
             return min(found, key=lambda pair: self._from_resection(pair[1].claim, pair[1].detail))[0]
-        return max(size for size, _ in found) if found and is_reported(found[0][1].claim) else next(iter(found), [None])[0]
+        return (
+            max(size for size, _ in found) if found and is_reported(found[0][1].claim) else next(iter(found), [None])[0]
+        )
 
     def nodes(self, claims: Sequence[Claim]) -> Nodes:
         """The sum over one operation: the one that examined most."""
@@ -65,7 +67,9 @@ class Findings:
         best = max(totals, key=lambda total: (total[0], total[1].examined or 0), default=None)
         return best[1] if best else Nodes(None, None)
 
-    def _best(self, claims: Sequence[Claim], kind: str, read: Callable[[str], Value | None]) -> list[tuple[Value, Found]]:
+    def _best(
+        self, claims: Sequence[Claim], kind: str, read: Callable[[str], Value | None]
+    ) -> list[tuple[Value, Found]]:
         """Those of the first note among the best sources."""
         found = list(self._read(claims, kind, read))
         best = min(((one.source, one.claim.note) for _, one in found), default=None)
@@ -120,9 +124,9 @@ def _statuses(claim: Claim, following: Sequence[Claim]) -> dict[str, str]:
     results = [claim.value or ""] if "value" in claim.corrected else [d.text for d in claim.details_of("result")]
     last = claim
     for other in following:
-        if not results and not read_receptors(last.text) and other.note == claim.note:
-            if 0 <= other.begin - last.end <= _SAME_LIST:
-                results, last = [detail.text for detail in other.details_of("result")], other
+        is_next_item = other.note == claim.note and 0 <= other.begin - last.end <= _SAME_LIST
+        if is_next_item and not results and not read_receptors(last.text):
+            results, last = [detail.text for detail in other.details_of("result")], other
     if claim.polarity == "neg" and not results:
         results = ["-"]
     name = _CONCEPTS.get(claim.signature.concept or "")
@@ -162,6 +166,10 @@ def _added(parts: Sequence[tuple[int, int]]) -> tuple[int, int]:
 
 
 def _is_repeat(count: Nodes, one: Found, first: Found) -> bool:
-    if not is_reported(one.claim) or (count.examined or 0) >= _NO_COINCIDENCE or one.claim.section != first.claim.section:
+    if (
+        not is_reported(one.claim)
+        or (count.examined or 0) >= _NO_COINCIDENCE
+        or one.claim.section != first.claim.section
+    ):
         return True
     return one.detail.text != first.detail.text and one.detail.begin - first.detail.end <= _SAME_LINE

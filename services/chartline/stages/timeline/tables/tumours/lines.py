@@ -13,6 +13,7 @@ from chartline.stages.timeline.tables.tumours.primaries import Primary, meant
 from chartline.stages.timeline.tables.tumours.spread import is_current
 from chartline.values.oncology.words import words
 
+_LONGEST_CYCLE = 42
 _SETTINGS_IN_ORDER = ("neoadjuvant", "adjuvant", "advanced")
 
 
@@ -23,7 +24,9 @@ class Advanced(NamedTuple):
     since: int | None
 
 
-def tumour_treated(course: Course, primaries: Sequence[Primary], cancers: Cancers, regimens: Regimens) -> Primary | None:
+def tumour_treated(
+    course: Course, primaries: Sequence[Primary], cancers: Cancers, regimens: Regimens
+) -> Primary | None:
     """None for a drug that the patient more likely takes for another disease, as methotrexate for arthritis."""
     sites, claim = sites_treated(course.drugs, regimens), course.first.claims[0]
 
@@ -42,26 +45,32 @@ def tumour_treated(course: Course, primaries: Sequence[Primary], cancers: Cancer
         in_cycles = any(one.cycles for one in course.everything) and len(course.drugs) > 1
         if not (has_setting or in_cycles or any(map(is_usual, primaries))):
             return None
-    return meant(claim, primaries, cancers, was_known, is_usual, needs_drugs, lambda primary: is_current(claim, primary))
+    return meant(
+        claim, primaries, cancers, was_known, is_usual, needs_drugs, lambda primary: is_current(claim, primary)
+    )
 
 
 def lines_of(
     primary: Primary, courses: Sequence[Course], progressions: Sequence[Claim], advanced: Advanced
 ) -> list[TherapyLine]:
+    ordered, settings = _in_order(courses), list[str | None]()
+    for course, previous in zip(ordered, [None, *ordered], strict=False):
+        carried = settings[-1] if previous and _carries_on(course, previous, settings[-1]) else None
+        settings.append(_setting(course, advanced) or carried)
     return [
         TherapyLine(
             entry_id=course.first.entry_id,
             tumour_id=primary.id,
             line=number,
             regimen="+".join(sorted(course.drugs)),
-            setting=_setting(course, advanced),
+            setting=setting,
             start=course.start,
             end=course.end or _ended_by(course, progressions),
             cycles=_cycles(course),
             reason=next((detail.text for _, detail in reversed(_reasons(course))), None),
             first_noted=iso(course.first.note.day),
         )
-        for number, course in enumerate(_in_order(courses), 1)
+        for number, (course, setting) in enumerate(zip(ordered, settings, strict=True), 1)
     ]
 
 
@@ -94,31 +103,35 @@ def _setting(course: Course, advanced: Advanced) -> str | None:
     """As stated. Failing that, a numbered line, or one that began once the tumour had spread, is `advanced`."""
     if course.setting:
         return course.setting
-    if course.start:
-        began = days(course.start)[1]
-    else:
-        # What is told only as past may be much older than the metastases.
-        began = course.first.note.day if course.first.goes_on else 0
+    # What is undated, and told only as past, may be much older than the metastases.
+    seen = course.first.note.day if course.first.goes_on else 0
+    began = days(course.start)[1] if course.start else seen
     has_spread = advanced.since is not None and advanced.since <= began
-    if advanced.can_be and (has_spread or _stated_line(course)):
+    if advanced.can_be and (has_spread or course.stated_line):
         return "advanced"
     return min(course.hints) if len(course.hints) == 1 else None
 
 
-def _stated_line(course: Course) -> int | None:
-    return next((setting.line for one in course.everything for setting in one.settings if setting.line), None)
+def _carries_on(course: Course, previous: Course, setting: str | None) -> bool:
+    """Whatever follows a line for advanced disease is one too. In "neoadjuvant AC, then Taxol", so is the sequel."""
+    begins = {(claim.note, claim.begin) for one in previous.everything for claim in one.claims}
+    is_sequel = any((claim.note, claim.sequel_to) in begins for one in course.everything for claim in one.claims)
+    in_cycles = bool(_cycles(previous)) and (bool(_cycles(course)) or course.goes_on_at(course.first.note))
+    return setting == "advanced" or (is_sequel and (setting == "adjuvant" or in_cycles))
 
 
 def _cycles(course: Course) -> int | None:
     """The most that a note says were given. A plain count on a regimen that goes on may be its aim instead."""
     counts = []
-    for note in {mention.note for mention in course.mentions}:
-        told = [(c, one) for one in course.mentions if one.note == note for c in one.cycles]
+    for note in {mention.note for mention in course.everything}:
+        told = [(c, one) for one in course.everything if one.note == note for c in one.cycles]
         sure = [cycles.count for cycles, one in told if cycles.reached or not one.goes_on]
         starting = ("started", "continued")
         unsure = [c.count for c, one in told if all(claim.attribute("action") not in starting for claim in one.claims)]
         counts += sure or sorted(unsure)[:1]
-    return max(counts, default=None)
+    # Of a course that went on for months, "C1" says when it began and not how many there were.
+    went_on = course.start and course.end and days(course.end)[0] - days(course.start)[1] > _LONGEST_CYCLE
+    return None if went_on and max(counts, default=0) == 1 else max(counts, default=None)
 
 
 def _in_order(courses: Sequence[Course]) -> list[Course]:
@@ -145,9 +158,9 @@ def _began_before(one: Course, other: Course) -> bool:
 
 
 def _is_earlier_line(one: Course, other: Course) -> bool:
-    if (first := _stated_line(one)) and (second := _stated_line(other)):
-        return first < second
-    settings = [course.setting or ("advanced" if _stated_line(course) else None) for course in (one, other)]
+    if one.stated_line and other.stated_line:
+        return one.stated_line < other.stated_line
+    settings = [course.setting or ("advanced" if course.stated_line else None) for course in (one, other)]
     return None not in settings and _SETTINGS_IN_ORDER.index(settings[0]) < _SETTINGS_IN_ORDER.index(settings[1])
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from chartline.stages.timeline import dating
-from chartline.stages.timeline.claim import ONSET, Claim, NoteRef, days
+from chartline.stages.timeline.claim import NEW, ONSET, Claim, NoteRef, are_old_and_new, days
 from chartline.stages.timeline.cues import has_cue
 from chartline.stages.timeline.tables.merged import Merged
 from chartline.stages.timeline.tables.tumours.cancers import BROAD_HISTOLOGIES, Cancers
@@ -130,7 +130,9 @@ def primaries_of(events: Sequence[Merged], cancers: Cancers) -> list[Primary]:
         elif len(fitting) == 1 or one.site:
             home = meant(one.claims[0], fitting, cancers)
             primaries[primaries.index(home)] = Primary([*home.events, *one.events], cancers)
-    return sorted(primaries, key=lambda one: (days(one.diagnosed)[0] if one.diagnosed else min(one.notes).day, one.claims))
+    return sorted(
+        primaries, key=lambda one: (days(one.diagnosed)[0] if one.diagnosed else min(one.notes).day, one.claims)
+    )
 
 
 def _names_a_primary(event: Merged, cancers: Cancers) -> bool:
@@ -172,12 +174,15 @@ def _may_be_one(new: Primary, known: Primary, cancers: Cancers) -> bool:
     if new.site is None and known.site is not None:
         return not differ or not new.is_invasive or _share_a_report(new, known)
     # One tumour may be of two kinds, but then one report names both.
-    return not differ or not new.is_invasive or not cancers.is_listed(known.site, "paired") or _share_a_report(new, known)
+    return (
+        not differ or not new.is_invasive or not cancers.is_listed(known.site, "paired") or _share_a_report(new, known)
+    )
 
 
 def _are_years_apart(one: Primary, other: Primary) -> bool:
     if one.diagnosed is None or other.diagnosed is None:
-        return False
+        new, old = (one, other) if one.diagnosed is None else (other, one)
+        return any(are_old_and_new(claim, dated) for claim in new.claims if claim.role == NEW for dated in old.claims)
     (first, last), (other_first, other_last) = days(one.diagnosed), days(other.diagnosed)
     return max(first - other_last, other_first - last) > _ONE_DIAGNOSIS
 

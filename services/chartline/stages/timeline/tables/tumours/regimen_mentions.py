@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from chartline.records.dates import compatible
 from chartline.records.folding import fold
-from chartline.stages.timeline.claim import DIRECT, ONSET, Claim, NoteRef, days, iso
+from chartline.stages.timeline.claim import DIRECT, ONSET, PROPOSED, Claim, NoteRef, days, iso
 from chartline.stages.timeline.tables.regimens import DRUG_LISTS, Regimens, Steps
 from chartline.stages.timeline.tables.tumours.primaries import Cited
 from chartline.values.oncology.therapy import Cycles, Setting, read_cycles, read_setting
@@ -70,6 +70,11 @@ class RegimenMention:
     @property
     def setting(self) -> str | None:
         return next((setting.name for setting in self.settings if setting.name), None)
+
+    @property
+    def stated_line(self) -> int | None:
+        """As in "second line"."""
+        return next((setting.line for setting in self.settings if setting.line), None)
 
     @property
     def is_maintenance(self) -> bool:
@@ -160,10 +165,11 @@ def start_of(claim: Claim) -> str | None:
     action, date = claim.attribute("action"), None if claim.basis == "end" else claim.date
     if claim.planned:
         if date is None:
-            # An infusion is not begun by being prescribed.
+            # An infusion is not begun by being prescribed, nor anything by a tumour board's advice.
             hours = read_frequency([detail.text for detail in claim.details_of("frequency")]).every_hours
             is_taken_daily = hours is not None and hours <= 24
-            is_prescribed = action == "started" and is_taken_daily and not claim.follows and claim.sequel_to is None
+            is_for_now = claim.role != PROPOSED and claim.note_kind != "other" and not claim.follows
+            is_prescribed = action == "started" and is_taken_daily and is_for_now and claim.sequel_to is None
             return iso(claim.day) if is_prescribed else None
         return date if date == iso(claim.day) else None
     if date is None:

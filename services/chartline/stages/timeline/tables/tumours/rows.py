@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from chartline.records.tables import TherapyLine, Tumour
-from chartline.stages.timeline.claim import days, iso
+from chartline.stages.timeline.claim import Claim, days, iso
 from chartline.stages.timeline.episodes import began_by
 from chartline.stages.timeline.tables.tumours.cancers import Cancers
 from chartline.stages.timeline.tables.tumours.courses import Course
@@ -14,6 +14,9 @@ from chartline.stages.timeline.tables.tumours.primaries import Primary
 from chartline.stages.timeline.tables.tumours.spread import Spread, first_progression
 from chartline.stages.timeline.tables.tumours.stagings import Stated, chosen, distinct, stated_stagings
 
+# In characters, from a biopsy to the cancer that it showed.
+_SAME_STORY = 200
+
 
 def rows_of(
     primary: Primary, evidence: Evidence, spread: Spread, courses: Sequence[Course], cancers: Cancers
@@ -22,14 +25,15 @@ def rows_of(
     at_first = chosen(stated, None)
     is_stage_four = at_first.m.startswith("M1") if at_first.m else (at_first.stage or "").startswith("IV")
     progressed = first_progression(primary, spread, ends_by_progression(courses), staged_metastatic=is_stage_four)
-    staging, findings = chosen(stated, progressed), Findings(evidence.operations, stated, progressed)
+    staging = chosen(stated, progressed)
+    findings = Findings(list(filter(cancers.is_resection, evidence.specimens)), stated, progressed)
     nodes = findings.nodes([mention.claim for mention in evidence.staged])
     receptors = findings.receptors(sorted([*(marker.claim for marker in evidence.markers), *evidence.described]))
     tumour = Tumour(
         id=primary.id,
         entry_id=primary.id,
         label=primary.events[0].entry.label,
-        site=primary.site or _site_of_operation(primary, evidence, cancers),
+        site=primary.site or _site_of_specimen(primary, evidence, cancers),
         laterality=primary.side,
         histology=primary.histology,
         diagnosed=primary.diagnosed,
@@ -53,10 +57,14 @@ def rows_of(
     return tumour, lines_of(primary, courses, spread.progressions, advanced)
 
 
-def _site_of_operation(primary: Primary, evidence: Evidence, cancers: Cancers) -> str | None:
-    """For a pathology report that names the organ only in its specimen's line."""
-    reports = (claim for claim in evidence.operations if claim.note in primary.notes and claim.tense == "overlap")
-    sites = set(filter(None, map(cancers.site_removed_by, reports)))
+def _site_of_specimen(primary: Primary, evidence: Evidence, cancers: Cancers) -> str | None:
+    """For a cancer whose organ is named only by the operation or biopsy that found it."""
+
+    def found_it(specimen: Claim) -> bool:
+        place, distance = primary.distance_to(specimen.note, specimen.begin)
+        return place < 2 and (specimen.tense == "overlap" or distance <= _SAME_STORY)
+
+    sites = set(filter(None, map(cancers.site_of_specimen, filter(found_it, evidence.specimens))))
     return sites.pop() if len(sites) == 1 else None
 
 

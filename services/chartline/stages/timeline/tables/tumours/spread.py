@@ -106,7 +106,9 @@ def is_current(claim: Claim, primary: Primary) -> bool:
     return claim.tense == "before" or not here or any(other.tense != "before" for other in here)
 
 
-def first_progression(primary: Primary, spread: Spread, others: Sequence[str], *, staged_metastatic: bool) -> str | None:
+def first_progression(
+    primary: Primary, spread: Spread, others: Sequence[str], *, staged_metastatic: bool
+) -> str | None:
     """The earliest date of a recurrence, a progression or a late first metastasis. `others` are from lines' ends."""
     dates = [*others, *(claim.date for claim in spread.progressions if claim.date and claim.basis != "end")]
     if not staged_metastatic:

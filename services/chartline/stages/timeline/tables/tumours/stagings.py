@@ -44,7 +44,9 @@ def stated_stagings(mentions: Sequence[Cited]) -> list[Stated]:
             joined[-1:] = [both] if both else [*joined[-1:], part]
         stated += joined
     return [
-        one._replace(staging=replace(one.staging, basis="p")) if is_reported(one.claim) and not one.staging.basis else one
+        one._replace(staging=replace(one.staging, basis="p"))
+        if is_reported(one.claim) and not one.staging.basis
+        else one
         for one in stated
     ]
 
