@@ -36,7 +36,9 @@ def score(name: str, reports: Sequence[Mapping[str, Any]], tumours: Sequence[Map
     for tumour in tumours:
         if value := category(tumour[name]):
             found.setdefault(tumour["patient_id"], value)
-    pairs = [(found[r["note_id"]], category(r[name])) for r in reports if r["note_id"] in found and category(r[name])]
+    pairs = [
+        (found[r["note_id"]], category(r.get(name))) for r in reports if r["note_id"] in found and category(r.get(name))
+    ]
     agreeing = sum(ours == theirs for ours, theirs in pairs)
     return (
         f"{name.upper()}: found in {len(found)} of {len(reports)} reports ({len(found) / len(reports):.1%}); "
@@ -52,9 +54,8 @@ def main() -> None:
     parser.add_argument("--limit", type=int, help="read only this many of the part's reports")
     arguments = parser.parse_args()
     reports = reports_of(arguments.folder, arguments.part)[: arguments.limit]
-    notes = [
-        {"patient_id": r["note_id"], "note_id": r["note_id"], "created_at": _ANY_DAY, "text": r["text"]} for r in reports
-    ]
+    texts = {report["note_id"]: report["text"] for report in reports}
+    notes = [{"patient_id": key, "note_id": key, "created_at": _ANY_DAY, "text": text} for key, text in texts.items()]
     with tempfile.TemporaryDirectory() as folder, Chartline(f"{folder}/tcga.db", model=arguments.model) as chartline:
         chartline.ingest(notes)
         tumours = chartline.table("tumours")

@@ -21,8 +21,10 @@ class CountWords:
 
 @dataclass(frozen=True, slots=True)
 class PathologyWords:
-    # The word that may stand before a stage.
+    # What makes a stage of the numeral after it, and the other words that may stand before one.
     stage: WholeWords
+    kind_of_stage: WholeWords
+    grade: WholeWords
     # By grade, the words for it. The first that is found decides.
     differentiation: dict[str, WholeWords]
     # Sums of points, which are not grades.

@@ -18,6 +18,7 @@ from chartline.stages.rules.cells import RESULTS
 from chartline.stages.rules.overrides import overridden
 from chartline.stages.rules.rule import with_votes
 from chartline.stages.rules.spans import within_layout
+from chartline.stages.rules.staging import STAGINGS
 from chartline.values.times import find_times
 
 
@@ -44,7 +45,10 @@ def _with_mentions(document: Document, encoded: Encoded, resources: Resources) -
     document = with_votes(document, votes, resources)
     document = with_sections_and_concepts(document, resources.vocabulary)
     document = with_attributes(replace(document, vocabulary=resources.vocabulary.fingerprint), encoded, resources)
-    document = with_details(document, encoded, layers["results"], resources.model.outputs)
+    details = layers["results"]
+    if resources.applies(STAGINGS.name) and resources.model.outputs.predicts("details"):
+        details = STAGINGS.condition(document, details, resources.vocabulary)
+    document = with_details(document, encoded, details, resources.model.outputs)
     if resources.applies(RESULTS.name):
         document = RESULTS.condition(document)
     # Again, now that a result's unit may rule out a sense of an abbreviation.

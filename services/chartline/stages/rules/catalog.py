@@ -5,12 +5,13 @@ from typing import Any
 
 from chartline.records.errors import InputError
 from chartline.stages.resources import Resources
-from chartline.stages.rules import attributes, category, cells, chains, doc_time, final, links, spans, vetoes
+from chartline.stages.rules import attributes, category, cells, chains, doc_time, final, links, spans, staging, vetoes
 from chartline.stages.rules.rule import Rule
 
 RULES: tuple[Rule[Any], ...] = (
     *spans.RULES,
     category.ALLERGEN,
+    staging.STAGINGS,
     cells.RESULTS,
     *(rule for group in attributes.GROUPS for rule in group),
     *(rule for group in doc_time.GROUPS for rule in group),

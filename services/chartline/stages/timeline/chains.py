@@ -53,6 +53,9 @@ def _refers_to(claim: Claim, lead: Claim, matcher: ConceptMatcher) -> bool:
         return matcher.fit(claim.signature, lead.signature)
     if own is None:
         return claim.category == lead.category and len(claim.text.split()) <= 2
+    if lead.key == "metastasis":
+        # A cancer is not its metastasis.
+        return False
     # A drug is not its class.
     a_drug = lead.category == "treatment" and not matcher.traits(leading).rare
     return leading is not None and own in matcher.vocabulary.ancestors(leading) and not a_drug

@@ -16,6 +16,7 @@ from chartline.stages.segmentation.tables import Cell, Row, Table
 from chartline.stages.timeline.claim import ClaimDetail
 from chartline.stages.timeline.cues import has_cue
 from chartline.values.numbers import plain, words
+from chartline.values.oncology.words import part_before
 from chartline.values.units import read_unit
 
 # How far from a mention or a detail a word may stand and still speak of it.
@@ -73,10 +74,12 @@ class ClaimDetails:
         return ClaimDetail(detail.kind, detail.begin, detail.end, text, date, relative, unit, earlier)
 
     def _label_of(self, detail: Detail) -> str:
-        """What a form's field calls a bare category or count: "pT: 1c", "Nodes examined: 14"."""
+        """The words before it that complete it: "pT: 1c", "Nodes examined: 14", "five of six cycles"."""
+        before = self._text[max(0, detail.begin - 2 * _REACH) : detail.begin]
+        if detail.kind in ("cycles", "nodes") and (part := part_before(before, detail.text)):
+            return part
         if detail.kind not in ("tnm", "nodes") or not _BARE.fullmatch(detail.text):
             return ""
-        before = self._text[max(0, detail.begin - 2 * _REACH) : detail.begin]
         label = (_CATEGORY_LABEL if detail.kind == "tnm" else _FIELD_LABEL).search(before)
         return f"{label[1]} " if label else ""
 

@@ -36,6 +36,14 @@ def read_grade(written: str) -> int | None:
     return int(worded) if worded else None
 
 
+def grade_in_name(name: str) -> str | None:
+    """The words of a tumour's name that grade it: "grade III adenocarcinoma", "well differentiated carcinoma"."""
+    text, lists = fold(name), words().pathology
+    if (word := lists.grade.search(text)) and (number := _GRADES.match(text[word.end() :].lstrip())):
+        return number[0]
+    return next((word[0] for pattern in lists.differentiation.values() if (word := pattern.search(text))), None)
+
+
 def read_size(written: str) -> float | None:
     """The greatest dimension in millimetres. A number without a unit has that of the next that has one."""
     lists, sizes, waiting = words().pathology, [], []
@@ -59,7 +67,8 @@ def read_nodes(written: str) -> Nodes | None:
         is_free = slashed[2] == "-" or (part == whole and _is_free(text))
         return _counted(whole - part if is_free else part, whole)
     if len(numbers) == 1:
-        return _one_count(int(numbers[0][0]), text)
+        is_whole = words().counts.out_of.search(text[: numbers[0].start()].rstrip().rpartition(" ")[2])
+        return _counted(None, int(numbers[0][0])) if is_whole else _one_count(int(numbers[0][0]), text)
     first, second = int(numbers[0][0]), int(numbers[1][0])
     if second == 0 or (first > second and lists.involved.search(text, numbers[1].end())):
         # "12 nodes, none involved"; "14 nodes of which 2 are positive".

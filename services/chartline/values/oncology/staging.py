@@ -78,7 +78,8 @@ def _value(written: str) -> str:
 
 def read_stage(written: str) -> Tnm | None:
     """A stage group in Roman numerals and capitals: "3a" is IIIA. Binet's, Dukes's and BCLC's letters are kept."""
-    text = words().pathology.stage.sub("", " ".join(fold(written).split())).strip(" :.(")
+    lists = words().pathology
+    text = lists.kind_of_stage.sub("", lists.stage.sub("", " ".join(fold(written).split()))).strip(" :.(")
     match = _STAGE.match(text)
     if match is None:
         return Tnm(stage=text.upper()) if _LETTER_STAGE.match(text) else None

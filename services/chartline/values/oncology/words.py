@@ -40,3 +40,15 @@ def in_digits(written: str) -> str:
     text = re.sub(r"<([1-6])0>(?:[ -]et)?[ -]<([1-9])>", r"<\1\2>", text)
     # "Twenty-six (26)" is one number.
     return re.sub(r"<([0-9]+)>(?: ?\( ?\1 ?\))?", r"\1", text)
+
+
+def part_before(before: str, count: str) -> str:
+    """The end of `before` if it is the first half of a count: "five of a planned " before "six cycles"."""
+    out_of, intended = words().counts.out_of.pattern, words().therapy.intended.pattern
+    text, rest = in_digits(re.split(r"[.;:,(\n]", before)[-1]), in_digits(count)
+    if re.search(r"[0-9].*[^0-9][0-9]", rest):
+        return ""
+    # "Un" before "ganglion envahi sur trois".
+    joint = "" if re.search(rf"^[a-z].*(?:{out_of}) [0-9]", rest) else rf" (?:{out_of})(?: (?:a|the|{intended}))*"
+    found = re.search(rf"(?<![0-9/-])[0-9]{{1,2}}{joint}$", text)
+    return f"{found[0]} " if found else ""

@@ -88,12 +88,12 @@ class Cancers:
             return None
         # A lung adenocarcinoma is an adenocarcinoma, as that of any other organ is.
         of_any_organ = [key for key in self._vocabulary.ancestors(concept) - {"carcinoma"} if self._gives_way(key)]
-        return self.narrowest(of_any_organ) or concept
+        return self.narrowest(set(of_any_organ).difference(_LISTS["patterns"])) or concept
 
     def is_in_situ(self, claim: Claim) -> bool:
         """By its own words, since a chain gives "DCIS" the concept of the carcinoma around it."""
         own = self._vocabulary.match(claim.text, claim.language)
-        named = own.key if own and self.site_of(own.key) else claim.signature.concept
+        named = own.key if own and self._histology_of(own.key) else claim.signature.concept
         return self.is_listed(named, "in_situ") or words().course.in_situ.search(fold(claim.text)) is not None
 
     def is_progression(self, claim: Claim) -> bool:
@@ -127,7 +127,7 @@ class Cancers:
         if claim.category != "problem" or claim.signature.concept is not None:
             return False
         named = self._vocabulary.words_beyond("metastasis", claim.text, claim.language)
-        return bool(self.metastases_named(claim)) and len(named) <= 2
+        return bool(named) and all(self._with_organs("metastasis", word, claim.language) for word in named)
 
     def narrowest(self, concepts: Iterable[str]) -> str | None:
         return max(sorted(concepts), key=lambda key: len(self._vocabulary.ancestors(key)), default=None)

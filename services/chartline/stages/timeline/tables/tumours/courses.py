@@ -47,7 +47,8 @@ class Course:
         dated = [one for one in self.mentions if one.end and not self._is_end_of_a_cycle(one)]
         dated = [one for one in dated if any("end_date" in claim.corrected for claim in one.claims)] or dated
         # The day of a visit that only repeats that it was stopped is not when it ended.
-        stated = [one for one in dated if any(claim.end_date or claim.date for claim in one.claims)] or dated[:1]
+        stated = [one for one in dated if any(claim.end_date or claim.date for claim in one.claims)]
+        stated = stated or [one for one in dated if one.drugs][:1]
         ends = (one.end for one in stated if one.end)
         start = days(self.start)[0] if self.start else 0
         return max((end for end in ends if days(end)[1] >= start), key=lambda end: days(end)[0], default=None)

@@ -1,11 +1,12 @@
 """Gives each staging, finding, marker and operation to the tumour that it is about."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from chartline.records.folding import fold
 from chartline.stages.timeline.body_sites import same_place, sites_in
-from chartline.stages.timeline.claim import Claim, days
+from chartline.stages.timeline.claim import Claim, ClaimDetail, NoteRef, days
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.tables.tumours.cancers import Cancers
 from chartline.stages.timeline.tables.tumours.primaries import Cited, Primary, is_fact, may_be_the_tumour, meant
@@ -13,6 +14,8 @@ from chartline.values.oncology.words import words
 
 # A mass that is seen more than this many days after the diagnosis is not the tumour as it was found.
 _FIRST_COURSE = 180
+# In characters, from a stage to its TNM or its cancer.
+_BESIDE = 20
 
 
 @dataclass
@@ -41,27 +44,49 @@ def evidence_of(mentions: Sequence[Cited], primaries: Sequence[Primary], cancers
     """By the tumour's id."""
     evidence = {primary.id: Evidence() for primary in primaries}
     named = {(c.note, d.begin): c for c, _ in mentions for d in c.details_of("marker")}
+    anchors = _anchors(mentions, primaries)
     for mention in mentions:
         claim = mention.claim
         if claim.modality == "hypothetical" or claim.planned:
             continue
-        if is_marker(claim, cancers.matcher):
-            evidence[meant(named.get((claim.note, claim.begin), claim), primaries, cancers).id].markers.append(mention)
+        is_a_marker = is_marker(claim, cancers.matcher)
+        primary = meant(named.get((claim.note, claim.begin), claim) if is_a_marker else claim, primaries, cancers)
+        own = evidence[primary.id]
+        if is_a_marker:
+            own.markers.append(mention)
         elif cancers.is_specimen(claim) and is_fact(claim):
-            evidence[meant(claim, primaries, cancers).id].specimens.append(claim)
-        elif claim.category == "problem":
-            primary = meant(claim, primaries, cancers)
-            if _is_the_tumour(claim, primary, cancers):
-                evidence[primary.id].staged.append(mention)
-                if claim.polarity == "pos" and not (primary.is_invasive and cancers.is_in_situ(claim)):
-                    evidence[primary.id].described.append(claim)
-            else:
-                # A TNM or a count of nodes is a cancer's, whatever it was tied to. A "stage 3" may be a kidney's.
-                is_cancers = cancers.is_metastasis(claim.signature.concept) or claim.details_of("tnm")
-                kept = claim.details_of("tnm", "nodes", *(["stage"] if is_cancers else []))
-                if kept and not _is_another_cancer(claim, primary, cancers):
-                    evidence[primary.id].staged.append(Cited(claim._replace(details=kept), mention.entry_id))
+            own.specimens.append(claim)
+        elif claim.category == "problem" and _is_the_tumour(claim, primary, cancers):
+            own.staged.append(mention)
+            if claim.polarity == "pos" and not (primary.is_invasive and cancers.is_in_situ(claim)):
+                own.described.append(claim)
+            continue
+        stray = [detail for detail in claim.details if _is_a_cancers(detail, claim, anchors[claim.note])]
+        if stray and not _is_another_cancer(claim, primary, cancers):
+            own.staged.append(Cited(claim._replace(details=stray, corrected=()), mention.entry_id))
     return evidence
+
+
+def _anchors(mentions: Sequence[Cited], primaries: Sequence[Primary]) -> dict[NoteRef, list[tuple[int, int]]]:
+    """The spans of each note's TNMs and tumours."""
+    anchors = defaultdict(list)
+    for claim, _ in mentions:
+        anchors[claim.note] += [(detail.begin, detail.end) for detail in claim.details_of("tnm")]
+    for claim in (claim for primary in primaries for claim in primary.claims):
+        anchors[claim.note].append((claim.begin, claim.end))
+    return anchors
+
+
+def _is_a_cancers(detail: ClaimDetail, owner: Claim, anchors: Sequence[tuple[int, int]]) -> bool:
+    """A TNM or a count of nodes is a cancer's, whatever it was tied to. A "stage 3" may be a kidney's."""
+    if detail.kind != "stage" or owner.key == "metastasis":
+        return detail.kind in ("tnm", "nodes", "stage")
+
+    def gap(span: tuple[int, int]) -> int:
+        return max(span[0] - detail.end, detail.begin - span[1])
+
+    nearest = min(map(gap, anchors), default=_BESIDE + 1)
+    return nearest <= _BESIDE and (owner.signature.concept is None or nearest < gap((owner.begin, owner.end)))
 
 
 def _is_another_cancer(claim: Claim, primary: Primary, cancers: Cancers) -> bool:

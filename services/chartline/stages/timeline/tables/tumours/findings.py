@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeVar
 
 from chartline.records.folding import fold
 from chartline.stages.timeline.claim import Claim, ClaimDetail
-from chartline.stages.timeline.tables.tumours.stagings import Stated, date_of, is_after, is_reported
-from chartline.values.oncology.pathology import Nodes, read_grade, read_nodes, read_size
+from chartline.stages.timeline.tables.tumours.primaries import is_reported
+from chartline.stages.timeline.tables.tumours.stagings import Stated, date_of, is_after
+from chartline.values.oncology.pathology import Nodes, grade_in_name, read_grade, read_nodes, read_size
 from chartline.values.oncology.receptors import RECEPTORS, read_receptors, read_status
 from chartline.values.oncology.words import words
 
@@ -44,7 +45,7 @@ class Findings:
 
     def grade(self, claims: Sequence[Claim]) -> int | None:
         """The highest of its source. One that is given as a number outranks words for differentiation."""
-        found = self._best(claims, "grade", read_grade)
+        found = self._best(list(map(_with_grade_of_name, claims)), "grade", read_grade)
         in_words = words().pathology.differentiation.values()
         numbered = [grade for grade, one in found if not any(p.search(fold(one.detail.text)) for p in in_words)]
         return max(numbered or [grade for grade, _ in found], default=None)
@@ -112,6 +113,11 @@ class Findings:
             for name, found in ranks.items()
             if found
         }
+
+
+def _with_grade_of_name(claim: Claim) -> Claim:
+    named = None if claim.details_of("grade") else grade_in_name(claim.text)
+    return claim._replace(details=[ClaimDetail("grade", claim.begin, claim.end, named)]) if named else claim
 
 
 def _seen_on(claim: Claim) -> str | None:

@@ -135,8 +135,13 @@ def _cycles(course: Course) -> int | None:
 
 
 def _in_order(courses: Sequence[Course]) -> list[Course]:
-    """Where nothing tells which of two began first, the one that is named first did."""
-    waiting, ordered = sorted(courses, key=lambda course: course.first.members[0]), []
+    """Where nothing tells which of two began first, they are in the order in which they are told."""
+
+    def told(course: Course) -> Claim:
+        # A note's heading names its latest line first, and its story then names them all in order.
+        return max(one.claims[0] for one in course.mentions if one.drugs and one.note == course.first.note)
+
+    waiting, ordered = sorted(courses, key=told), []
     while waiting:
         free = (one for one in waiting if not any(other is not one and _precedes(other, one) for other in waiting))
         ordered.append(next(free, waiting[0]))

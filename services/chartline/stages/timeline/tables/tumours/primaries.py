@@ -14,6 +14,8 @@ from chartline.values.oncology.staging import read_tnm
 
 # Cancers of one organ that are diagnosed further apart than this many days are two.
 _ONE_DIAGNOSIS = 365
+# How many notes must tell of a tumour for each one that is taken to have its side wrong.
+_WELL_KNOWN = 3
 
 
 class Cited(NamedTuple):
@@ -30,6 +32,15 @@ def cited(events: Iterable[Merged]) -> list[Cited]:
 
 def is_fact(claim: Claim) -> bool:
     return claim.polarity == "pos" and claim.modality == "actual" and not claim.planned
+
+
+def is_reported(claim: Claim) -> bool:
+    """Whether it is a pathologist's own finding, rather than the history that came with the specimen."""
+    if claim.note_kind in (None, "other"):
+        # In a note of no known kind, a cancer that is found on the day, under "Diagnosis" or "Findings".
+        is_a_finding = claim.key in ("tumor", "metastasis") and claim.section in ("assessment", "findings")
+        return is_a_finding and claim.tense == "overlap" and claim.modality == "actual"
+    return claim.note_kind == "pathology" and claim.tense == "overlap"
 
 
 class Primary:
@@ -73,7 +84,7 @@ class Primary:
         named = [(histology, claim) for claim in telling for histology in cancers.histologies_in(claim)]
         named = [(histology, claim) for histology, claim in named if is_fact(claim)] or named
         counts = Counter(histology for histology, _ in named)
-        reported = {histology for histology, claim in named if claim.note_kind == "pathology"}
+        reported = {histology for histology, claim in named if is_reported(claim)}
 
         def weight(histology: str) -> tuple[int, ...]:
             is_narrowest = not any(other != histology and cancers.matcher.is_a(other, histology) for other in counts)
@@ -90,9 +101,8 @@ class Primary:
         when = dating.of_episode(claims, [], lasting=True) if claims else None
         if when is None or when.date is None or when.basis == "end":
             return None
-        source = next(claim for claim in claims if claim.date == when.date)
-        is_of_the_report = source.note_kind == "pathology" and source.tense == "overlap"
-        if is_of_the_report and "date" not in source.corrected:
+        source = min((claim for claim in claims if claim.date == when.date), key=lambda claim: not is_fact(claim))
+        if is_reported(source) and "date" not in source.corrected:
             was_known = any(is_fact(c) and c.tense != "overlap" and not c.date for c in claims if c < source)
             return None if was_known else when.date
         return when.date if when.basis == "stated" or source.role == ONSET else None
@@ -101,7 +111,7 @@ class Primary:
     def has_sure_side(self) -> bool:
         """Whether more than the words around a mention give its side."""
         return any(
-            has_cue("side", claim.text) or claim.details or claim.corrected or claim.note_kind == "pathology"
+            has_cue("side", claim.text) or claim.details or claim.corrected or is_reported(claim)
             for claim in self.claims
             if claim.signature.side
         )
@@ -124,7 +134,8 @@ def primaries_of(events: Sequence[Merged], cancers: Cancers) -> list[Primary]:
     alone = [Primary([event], cancers) for event in named]
     primaries: list[Primary] = []
     for one in sorted(alone, key=lambda one: (one.site is None, not one.is_invasive, -len(one.claims))):
-        fitting = [primary for primary in primaries if _may_be_one(one, primary, cancers)]
+        fitting = [primary for primary in primaries if _is_slip_for(one, primary, cancers)]
+        fitting = fitting or [primary for primary in primaries if _may_be_one(one, primary, cancers)]
         if not fitting:
             primaries.append(one)
         elif len(fitting) == 1 or one.site:
@@ -179,6 +190,16 @@ def _may_be_one(new: Primary, known: Primary, cancers: Cancers) -> bool:
     )
 
 
+def _is_slip_for(stray: Primary, known: Primary, cancers: Cancers) -> bool:
+    """Whether a few notes put a well-known tumour on the wrong side, where no report and no later note does."""
+    told = {claim.note for claim in stray.claims if is_fact(claim)}
+    if {stray.side, known.side} != {"left", "right"} or stray.site != known.site or not told:
+        return False
+    is_rare = _WELL_KNOWN * len(told) <= len(known.notes) and told <= known.notes and max(told) < max(known.notes)
+    is_news = any(is_reported(claim) or claim.role == NEW for claim in stray.claims) or _are_years_apart(stray, known)
+    return is_rare and not is_news and not _differ_in_kind(stray, known, cancers)
+
+
 def _are_years_apart(one: Primary, other: Primary) -> bool:
     if one.diagnosed is None or other.diagnosed is None:
         new, old = (one, other) if one.diagnosed is None else (other, one)
@@ -197,7 +218,7 @@ def _differ_in_kind(one: Primary, other: Primary, cancers: Cancers) -> bool:
 
 
 def _share_a_report(one: Primary, other: Primary) -> bool:
-    return any(claim.note_kind == "pathology" and claim.note in other.notes for claim in one.claims)
+    return any(is_reported(claim) and claim.note in other.notes for claim in one.claims)
 
 
 def meant(claim: Claim, primaries: Sequence[Primary], cancers: Cancers, *wishes: Callable[[Primary], bool]) -> Primary:

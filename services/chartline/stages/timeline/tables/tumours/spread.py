@@ -132,6 +132,8 @@ def _late_metastasis(primary: Primary, spread: Spread) -> Iterator[str]:
     from_the_start = any(began_by(claim) <= staged_by for claim in spread.called_metastatic)
     # A scan that shows the metastases of a cancer "known to be metastatic" need not be the first to.
     known = (c for c in (*spread.called_metastatic, *spread.distant) if c.date is None and c.tense != "overlap")
-    was_known = first.basis == "note" and any(claim < first for claim in known)
+    was_local = min(primary.notes) < first.note
+    earlier = (claim for claim in known if (claim.note < first.note if was_local else claim < first))
+    was_known = first.basis == "note" and any(earlier)
     if first.date and days(first.date)[0] > staged_by and not from_the_start and not was_known:
         yield first.date

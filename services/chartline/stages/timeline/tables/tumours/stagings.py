@@ -8,7 +8,7 @@ from typing import NamedTuple
 from chartline.records.dates import compatible
 from chartline.records.tables import Staging
 from chartline.stages.timeline.claim import Claim, ClaimDetail, days
-from chartline.stages.timeline.tables.tumours.primaries import Cited
+from chartline.stages.timeline.tables.tumours.primaries import Cited, is_reported
 from chartline.values.oncology.staging import Tnm, read_stage, read_tnm
 
 FIELDS = ("t", "n", "m", "stage")
@@ -22,11 +22,6 @@ class Stated(NamedTuple):
     claim: Claim
     # Where its last part ends in the note.
     end: int
-
-
-def is_reported(claim: Claim) -> bool:
-    """Whether it is a pathologist's own finding, rather than the history that came with the specimen."""
-    return claim.note_kind == "pathology" and claim.tense == "overlap"
 
 
 def date_of(detail: ClaimDetail, claim: Claim) -> str | None:
