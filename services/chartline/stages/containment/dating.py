@@ -13,7 +13,7 @@ from chartline.records.own_dates import OwnDates, own_dates
 from chartline.stages.containment.graph import Link
 from chartline.stages.containment.time_resolution import resolved_times
 from chartline.stages.durations import runs_up_to_note
-from chartline.stages.note_context import sentence_index
+from chartline.stages.note_context import day_told_from, sentence_index
 from chartline.stages.resources import Resources
 from chartline.values.times import shift
 
@@ -80,8 +80,11 @@ def _starts(event: Event, links: Sequence[Link], times: Mapping[str, Time], docu
         if kind in ("contains", "begins-on") and (value := calendar_date(time.value)):
             yield _Anchor(value, time.id, link.probability, onset=kind == "begins-on")
         elif time.time_class == "duration" and kind in ("overlap", "begins-on", "contains"):
-            began = shift(document.note.day, time.value, -1)
-            if began and event.doc_time_rel == "before-overlap" and runs_up_to_note(time, event, document):
+            told = day_told_from(document, time.begin)
+            began = shift(told, time.value, -1)
+            # What brought the patient in went on then, though it may be over by the discharge.
+            went_on = event.doc_time_rel == ("before" if told < document.note.day else None)
+            if began and (went_on or event.doc_time_rel == "before-overlap") and runs_up_to_note(time, event, document):
                 yield _Anchor(began, time.id, link.probability, onset=True)
 
 
@@ -153,6 +156,9 @@ def _dated(event: Event, start: _Anchor | None, end: _Anchor | None, document: D
 def _on_own_date(event: Event, own: OwnDates, document: Document) -> Event:
     """An event that no link dates may still belong to the admission, or to what the note reports."""
     if event.phase == "admission" and own.admission and event.doc_time_rel != "after":
+        return event.revised(date=calendar_date(own.admission.value), date_basis="stated", date_source=own.admission.id)
+    one_day = own.admission and own.discharge and own.admission.value == own.discharge.value
+    if event.phase and own.admission and one_day and event.doc_time_rel in ("before", "overlap"):
         return event.revised(date=calendar_date(own.admission.value), date_basis="stated", date_source=own.admission.id)
     if event.doc_time_rel != "overlap":
         return event

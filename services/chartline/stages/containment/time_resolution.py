@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from chartline.records.dates import calendar_date
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
+from chartline.records.own_dates import own_dates
 from chartline.stages.containment.graph import Link
-from chartline.stages.note_context import note_time_context
+from chartline.stages.note_context import day_told_from, note_time_context
 from chartline.stages.resources import Resources
-from chartline.values.times import anchor_kind, resolve
+from chartline.values.times import TimeContext, anchor_kind, find_times, resolve
 
 
 def resolved_times(document: Document, links: Sequence[Link], resources: Resources) -> tuple[Time, ...]:
@@ -27,7 +29,10 @@ def resolved_times(document: Document, links: Sequence[Link], resources: Resourc
             # What is not over yet ends later.
             dated[time_id].append(events[event_id].revised(doc_time_rel="after"))
     times, origins = [], dict[str, str]()
-    for time in document.times:
+    own = own_dates(document)
+    if own.admission and (admitted := calendar_date(own.admission.value)):
+        origins["admission"] = admitted
+    for time in _from_their_own_day(document, context):
         # A cancelled plan may have been for a day that has passed.
         relations = {e.doc_time_rel for e in dated[time.id] if (e.polarity, e.doc_time_rel) != ("neg", "after")}
         if time.anchor == "note" and relations == {"after"}:
@@ -40,6 +45,19 @@ def resolved_times(document: Document, links: Sequence[Link], resources: Resourc
             origins |= dict.fromkeys(_origins(dated[time.id], resources), value)
         times.append(time)
     return tuple(times)
+
+
+def _from_their_own_day(document: Document, context: TimeContext) -> list[Time]:
+    """The times, with those that count from the day of admission read again."""
+    days = {time: day_told_from(document, time.begin) for time in document.times if time.anchor == "note"}
+    moved = [time for time, day in days.items() if day != context.note_day]
+    if not moved:
+        return list(document.times)
+    tagged = [(time.begin, time.end, time.time_class) for time in moved]
+    again = find_times(context.text, replace(context, note_day=days[moved[0]]), tagged)
+    values = {time.begin: time.value for time in again}
+    changed = {time.id: replace(time, value=values.get(time.begin)) for time in moved}
+    return [changed.get(time.id, time) for time in document.times]
 
 
 def _origins(events: Sequence[Event], resources: Resources) -> set[str]:

@@ -19,6 +19,7 @@ _WORDS = joined([language.results for language in all_languages()])
 _LEADS_TO_EVENT = re.compile(rf" ?(?:{_WORDS.before_event.pattern})?", re.IGNORECASE)
 _FOLLOWS_EVENT = re.compile(rf"[ :=]*(?:(?:{_WORDS.after_event.pattern})\s+)?", re.IGNORECASE)
 _STAGE = re.compile(rf"(?:{_WORDS.stage.pattern})\s*$", re.IGNORECASE)
+_PER_VOLUME = re.compile(r"/\s?[0-9]*\s?ml", re.IGNORECASE)
 _EVENTS_BACK = 3
 # The kind of detail that an event's value is, where that is not a result.
 VALUE_KINDS = {"treatment": "dose", "problem": "stage"}
@@ -33,13 +34,20 @@ def split_result(text: str) -> tuple[str, str | None]:
 
 
 def with_values(document: Document) -> Document:
-    """Each event's `value` is its first result, dose or stage; one without a date of its own comes before one with."""
+    """Each event's `value` is the result, dose or stage that tells most."""
     chosen: dict[str, str] = {}
-    for detail in sorted(document.details, key=lambda detail: (detail.time is not None, detail.begin)):
+    for detail in sorted(document.details, key=_rank_as_value):
         if detail.kind in ("result", "dose", "stage"):
             chosen.setdefault(detail.event, detail.text)
     values = {event: dict(zip(("value", "unit"), split_result(text), strict=True)) for event, text in chosen.items()}
     return replace(document, events=tuple(e.revised(**values[e.id]) if e.id in values else e for e in document.events))
+
+
+def _rank_as_value(detail: Detail) -> tuple[bool, bool, bool, int]:
+    """A result of the event's own day comes first, then a number before a word, and an intake before a strength."""
+    is_a_strength = detail.kind == "dose" and bool(_PER_VOLUME.search(detail.text))
+    is_dated_apart = detail.kind == "result" and detail.time is not None
+    return is_dated_apart, not any(map(str.isdigit, detail.text)), is_a_strength, detail.begin
 
 
 def with_results(document: Document, tagged: Sequence[tuple[int, int, str]]) -> Document:

@@ -77,8 +77,18 @@ def _prescribed_today(document: Document, matcher: ConceptMatcher) -> Iterator[E
         return
     links, later = EventLinks(document), language_of(document).phrases.tense.later
     for event in drugs:
-        if links.start_verb(event) and not later.search(fold(words_around(document, event))):
+        starts = event.action == "started" or links.start_verb(event)
+        if starts and not later.search(fold(words_around(document, event))):
             yield event.revised(date=document.note.day.isoformat(), date_basis="note")
+
+
+def _stopped_today(document: Document, _: ConceptMatcher) -> Iterator[Event]:
+    """A drug that was still going on, and that the note stops, ends on the note's day."""
+    for event in document.events:
+        is_current = event.doc_time_rel in ("before-overlap", "overlap") and event.phase is None
+        is_real = (event.polarity, event.modality) == ("pos", "actual")
+        if event.action == "stopped" and is_current and is_real and event.end_date is None:
+            yield event.revised(end_date=document.note.day.isoformat())
 
 
 OVERRIDES = (
@@ -86,4 +96,5 @@ OVERRIDES = (
     override("verbs.start-date", "date", _dated_by_start),
     override("verbs.stop-date", "end_date", _dated_by_stop),
     override("verbs.prescribed-today", "date", _prescribed_today),
+    override("verbs.stopped-today", "end_date", _stopped_today),
 )

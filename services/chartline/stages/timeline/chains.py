@@ -18,14 +18,15 @@ def _chained(chain: Mapping[str, Claim], matcher: ConceptMatcher) -> dict[str, C
     """Gives "the procedure" the key, side and date of the operation that it refers to."""
     if len(chain) < 2:
         return {}
-    lead = max(chain.values(), key=lambda claim: (matcher.detail(claim.signature), len(claim.text)))
+    lead = max(chain.values(), key=lambda claim: _fitness_to_lead(claim, matcher))
     members = {name: claim for name, claim in chain.items() if claim is lead or _refers_to(claim, lead, matcher)}
     signature = lead.signature
-    for claim in members.values():
+    for name, claim in list(members.items()):
         own = claim.signature._replace(concept=signature.concept)
-        if not matcher.fit(signature, own):
-            return {}
-        signature = matcher.combined(signature, own)
+        if matcher.fit(signature, own):
+            signature = matcher.combined(signature, own)
+        else:
+            del members[name]
     traits = matcher.traits(signature.concept)
     stated = [claim for claim in members.values() if claim.basis == "stated" and not claim.planned]
     dated = stated[0] if lead.category != "problem" and len({claim.date for claim in stated}) == 1 else None
@@ -44,6 +45,11 @@ def _chained(chain: Mapping[str, Claim], matcher: ConceptMatcher) -> dict[str, C
     return members
 
 
+def _fitness_to_lead(claim: Claim, matcher: ConceptMatcher) -> tuple[bool, float, float, int]:
+    """Words that state no fact, such as "symptoms", never name an event that other words do."""
+    return claim.attribute("worth") != "none", matcher.detail(claim.signature), claim.salience, len(claim.text)
+
+
 def _refers_to(claim: Claim, lead: Claim, matcher: ConceptMatcher) -> bool:
     """Chains are the model's weakest output, so one is followed only where the words allow it."""
     if (claim.polarity, claim.experiencer) != (lead.polarity, lead.experiencer) or are_old_and_new(claim, lead):
@@ -52,10 +58,7 @@ def _refers_to(claim: Claim, lead: Claim, matcher: ConceptMatcher) -> bool:
     if claim.key == lead.key:
         return matcher.fit(claim.signature, lead.signature)
     if own is None:
-        return claim.category == lead.category and len(claim.text.split()) <= 2
-    if lead.key == "metastasis":
-        # A cancer is not its metastasis.
-        return False
-    # A drug is not its class.
-    a_drug = lead.category == "treatment" and not matcher.traits(leading).rare
-    return leading is not None and own in matcher.vocabulary.ancestors(leading) and not a_drug
+        return claim.category == lead.category
+    if claim.attribute("worth") == "none":
+        return claim.category == lead.category
+    return leading is not None and own in matcher.vocabulary.ancestors(leading)

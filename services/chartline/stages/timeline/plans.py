@@ -37,6 +37,8 @@ def with_plans(events: list[Group], plans: Sequence[Claim], matcher: ConceptMatc
         elif home is None:
             home = _already_done(plan, dated[:since], matcher)
         if home is None:
+            home = _begun_in_the_same_note(plan, events, matcher)
+        if home is None:
             done_later = (g for g in undated if reported[g].day > plan.day and _can_fulfil(g, plan, matcher))
             home = next(done_later, None) or _same_open_plan(plan, still_open, matcher)
         if home:
@@ -114,6 +116,18 @@ def _continued(plan: Claim, earlier: Sequence[Group], matcher: ConceptMatcher) -
         return None
     last_told = max(claim.day for claim in reports)
     return course if any(c.tense != "before" or c.role == SESSION for c in reports if c.day == last_told) else None
+
+
+def _begun_in_the_same_note(plan: Claim, events: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
+    """A drug that a note has as begun in the stay, and again on its list for home, is one course."""
+    if not matcher.is_a(plan.signature.concept or "", "medication") or plan.basis == "stated":
+        return None
+    for group in events:
+        told = [claim for claim in group.claims if claim.note == plan.note and not claim.planned]
+        under_way = any(claim.attribute("phase") or claim.tense != "before" for claim in told)
+        if under_way and not any(claim.stopped for claim in told) and matcher.fit(group.signature, plan.signature):
+            return group
+    return None
 
 
 def _already_done(plan: Claim, earlier: Sequence[Group], matcher: ConceptMatcher) -> Group | None:
