@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chartline.records.dates import calendar_date
+from chartline.records.dates import bounds, calendar_date
 from chartline.records.document import Document
 from chartline.records.mentions import Event, Time
 from chartline.records.own_dates import own_dates
@@ -41,6 +41,10 @@ def resolved_times(document: Document, links: Sequence[Link], resources: Resourc
             time = resolve(time, context, "past")
         elif time.anchor == "context" and time.value is None and origins:
             time = resolve(time, context, anchor=origins.get(anchor_kind(time, context)))
+            value = calendar_date(time.value)
+            if value and relations == {"before"} and bounds(value)[0] > document.note.day:
+                # What is over cannot be yet to come, so it was counted from the wrong day.
+                time = replace(time, value=None)
         if time.anchor != "context" and (value := calendar_date(time.value)):
             origins |= dict.fromkeys(_origins(dated[time.id], resources), value)
         times.append(time)

@@ -1,9 +1,14 @@
 """Merges within one note: the mentions of a chain share a key and what is known of their event."""
 
+import re
 from collections.abc import Mapping, Sequence
 
-from chartline.stages.timeline.claim import FINDING, Claim, are_old_and_new
+from chartline.records.folding import fold
+from chartline.stages.timeline.claim import FINDING, Claim
 from chartline.stages.timeline.concept_matching import ConceptMatcher
+
+_REFERRING_WORDS = 2
+_STEM = 5
 
 
 def with_chains(by_event: Mapping[str, Claim], chains: Sequence[Sequence[str]], matcher: ConceptMatcher) -> list[Claim]:
@@ -57,8 +62,25 @@ def _refers_to(claim: Claim, lead: Claim, matcher: ConceptMatcher) -> bool:
     own, leading = claim.signature.concept, lead.signature.concept
     if claim.key == lead.key:
         return matcher.fit(claim.signature, lead.signature)
-    if own is None:
-        return claim.category == lead.category
+    if claim.category != lead.category:
+        return False
+    if own is not None and lead.key == "metastasis":
+        # A cancer is not its metastasis.
+        return False
     if claim.attribute("worth") == "none":
-        return claim.category == lead.category
-    return leading is not None and own in matcher.vocabulary.ancestors(leading)
+        return True
+    if own is None:
+        # Longer words that a summary needs may name something else, such as what a mass proved to be.
+        is_short = len(claim.text.split()) <= _REFERRING_WORDS
+        return is_short or claim.attribute("worth") == "detail" or bool(_stems(claim.text) & _stems(lead.text))
+    if leading is None or own == leading or own not in matcher.vocabulary.ancestors(leading):
+        return False
+    # A class of drugs that has a date or a dose of its own may be another drug of the class.
+    a_drug = lead.category == "treatment" and not matcher.traits(leading).rare
+    return not a_drug or (
+        claim.value is None and claim.date in (None, lead.date) and claim.attribute("worth") is not None
+    )
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:_STEM] for word in re.findall(r"\w+", fold(text)) if len(word) >= _STEM}

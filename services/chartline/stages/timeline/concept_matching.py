@@ -9,13 +9,15 @@ from typing import NamedTuple
 from chartline.languages import LANGUAGES, REFERENCE_LANGUAGE
 from chartline.stages.timeline.body_sites import narrowest, same_place, sites_in
 from chartline.stages.timeline.claim import Signature
-from chartline.stages.timeline.cues import plain_result
+from chartline.stages.timeline.cues import has_cue, plain_result
 from chartline.vocabulary import Concept, Vocabulary, normalise
 
 _FAMILIES_FILE = tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))
 _SUBTYPES: dict[str, str] = _FAMILIES_FILE.pop("subtypes")
 LISTS: dict[str, list[str]] = _FAMILIES_FILE
 
+# Ends the key of a flare of a lasting disease.
+FLARE = ":flare"
 # Keeps a key within what a PostgreSQL index row holds.
 _LONGEST_KEY = 200
 _CACHED = 1 << 14
@@ -57,6 +59,9 @@ class ConceptMatcher:
             return f"{'problem' if category == 'problem' else 'other'}:{normalise(text)}"[:_LONGEST_KEY]
         if concept in LISTS["told_apart_by_words"]:
             return f"{concept}:{normalise(text)}"[:_LONGEST_KEY]
+        if self.traits(concept).lasting and category == "problem" and has_cue("flare", text):
+            # An exacerbation has its own date, and is not the disease.
+            return f"{concept}{FLARE}"[-_LONGEST_KEY:]
         ancestors = self.vocabulary.ancestors(concept)
         families = [family for family in LISTS["families"] if family in ancestors]
         return max(families, key=lambda family: len(self.vocabulary.ancestors(family)), default=concept)[:_LONGEST_KEY]

@@ -16,7 +16,7 @@ from chartline.stages.timeline.claim import (
     days,
     window,
 )
-from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
+from chartline.stages.timeline.concept_matching import FLARE, LISTS, ConceptMatcher
 from chartline.stages.timeline.cues import has_cue
 from chartline.stages.timeline.groups import Group, closest_in_kind, most_cited, narrowed
 from chartline.stages.timeline.point_events import by_date, latest_day
@@ -52,7 +52,7 @@ def is_episode(reports: Sequence[Claim], matcher: ConceptMatcher) -> bool:
 def is_lasting(claims: Sequence[Claim], concept: str | None, matcher: ConceptMatcher) -> bool:
     """Whether it lasts. Without a concept, it does if its name is chronic, or if it is history that goes on."""
     if concept is not None:
-        return matcher.traits(concept).lasting
+        return matcher.traits(concept).lasting and not claims[0].key.endswith(FLARE)
     going_on = [claim for claim in claims if claim.tense == "before-overlap"]
     listed = any(claim.role == PRIOR or claim.category == "treatment" for claim in going_on)
     return listed or (claims[0].category == "problem" and has_cue("chronic", claims[0].text))

@@ -7,7 +7,7 @@ from functools import lru_cache
 from chartline.languages import REFERENCE_LANGUAGE
 from chartline.stages.timeline.body_sites import site_name, sites_in
 from chartline.stages.timeline.claim import Claim, Signature
-from chartline.stages.timeline.concept_matching import LISTS, ConceptMatcher
+from chartline.stages.timeline.concept_matching import FLARE, LISTS, ConceptMatcher
 
 _LONGEST_ABBREVIATION = 5
 _CACHED = 1 << 14
@@ -17,7 +17,7 @@ def label_of(claims: Sequence[Claim], signature: Signature, matcher: ConceptMatc
     if given := [claim.label for claim in claims if claim.label]:
         return given[-1]
     concept = signature.concept
-    if concept is None or concept in LISTS["told_apart_by_words"]:
+    if concept is None or concept in LISTS["told_apart_by_words"] or claims[0].key.endswith(FLARE):
         return _in_own_words(claims)
     naming = [claim for claim in claims if claim.signature.concept == concept and not claim.referring]
     fuller = [c for c in naming if "concept" not in c.corrected and _says_more(c.text, c.language, concept, matcher)]

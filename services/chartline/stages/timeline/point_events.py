@@ -138,6 +138,9 @@ def _join_undated(claims: Sequence[Claim], groups: Sequence[Group], matcher: Con
         fitting = [
             group for group in earlier if group.first <= latest and matcher.fit(group.signature, claim.signature)
         ]
+        if claim.category == "occurrence" and claim.tense == "before":
+            # An earlier visit is not the one at which the note was written.
+            fitting = [g for g in fitting if any(c.basis != "note" or c.note != claim.note for c in g.claims)]
         if claim.stay:
             fitting = [group for group in fitting if claim.stay[0] <= group.last and group.first <= claim.stay[1]]
         if fitting and "date" not in claim.corrected and (home := _group_meant(claim, fitting)):

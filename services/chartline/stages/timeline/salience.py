@@ -13,7 +13,7 @@ SALIENT, WORTH_A_LINE = 0.6, 0.3
 
 _WITHOUT_CONCEPT = {"problem": 0.45, "treatment": 0.4, "test": 0.3, "occurrence": 0.1}
 _VERB = 0.05
-# A mention counts for less when it is read with less confidence than this, or has no concept: it is then often a fragment.
+# A mention is often a fragment if it is read with less confidence than this, or has no concept. It counts for less.
 _WELL_READ, _UNKNOWN_WORDS = 0.7, 0.6
 _MAJOR = 0.8
 _SURE = 0.6
@@ -26,6 +26,9 @@ def of_mention(event: Event, concept: Concept | None, *, heading: bool) -> float
         salience = _from_concept(event, concept, heading=heading)
     else:
         salience = event.salience * min(1.0, event.confidence / _WELL_READ) * (1 if concept else _UNKNOWN_WORDS)
+        if concept and event.worth == "detail" and event.doc_time_rel == "after" and event.date_basis == "stated":
+            # An appointment belongs on a timeline.
+            salience = max(salience, WORTH_A_LINE)
     if event.polarity == "neg" or event.experiencer == "other" or event.modality in ("hypothetical", "generic"):
         salience /= 2
     return round(max(salience, _VERB), 2)
