@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from chartline.records.folding import fold
-from chartline.stages.timeline.claim import FINDING, Claim
+from chartline.stages.timeline.claim import FINDING, Claim, are_old_and_new
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 _REFERRING_WORDS = 2
