@@ -19,11 +19,15 @@ _T, _N, _M = (
 )
 _PREFIX, _IN_CAPITALS = r"(?:[yr]?[cp]|[yr]|us)", r"(?:Y?[CP])"
 _NEXT = rf"(?: ?\([a-z0-9+/ -]{{1,7}}\))?[ ,.;/]{{0,3}}(?:{_PREFIX}|{_IN_CAPITALS})?"
-# "T2" alone is also a vertebra, a sequence and a cassette, so it needs a prefix or an N after it.
+# "T2" alone is also a vertebra, a sequence and a cassette, so it needs a prefix, an N or M after it, or a label.
 _TNM = re.compile(
-    rf"(?<![A-Za-z0-9])(?:(?:{_PREFIX}|{_IN_CAPITALS})?{_T}{_NEXT}{_N}(?:{_NEXT}{_M})?"
-    rf"|(?P<alone>y?[cp] ?{_T}|y?[cp]{_N}(?:{_NEXT}{_M})?|[cp]M[01X][a-d]?))(?=[^A-Za-z0-9]|[LVRG][0-4OX]|$)"
+    rf"(?<![A-Za-z0-9])(?:(?:{_PREFIX}|{_IN_CAPITALS})?{_T}(?:, ?NOS)?"
+    rf"(?:{_NEXT}{_N}(?:i[+-])?(?:{_NEXT}{_M})?|{_NEXT}{_M})"
+    rf"|(?P<alone>y?[cp] ?{_T}|y?[cp]{_N}(?:{_NEXT}{_M})?|[cp]M[01X][a-d]?)|(?P<bare>P?{_T}|P?{_N}))"
+    r"(?=[^A-Za-z0-9]|[LVRG][0-4OX]|$)"
 )
+# A form's label for a category: "Primary tumor (pT):", "Pathological N.".
+_LABEL = re.compile(r"(?:\bp?[TN]|TNM)\)? ?[:.] ?$")
 _GROUP = re.compile(r":? ?((?:IV|I{1,3}|[0-4])(?:[A-Ca-c][1-3]?)?)(?![A-Za-z0-9/-])")
 # In characters: from a stage to its TNM or its cancer, and between the items of a template's legend.
 _BESIDE, _LEGEND = 12, 400
@@ -42,7 +46,7 @@ def _overlap(one: Tagged, other: Tagged) -> bool:
 
 
 def _tnms(document: Document, tagged: Sequence[Tagged]) -> Iterator[Tagged]:
-    matches = list(_TNM.finditer(document.note.text))
+    matches = [match for match in _TNM.finditer(document.note.text) if not match["bare"] or _has_a_label(match)]
     unticked = [answer.subject for answer in structure_of(document).answers if not answer.yes] if matches else []
     for match in matches:
         span = (match.start(), match.end(), "tnm")
@@ -50,6 +54,12 @@ def _tnms(document: Document, tagged: Sequence[Tagged]) -> Iterator[Tagged]:
         is_unticked = any(subject.begin <= match.start() < subject.end for subject in unticked)
         if is_tagged or not (is_unticked or _is_in_legend(match, matches)):
             yield span
+
+
+def _has_a_label(match: re.Match[str]) -> bool:
+    before = match.string[max(0, match.start() - _BESIDE) : match.start()]
+    is_a_word = not any(map(str.isdigit, match[0]))
+    return not is_a_word and bool(_LABEL.search(before) or words().pathology.stage.search(fold(before)))
 
 
 def _is_in_legend(match: re.Match[str], matches: Sequence[re.Match[str]]) -> bool:

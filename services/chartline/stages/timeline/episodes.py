@@ -74,16 +74,19 @@ def _group_by_subject(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[
     for claim in claims:
         by_signature[claim.signature][claim.note].append(claim)
     subjects: list[Group] = []
+    has_new = any(claim.role == NEW for claim in claims)
     for signature in sorted(
         by_signature, key=lambda signature: (-matcher.detail(signature), -len(by_signature[signature]))
     ):
         fitting = [subject for subject in subjects if matcher.fit(subject.signature, signature)]
         own: list[Group] = []
         is_cancer = matcher.traits(signature.concept).cancer
-        for told in _told_together(by_signature[signature].values(), apart=is_cancer and len(fitting) > 1):
+        for told in _told_together(by_signature[signature].values(), apart=is_cancer and (has_new or len(fitting) > 1)):
             day = min(map(began_by, told))
-            home = _subject_meant(told[0], day, [s for s in fitting if not is_cancer or _may_join(told, s)], matcher)
-            home = home or next((subject for subject in own if not is_cancer or _may_join(told, subject)), None)
+            home = _subject_meant(told[0], day, [s for s in fitting if not has_new or _may_join(told, s)], matcher)
+            if home is None:
+                open_to_it = (subject for subject in own if not has_new or _may_join(told, subject))
+                home = max(open_to_it, key=lambda subject: (subject.first <= day, subject.first), default=None)
             if home is None:
                 home = Group(told[0], day)
                 own.append(home)
@@ -97,7 +100,7 @@ def _group_by_subject(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[
 def _told_together(by_note: Iterable[list[Claim]], *, apart: bool) -> Iterator[list[Claim]]:
     """The mentions of one note that are worded alike are one thing, unless they may be of two cancers."""
     for told in by_note:
-        if apart or any(claim.role == NEW for claim in told):
+        if apart:
             yield from ([claim] for claim in told)
         else:
             yield told
@@ -108,8 +111,7 @@ def _may_join(told: Sequence[Claim], subject: Group) -> bool:
     if any(claim.role == NEW for claim in told) and any(claim.role == NEW for claim in subject.claims):
         return True
     telling = [claim for claim in told if claim.role == NEW or claim.date]
-    known = [claim for claim in subject.claims if claim.role == NEW or any(one.role == NEW for one in telling)]
-    return not any(are_old_and_new(one, other) for one in telling for other in known)
+    return not any(are_old_and_new(one, other) for one in telling for other in subject.claims)
 
 
 def _subject_meant(claim: Claim, day: int, subjects: Sequence[Group], matcher: ConceptMatcher) -> Group | None:

@@ -11,7 +11,7 @@ _DIGITS = str.maketrans("li|o", "1110")
 _PREFIX = r"(?:m(?=pt))?(?P<prefix>(?:y ?|r ?)?(?:[cpau] ?|us|mr|rm)?)(?:\(?m\)? ?(?=t))?"
 _BETWEEN = r" ?[:=]? ?"
 # A letter belongs to the category unless a word goes on from it. What may follow at once is another category.
-_ENDS = r"(?=$|[^a-z]|(?:y?[cp]|y)?[nm] ?[0-3olix+]|[lvrgs][0-4ox]|p?n[0-9o]|sn)"
+_ENDS = r"(?=$|[^a-z]|(?:y?[cp]|y)?[nm] ?[0-3olix+]|[lvrgs][0-4ox]|p?n[0-9o]|sn|i[+-])"
 # A letter after a space, as in "pT1 b N0", but not in "pT2 a tumour".
 _APART = r" [a-d](?=$| ?[^a-z ]| y?[cp]?[nm] ?[0-3olix])"
 _CATEGORY = re.compile(
@@ -19,7 +19,8 @@ _CATEGORY = re.compile(
     rf"|n{_BETWEEN}(?P<n>[x+]|[0-3oli|](?: ?\(?mic?\)?|[a-c]|{_APART})?)"
     rf"|m{_BETWEEN}(?P<m>[x+]|[01oli|](?:[a-d]|{_APART})?)){_ENDS}(?![0-9])"
 )
-_PERINEURAL = re.compile(r"Pn ?[01OoXx]")
+# Perineural invasion and "not otherwise specified", which look like an N.
+_NO_CATEGORY = re.compile(r"Pn ?[01OoXx]|NOS\b")
 _ROMAN = {"0": "0", "1": "I", "2": "II", "3": "III", "4": "IV"}
 _STAGE = re.compile(
     r"(?P<prefix>y?[cp]|r)? ?(?P<group>[0-4]|[il1|]v|[il1|]{1,3})(?:[ -]?(?P<sub>(?:[a-ces]|is)[1-3]?))?(?![a-z0-9/])"
@@ -41,7 +42,7 @@ def read_tnm(written: str) -> list[Tnm]:
 
     A new prefix begins a new staging, so "pT2 cN0" is two. So does a category that is repeated.
     """
-    text = " ".join(fold(_PERINEURAL.sub(" ", written)).split())
+    text = " ".join(fold(_NO_CATEGORY.sub(" ", written)).split())
     stagings: list[Tnm] = []
     position = reached = 0
     while match := _CATEGORY.search(text, position):

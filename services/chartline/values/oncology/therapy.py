@@ -1,6 +1,7 @@
 """Reads the cycles of a regimen, and the setting in which it is given."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from chartline.values.oncology.words import ORDINAL, first_found, in_digits, words
@@ -24,6 +25,7 @@ class Setting(NamedTuple):
     maintenance: bool
 
 
+@lru_cache(maxsize=1 << 12)
 def read_cycles(written: str) -> Cycles | None:
     text, lists = in_digits(written), words().therapy
     if abbreviated := _ABBREVIATED.findall(text):
@@ -41,6 +43,7 @@ def read_cycles(written: str) -> Cycles | None:
     return Cycles(count, reached=bool(first[2] or is_numbered))
 
 
+@lru_cache(maxsize=1 << 12)
 def read_setting(written: str) -> Setting:
     text, lists = in_digits(written), words().therapy
     line = None

@@ -24,6 +24,8 @@ class Cancers:
 
     def __init__(self, matcher: ConceptMatcher) -> None:
         self.matcher, self._vocabulary = matcher, matcher.vocabulary
+        self.site_of, self._site_named = lru_cache(1 << 12)(self._site_of), lru_cache(1 << 14)(self._site_in_words)
+        self._histologies = lru_cache(1 << 14)(self._histologies_named)
         self._with_organs = lru_cache(1 << 14)(self._named_with_organs)
 
     def is_listed(self, concept: str | None, name: str) -> bool:
@@ -40,12 +42,12 @@ class Cancers:
         """Whether it is a "tumour", which may or may not be malignant."""
         return concept in LISTS["vague_tumours"]
 
-    def site_of(self, concept: str | None) -> str | None:
+    def _site_of(self, concept: str | None) -> str | None:
         if concept is None or not self.is_cancer(concept):
             return None
         above = self._vocabulary.ancestors(concept)
-        organs = [key for key in above if key.endswith("-cancer") and key not in _LISTS["not_sites"]]
-        kinds = [key for key in above - {"carcinoma"} if "cancer" in self._parents(key)]
+        organs = [key for key in above if key.endswith("-cancer") and key not in _LISTS["kinds"]]
+        kinds = [key for key in above.difference(_LISTS["no_sites"]) if "cancer" in self._parents(key)]
         return self.narrowest(organs or kinds)
 
     def site_in(self, claim: Claim) -> str | None:
@@ -54,10 +56,19 @@ class Cancers:
             return site
         if "concept" in claim.corrected:
             return None
-        own_words = words().course.metastatic.split(fold(claim.text))
-        # In "adenocarcinoma metastatic to the liver", the liver is not the site.
-        named = self._with_organs("cancer", own_words[0], claim.language) if own_words[0].strip() else ()
-        return self.narrowest(filter(None, map(self.site_of, named)))
+        return self._site_named(claim.signature.concept, claim.text, claim.language)
+
+    def _site_in_words(self, concept: str | None, text: str, language: str) -> str | None:
+        # In "adenocarcinoma metastatic to the liver" the liver is not the site, nor the bowel in "intestinal type".
+        text = words().course.metastatic.split(fold(text))[0]
+        if concept and self._gives_way(concept):
+            text = " ".join(self._vocabulary.words_beyond(concept, text, language))
+        return self.narrowest(filter(None, map(self.site_of, self._with_organs("cancer", text, language))))
+
+    def is_ductal_only(self, claim: Claim) -> bool:
+        """Whether it is the breast's only by the word "ductal", which is also said of the pancreas and the prostate."""
+        is_ductal = self.matcher.is_a(claim.signature.concept or "", "ductal-carcinoma")
+        return is_ductal and not claim.corrected and "breast" not in sites_in(claim.text)
 
     def is_resection(self, claim: Claim) -> bool:
         return self.matcher.is_a(claim.signature.concept or "", *_LISTS["resections"], *_REMOVED_BY)
@@ -75,16 +86,19 @@ class Cancers:
         is_a = self.matcher.is_a
         return is_a(one, other) or is_a(other, one) or any(is_a(one, *g) and is_a(other, *g) for g in _ALIKE)
 
-    def histologies_in(self, claim: Claim) -> set[str]:
+    def histologies_in(self, claim: Claim) -> frozenset[str]:
         """From its words too, since "adenocarcinoma of the colon" has the concept of its site."""
-        found = () if "concept" in claim.corrected else self._vocabulary.find(claim.text, claim.language)
-        concepts = {claim.signature.concept, *(concept.key for _, _, concept in found)}
-        return set(filter(None, map(self._histology_of, concepts)))
+        text = "" if "concept" in claim.corrected else claim.text
+        return self._histologies(claim.signature.concept, text, claim.language)
+
+    def _histologies_named(self, concept: str | None, text: str, language: str) -> frozenset[str]:
+        concepts = {concept, *(found.key for _, _, found in self._vocabulary.find(text, language))}
+        return frozenset(filter(None, map(self._histology_of, concepts)))
 
     def _histology_of(self, concept: str | None) -> str | None:
         if concept is None or concept == "cancer" or not self.is_cancer(concept):
             return None
-        if concept in _LISTS["not_histologies"] or (concept.endswith("-cancer") and concept not in _LISTS["not_sites"]):
+        if concept in _LISTS["not_histologies"] or (concept.endswith("-cancer") and concept not in _LISTS["kinds"]):
             return None
         # A lung adenocarcinoma is an adenocarcinoma, as that of any other organ is.
         of_any_organ = [key for key in self._vocabulary.ancestors(concept) - {"carcinoma"} if self._gives_way(key)]

@@ -1,12 +1,13 @@
 """Gathers the mentions of regimens into courses: each is one regimen, given once."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from functools import cached_property
 
 from chartline.stages.timeline.claim import PRIOR, NoteRef, days
 from chartline.stages.timeline.tables.regimens import DRUG_LISTS, GIVEN_FOR, Regimens
-from chartline.stages.timeline.tables.tumours.regimen_mentions import RegimenMention, can_be_combined
+from chartline.stages.timeline.tables.tumours.regimen_mentions import RegimenMention, can_be_combined, forget_cached
 
 # In days: drugs that start this close together are one regimen,
 _BEGUN_TOGETHER = 14
@@ -24,16 +25,21 @@ class Course:
     # Settings that notes give to "the chemotherapy", which may be this one.
     hints: set[str] = field(default_factory=set)
 
-    @property
+    def add(self, mentions: Sequence[RegimenMention] = (), passing: Sequence[RegimenMention] = ()) -> None:
+        self.mentions += mentions
+        self.passing += passing
+        forget_cached(self)
+
+    @cached_property
     def first(self) -> RegimenMention:
         """The first that tells of it as given, and names a drug."""
         return min((one for one in self.mentions if one.drugs), key=lambda one: one.members[0])
 
-    @property
+    @cached_property
     def everything(self) -> list[RegimenMention]:
         return sorted([*self.mentions, *self.passing], key=lambda one: one.members[0])
 
-    @property
+    @cached_property
     def start(self) -> str | None:
         """A user's, else the earliest, or a more precise date within it."""
         dated = [one for one in self.mentions if one.start]
@@ -41,7 +47,7 @@ class Course:
         dated = [one for one in dated if any("date" in claim.corrected for claim in one.claims)] or dated
         return min((one.start for one in dated if one.start), key=lambda date: days(date)[::-1], default=None)
 
-    @property
+    @cached_property
     def end(self) -> str | None:
         """A user's, else the latest, or a more precise date within it."""
         dated = [one for one in self.mentions if one.end and not self._is_end_of_a_cycle(one)]
@@ -61,11 +67,11 @@ class Course:
             return not has_reason and any(later)
         return any(one.note > mention.note and one.cycles for one in later)
 
-    @property
+    @cached_property
     def setting(self) -> str | None:
         return next((one.setting for one in self.everything if one.setting and one.drugs), None)
 
-    @property
+    @cached_property
     def stated_line(self) -> int | None:
         return next((one.stated_line for one in self.everything if one.stated_line), None)
 
@@ -79,14 +85,16 @@ class Course:
         return any(one.goes_on for one in told if one.note == last)
 
     def follows(self, other: "Course") -> bool:
-        earlier = (first for one in self.everything for first in one.follows)
-        return any(first in other.everything and first not in self.everything for first in earlier)
+        earlier = {first for one in self.everything for first in one.follows}.difference(self.everything)
+        return not earlier.isdisjoint(other.everything)
 
 
 def courses_of(mentions: Sequence[RegimenMention], regimens: Regimens) -> list[Course]:
     """A regimen that is only planned has none."""
     named = [one for one in mentions if one.drugs]
-    lists = [one for one in named if _lists_several(one, named)]
+    listed = {one.drugs for one in named if len(one.members) > 1 and not one.cycles}
+    several = {drugs for drugs in listed if _are_several(drugs, named)}
+    lists = {one for one in named if one.drugs in several and len(one.members) > 1 and not one.cycles}
     courses: list[Course] = []
     for mention in sorted(named, key=lambda one: (-len(one.drugs), one.start is None)):
         if mention.is_given and mention not in lists:
@@ -102,15 +110,14 @@ def courses_of(mentions: Sequence[RegimenMention], regimens: Regimens) -> list[C
     return [course for course in courses if any(regimens.is_a(drug, *kinds) for drug in course.drugs)]
 
 
-def _lists_several(mention: RegimenMention, others: Sequence[RegimenMention]) -> bool:
-    """Whether it sums up courses that other mentions tell apart: "treated with Adriamycin, Cytoxan and Taxotere"."""
-    if mention.cycles or len(mention.members) < 2:
-        return False
-    parts = [one for one in others if one.drugs < mention.drugs and one.is_given and not one.is_maintenance]
-    return any(
-        first.drugs.isdisjoint(second.drugs) and first.drugs | second.drugs == mention.drugs and _differ(first, second)
-        for first, second in combinations(parts, 2)
-    )
+def _are_several(listed: frozenset[str], mentions: Sequence[RegimenMention]) -> bool:
+    """Whether a list sums up courses that other mentions tell apart: "had Adriamycin, Cytoxan and Taxotere"."""
+    parts: dict[frozenset[str], list[RegimenMention]] = defaultdict(list)
+    for mention in mentions:
+        if mention.drugs < listed and mention.is_given and not mention.is_maintenance:
+            parts[mention.drugs].append(mention)
+    halves = ((firsts, parts.get(listed - drugs, ())) for drugs, firsts in parts.items())
+    return any(_differ(one, other) for firsts, seconds in halves for one in firsts for other in seconds)
 
 
 def _differ(one: RegimenMention, other: RegimenMention) -> bool:
@@ -140,7 +147,10 @@ def _place(mention: RegimenMention, courses: list[Course]) -> None:
     course = max(fitting, key=closeness)
     # That oxaliplatin was stopped does not end FOLFOX, but that FOLFOX was ends FOLFOX with bevacizumab.
     is_whole = 2 * len(mention.drugs) > len(course.drugs) or any(claim.referring for claim in mention.claims)
-    (course.mentions if is_whole else course.passing).append(mention)
+    if is_whole:
+        course.add([mention])
+    else:
+        course.add(passing=[mention])
 
 
 def _is_another(mention: RegimenMention, course: Course) -> bool:
@@ -169,7 +179,7 @@ def _place_passing(mention: RegimenMention, courses: Sequence[Course]) -> None:
         later = [course for course in sharing if course.first.note > mention.note or course.goes_on_at(mention.note)]
         homes = sorted(later, key=lambda course: (course.drugs != mention.drugs, course.first.members[0]))[:1]
     for course in homes:
-        course.passing.append(mention)
+        course.add(passing=[mention])
 
 
 def _combined(courses: Sequence[Course], regimens: Regimens) -> list[Course]:
@@ -181,8 +191,7 @@ def _combined(courses: Sequence[Course], regimens: Regimens) -> list[Course]:
             kept.append(course)
         else:
             twin.drugs |= course.drugs
-            twin.mentions += course.mentions
-            twin.passing += course.passing
+            twin.add(course.mentions, course.passing)
     return kept
 
 
@@ -227,18 +236,23 @@ def _place_unnamed(mention: RegimenMention, courses: Sequence[Course], regimens:
         told = [course for course in told if is_continued or course.first.note > mention.note]
     else:
         told = [c for c in alike if c.is_in(mention.note)] or [c for c in alike if c.goes_on_at(mention.note)]
-        told = [course for course in told if not _is_another(mention, course) and not _is_older(mention, course)]
+        told = [
+            course for course in told if not _is_another(mention, course) and not _is_of_another_time(mention, course)
+        ]
     if mention.setting:
         for course in told:
             course.hints.add(mention.setting)
     told = [course for course in told if course.goes_on_at(mention.note) == mention.goes_on] or told
     if len(told) == 1 and mention.is_given and "chemoradiotherapy" not in mention.classes:
-        told[0].mentions.append(mention)
+        told[0].add([mention])
 
 
-def _is_older(mention: RegimenMention, course: Course) -> bool:
-    """Whether it is an earlier treatment, whose drugs the note does not name."""
+def _is_of_another_time(mention: RegimenMention, course: Course) -> bool:
+    """Whether the two are of different times, as when one is in the past history and the other is not."""
     if mention.end and course.start and days(mention.end)[1] < days(course.start)[0]:
+        return True
+    in_history = [all(claim.role == PRIOR for claim in one.claims) for one in course.everything if one.is_given]
+    if all(in_history) and not course.goes_on_at(mention.note) and not any(c.role == PRIOR for c in mention.claims):
         return True
     is_history = any(claim.role == PRIOR for claim in mention.claims) or bool(mention.start or mention.end)
     is_of_a_cycle = any(cycles.reached for cycles in mention.cycles)

@@ -97,7 +97,7 @@ def _is_another_cancer(claim: Claim, primary: Primary, cancers: Cancers) -> bool
 
 def _is_the_tumour(claim: Claim, primary: Primary, cancers: Cancers) -> bool:
     """A mass or a lesion is the tumour if it is staged, or is in the tumour's organ and on its side."""
-    if claim in primary.claims:
+    if primary.has(claim):
         return not cancers.is_metastasis(claim.signature.concept) and not _is_only_a_recurrence(claim, cancers)
     concept = claim.signature.concept
     if (

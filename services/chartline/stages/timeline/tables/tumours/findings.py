@@ -108,11 +108,9 @@ class Findings:
                     not is_reported(claim),
                 )
                 ranks[name].append((rank, status))
-        return {
-            name: Counter(status for rank, status in found if rank == min(found)[0]).most_common(1)[0][0]
-            for name, found in ranks.items()
-            if found
-        }
+        tops = {name: min(found)[0] for name, found in ranks.items() if found}
+        votes = {name: Counter(status for rank, status in ranks[name] if rank == top) for name, top in tops.items()}
+        return {name: counts.most_common(1)[0][0] for name, counts in votes.items()}
 
 
 def _with_grade_of_name(claim: Claim) -> Claim:

@@ -9,7 +9,7 @@ from chartline.stages.timeline.claim import Claim, ClaimDetail, days, iso
 from chartline.stages.timeline.tables.regimens import DRUG_LISTS, Regimens
 from chartline.stages.timeline.tables.tumours.cancers import Cancers
 from chartline.stages.timeline.tables.tumours.courses import Course, sites_treated
-from chartline.stages.timeline.tables.tumours.primaries import Primary, meant
+from chartline.stages.timeline.tables.tumours.primaries import Primary, are_years_apart, meant
 from chartline.stages.timeline.tables.tumours.spread import is_current
 from chartline.values.oncology.words import words
 
@@ -40,13 +40,18 @@ def tumour_treated(
     def needs_drugs(primary: Primary) -> bool:
         return primary.is_invasive and not cancers.matcher.is_a(primary.histology or "", "basal-cell-carcinoma")
 
+    def leads(primary: Primary) -> bool:
+        """Of two in one organ at one time, which share their drugs, the one that notes say most about."""
+        twins = (p for p in primaries if p.site == primary.site and p.diagnosed and not are_years_apart(p, primary))
+        return all(len(twin.claims) <= len(primary.claims) for twin in twins if was_known(twin))
+
     if all(regimens.is_a(drug, *DRUG_LISTS["other_uses"], *DRUG_LISTS["companions"]) for drug in course.drugs):
         has_setting = any(any(setting) for one in course.everything for setting in one.settings)
         in_cycles = any(one.cycles for one in course.everything) and len(course.drugs) > 1
         if not (has_setting or in_cycles or any(map(is_usual, primaries))):
             return None
     return meant(
-        claim, primaries, cancers, was_known, is_usual, needs_drugs, lambda primary: is_current(claim, primary)
+        claim, primaries, cancers, was_known, is_usual, needs_drugs, leads, lambda primary: is_current(claim, primary)
     )
 
 

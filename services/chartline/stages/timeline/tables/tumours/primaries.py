@@ -1,6 +1,6 @@
 """Gathers a patient's entries into primary tumours, and says which of them any other mention is about."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -50,13 +50,34 @@ class Primary:
         self.events, self._cancers = events, cancers
         self.id, self.mentions = events[0].id, cited(events)
         self.claims = [mention.claim for mention in self.mentions]
-        self.notes = {claim.note for claim in self.claims}
+        self._by_note: dict[NoteRef, list[Claim]] = defaultdict(list)
+        for claim in self.claims:
+            self._by_note[claim.note].append(claim)
+        self.notes = set(self._by_note)
+        self.first_note = self.claims[0].note
+
+    def claims_in(self, note: NoteRef) -> Sequence[Claim]:
+        return self._by_note.get(note, ())
+
+    def has(self, claim: Claim) -> bool:
+        return any(own.begin == claim.begin for own in self.claims_in(claim.note))
+
+    @cached_property
+    def is_named_a_cancer(self) -> bool:
+        """False for a mass or a tumour that is only known to be one by its staging."""
+        return any(self._cancers.is_cancer(claim.signature.concept) for claim in self.claims)
+
+    @cached_property
+    def is_ductal_only(self) -> bool:
+        sited = [claim for claim in self.claims if self._cancers.site_in(claim)]
+        return bool(sited) and all(map(self._cancers.is_ductal_only, sited))
 
     @cached_property
     def site(self) -> str | None:
         """The site that most mentions give, or a part of it."""
         cancers = self._cancers
-        counts = Counter(site for claim in self.claims if (site := cancers.site_in(claim)))
+        telling = [claim for claim in self.claims if self.is_ductal_only or not cancers.is_ductal_only(claim)]
+        counts = Counter(site for claim in telling if (site := cancers.site_in(claim)))
         if not counts:
             return None
         commonest = max(sorted(counts), key=counts.__getitem__)
@@ -81,6 +102,8 @@ class Primary:
         cancers = self._cancers
         telling = [claim for claim in self.claims if not (self.is_invasive and cancers.is_in_situ(claim))]
         telling = [claim for claim in telling if "concept" in claim.corrected] or telling
+        if self._cancers.is_listed(self.site, "with_ducts"):
+            telling = [claim for claim in telling if not cancers.is_ductal_only(claim)]
         named = [(histology, claim) for claim in telling for histology in cancers.histologies_in(claim)]
         named = [(histology, claim) for histology, claim in named if is_fact(claim)] or named
         counts = Counter(histology for histology, _ in named)
@@ -118,7 +141,7 @@ class Primary:
 
     def distance_to(self, note: NoteRef, begin: int) -> tuple[int, int]:
         """Sorts first the tumour that is named last before a place, then one after it, then one in an earlier note."""
-        here = [claim.begin for claim in self.claims if claim.note == note]
+        here = [claim.begin for claim in self.claims_in(note)]
         if before := [other for other in here if other <= begin]:
             return 0, begin - before[-1]
         if here:
@@ -133,17 +156,21 @@ def primaries_of(events: Sequence[Merged], cancers: Cancers) -> list[Primary]:
     named = named or [event for event in events if _implies_a_primary(event, cancers)][:1]
     alone = [Primary([event], cancers) for event in named]
     primaries: list[Primary] = []
-    for one in sorted(alone, key=lambda one: (one.site is None, not one.is_invasive, -len(one.claims))):
-        fitting = [primary for primary in primaries if _is_slip_for(one, primary, cancers)]
+    for one in sorted(alone, key=_how_vague):
+        fitting = [primary for primary in primaries if _is_slip_for(one, primary, primaries, cancers)]
         fitting = fitting or [primary for primary in primaries if _may_be_one(one, primary, cancers)]
         if not fitting:
             primaries.append(one)
-        elif len(fitting) == 1 or one.site:
+        elif one.is_named_a_cancer and (len(fitting) == 1 or one.site):
             home = meant(one.claims[0], fitting, cancers)
             primaries[primaries.index(home)] = Primary([*home.events, *one.events], cancers)
     return sorted(
         primaries, key=lambda one: (days(one.diagnosed)[0] if one.diagnosed else min(one.notes).day, one.claims)
     )
+
+
+def _how_vague(one: Primary) -> tuple[int, ...]:
+    return not one.is_named_a_cancer, one.site is None, one.is_ductal_only, not one.is_invasive, -len(one.claims)
 
 
 def _names_a_primary(event: Merged, cancers: Cancers) -> bool:
@@ -158,7 +185,7 @@ def _names_a_primary(event: Merged, cancers: Cancers) -> bool:
 def _implies_a_primary(event: Merged, cancers: Cancers) -> bool:
     return any(
         (is_fact(claim) and cancers.is_metastasis(claim.signature.concept))
-        or (_has_t(claim) and claim.note_kind == "pathology")
+        or (_has_t(claim) and (is_fact(claim) or claim.note_kind == "pathology"))
         for claim in event.claims
     )
 
@@ -175,9 +202,13 @@ def may_be_the_tumour(claim: Claim, cancers: Cancers) -> bool:
 
 
 def _may_be_one(new: Primary, known: Primary, cancers: Cancers) -> bool:
+    if new.is_ductal_only and cancers.is_listed(known.site, "with_ducts") and new.notes <= known.notes:
+        return new.side is None
     if new.site and known.site and not cancers.may_be_one_site(new.site, known.site):
         return False
-    if _are_years_apart(new, known) and not all(map(cancers.is_progression, new.claims)):
+    if not new.is_named_a_cancer:
+        return {new.side, known.side} != {"left", "right"} or not cancers.is_listed(known.site, "paired")
+    if are_years_apart(new, known) and not all(map(cancers.is_progression, new.claims)):
         return False
     differ = _differ_in_kind(new, known, cancers)
     if {new.side, known.side} == {"left", "right"} and cancers.is_listed(known.site or new.site, "paired"):
@@ -190,17 +221,21 @@ def _may_be_one(new: Primary, known: Primary, cancers: Cancers) -> bool:
     )
 
 
-def _is_slip_for(stray: Primary, known: Primary, cancers: Cancers) -> bool:
+def _is_slip_for(stray: Primary, known: Primary, others: Sequence[Primary], cancers: Cancers) -> bool:
     """Whether a few notes put a well-known tumour on the wrong side, where no report and no later note does."""
     told = {claim.note for claim in stray.claims if is_fact(claim)}
     if {stray.side, known.side} != {"left", "right"} or stray.site != known.site or not told:
         return False
-    is_rare = _WELL_KNOWN * len(told) <= len(known.notes) and told <= known.notes and max(told) < max(known.notes)
-    is_news = any(is_reported(claim) or claim.role == NEW for claim in stray.claims) or _are_years_apart(stray, known)
+    # With a cancer in each breast, a note may well swap them.
+    is_taken = any(other.site == stray.site and other.side == stray.side for other in others)
+    is_swapped = is_taken and stray.histology is not None and stray.histology == known.histology
+    is_rare = is_swapped or _WELL_KNOWN * len(told) <= len(known.notes)
+    is_rare = is_rare and told <= known.notes and max(told) < max(known.notes)
+    is_news = any(is_reported(claim) or claim.role == NEW for claim in stray.claims) or are_years_apart(stray, known)
     return is_rare and not is_news and not _differ_in_kind(stray, known, cancers)
 
 
-def _are_years_apart(one: Primary, other: Primary) -> bool:
+def are_years_apart(one: Primary, other: Primary) -> bool:
     if one.diagnosed is None or other.diagnosed is None:
         new, old = (one, other) if one.diagnosed is None else (other, one)
         return any(are_old_and_new(claim, dated) for claim in new.claims if claim.role == NEW for dated in old.claims)
@@ -225,7 +260,7 @@ def meant(claim: Claim, primaries: Sequence[Primary], cancers: Cancers, *wishes:
     """The tumour that a mention is about. Each wish narrows the choice, unless no tumour meets it."""
     if len(primaries) == 1:
         return primaries[0]
-    own = next((primary for primary in primaries if claim in primary.claims), None)
+    own = next((primary for primary in primaries if primary.has(claim)), None)
     if own:
         return own
     is_growth = may_be_the_tumour(claim, cancers) and not cancers.is_progression(claim)
@@ -233,7 +268,7 @@ def meant(claim: Claim, primaries: Sequence[Primary], cancers: Cancers, *wishes:
     for wish in (
         lambda primary: bool(site and primary.site and cancers.may_be_one_site(site, primary.site)),
         *wishes,
-        lambda primary: min(primary.notes) <= claim.note,
+        lambda primary: primary.first_note <= claim.note,
         lambda primary: side is not None and primary.side == side,
     ):
         primaries = [primary for primary in primaries if wish(primary)] or primaries

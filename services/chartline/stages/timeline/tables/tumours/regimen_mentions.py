@@ -1,7 +1,9 @@
 """Reads each place where a note tells of a regimen: its drugs, dates, cycles and setting."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
 
 from chartline.records.dates import compatible
 from chartline.records.folding import fold
@@ -28,57 +30,70 @@ class RegimenMention:
     # The index of the first member that names a drug.
     first_drug: int = 0
 
-    @property
+    def extend(self, item: "RegimenMention") -> None:
+        if item.drugs and not self.drugs:
+            self.first_drug = len(self.members)
+        self.members += item.members
+        self.drugs, self.classes = self.drugs | item.drugs, self.classes | item.classes
+        forget_cached(self)
+
+    @cached_property
     def claims(self) -> list[Claim]:
         return [member.claim for member in self.members]
 
-    @property
+    @cached_property
     def note(self) -> NoteRef:
         return self.members[0].claim.note
 
-    @property
+    @cached_property
     def entry_id(self) -> str:
         """That of its first drug."""
         return self.members[self.first_drug].entry_id
 
-    @property
+    @cached_property
     def is_given(self) -> bool:
         return any(map(_is_given, self.claims))
 
-    @property
+    @cached_property
     def goes_on(self) -> bool:
         """Whether the patient is on it on the note's day."""
         is_over = any(claim.stopped or claim.attribute("action") == "stopped" for claim in self.claims)
         return not is_over and any(claim.tense != "before" and _is_given(claim) for claim in self.claims)
 
-    @property
+    @cached_property
     def start(self) -> str | None:
         return next(filter(None, map(start_of, self.claims)), None)
 
-    @property
+    @cached_property
     def end(self) -> str | None:
         return max(filter(None, map(end_of, self.claims)), key=days, default=None)
 
-    @property
+    @cached_property
     def cycles(self) -> list[Cycles]:
         return [cycles for claim in self.claims if _is_given(claim) for cycles in _cycles_of(claim)]
 
-    @property
+    @cached_property
     def settings(self) -> list[Setting]:
         return [setting for claim in self.claims for setting in _settings_of(claim)]
 
-    @property
+    @cached_property
     def setting(self) -> str | None:
         return next((setting.name for setting in self.settings if setting.name), None)
 
-    @property
+    @cached_property
     def stated_line(self) -> int | None:
         """As in "second line"."""
         return next((setting.line for setting in self.settings if setting.line), None)
 
-    @property
+    @cached_property
     def is_maintenance(self) -> bool:
         return any(setting.maintenance for setting in self.settings)
+
+
+def forget_cached(record: Any) -> None:
+    """Drops the values of a dataclass's cached properties, once its fields have changed."""
+    for name in vars(record).keys() - {one.name for one in fields(record)}:
+        delattr(record, name)
 
 
 def steps_of(claim: Claim, regimens: Regimens) -> Steps:
@@ -111,10 +126,7 @@ def regimen_mentions(mentions: Sequence[Cited], regimens: Regimens) -> list[Regi
         for drugs in steps_of(claim, regimens) or (frozenset[str](),):
             new = RegimenMention([mention], drugs, classes, [one for one in earlier if one])
             if last and _go_together(last, new, regimens):
-                if drugs and not last.drugs:
-                    last.first_drug = len(last.members)
-                last.members.append(mention)
-                last.drugs, last.classes = last.drugs | drugs, last.classes | classes
+                last.extend(new)
                 new = last
             else:
                 found.append(new)

@@ -33,7 +33,7 @@ def rows_of(
         id=primary.id,
         entry_id=primary.id,
         label=primary.events[0].entry.label,
-        site=primary.site or _site_of_specimen(primary, evidence, cancers),
+        site=_site(primary, evidence, cancers),
         laterality=primary.side,
         histology=primary.histology,
         diagnosed=primary.diagnosed,
@@ -55,6 +55,12 @@ def rows_of(
     )
     advanced = Advanced(not cancers.is_listed(primary.site, "blood"), _spread_by(spread, stated))
     return tumour, lines_of(primary, courses, spread.progressions, advanced)
+
+
+def _site(primary: Primary, evidence: Evidence, cancers: Cancers) -> str | None:
+    sampled = _site_of_specimen(primary, evidence, cancers)
+    is_of_other_ducts = primary.is_ductal_only and cancers.is_listed(sampled, "with_ducts")
+    return sampled if primary.site is None or is_of_other_ducts else primary.site
 
 
 def _site_of_specimen(primary: Primary, evidence: Evidence, cancers: Cancers) -> str | None:

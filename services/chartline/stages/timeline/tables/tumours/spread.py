@@ -14,6 +14,8 @@ _STAGING_DAYS = 120
 # In characters: from "Metastases:" or one item of its list to the next, and from a bare "progression" to its subject.
 _NEXT_ITEM = 40
 _SAME_SUBJECT = 400
+# No more mentions than this fit in so many characters.
+_NEAREST = 40
 
 
 @dataclass
@@ -79,7 +81,11 @@ def _has_a_subject(index: int, claims: Sequence[Claim], cancers: Cancers) -> boo
     claim = claims[index]
     if claim.signature.concept != "recurrence" and claim.category == "problem":
         return True
-    near = (c for c in claims if c.note == claim.note and abs(c.begin - claim.begin) <= _SAME_SUBJECT)
+    near = (
+        c
+        for c in claims[max(0, index - _NEAREST) : index + _NEAREST]
+        if c.note == claim.note and abs(c.begin - claim.begin) <= _SAME_SUBJECT
+    )
     return any(cancers.matcher.is_a(c.signature.concept or "", "cancer") or c.details_of("cycles") for c in near)
 
 
@@ -102,7 +108,7 @@ def _without_side(claim: Claim) -> Claim:
 
 def is_current(claim: Claim, primary: Primary) -> bool:
     """False if the claim tells of the present, and its note tells of this tumour only as past."""
-    here = [other for other in primary.claims if other.note == claim.note]
+    here = primary.claims_in(claim.note)
     return claim.tense == "before" or not here or any(other.tense != "before" for other in here)
 
 

@@ -113,7 +113,8 @@ def _best(name: str, stated: Sequence[Stated]) -> str | None:
     having = [one for one in stated if getattr(one.staging, name)]
     if not having:
         return None
-    best = [one for one in having if rank(one) == min(map(rank, having))]
+    top = min(map(rank, having))
+    best = [one for one in having if rank(one) == top]
     if name in ("m", "stage") or best[0].staging.basis not in ("p", "yp"):
         first: str = getattr(best[0].staging, name)
         return first
