@@ -38,7 +38,7 @@ ONE_NODE = {
 
 
 class Kafka(Server):
-    """Before it starts, `properties` and `format_arguments` may be added to, say for a listener with TLS."""
+    """Before it starts, `properties`, `format_arguments` and `java_options` may be added to, say for TLS."""
 
     name = "Kafka"
 
@@ -46,6 +46,7 @@ class Kafka(Server):
         super().__init__()
         self.address, controller = f"{LOOPBACK}:{self.port}", f"{LOOPBACK}:{free_port()}"
         self.format_arguments: list[str] = []
+        self.java_options: list[str] = []
         self.properties = ONE_NODE | {
             "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{controller}",
             "controller.quorum.voters": f"1@{controller}",
@@ -68,7 +69,7 @@ class Kafka(Server):
 
     def _spawn(self) -> subprocess.Popen[bytes]:
         jars = jars_of("kafka", _POM)
-        java: Sequence[str] = (*_JAVA, "-cp", f"{jars}/*")
+        java: Sequence[str] = (*_JAVA, *self.java_options, "-cp", f"{jars}/*")
         configuration = self.folder / "server.properties"
         configuration.write_text(_lines(self.properties))
         if not (self.folder / "data").exists():

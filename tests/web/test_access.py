@@ -8,6 +8,7 @@ from chartline.records.errors import InputError
 from chartline.store import AccessLog, open_store
 from chartline.vocabulary import load_vocabulary
 from chartline.web.access import Access, read_hosts, read_proxies
+from chartline.web.guard import PUBLIC
 from chartline.web.server import listen
 from chartline.web.users import TOKEN_USER, User, read_tokens
 from tests.store.support import dump
@@ -40,7 +41,7 @@ def all_reads(client):
 def test_with_a_token_every_route_but_the_probes_refuses_a_request_without_it(store):
     before = dump(store)
     with serving(store, tokens={TOKEN: TOKEN_USER}) as client:
-        private = [(method, route) for method, route in operations(client) if route not in ("/healthz", "/readyz")]
+        private = [(method, route) for method, route in operations(client) if route not in PUBLIC]
         assert len(private) >= 14
         wrong = (
             {},

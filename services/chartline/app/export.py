@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from chartline.app.auditing import Audit
+from chartline.app.extracts import Extract
 from chartline.app.outputs import opened, opened_folder
 from chartline.app.progress import Tracker
 from chartline.app.writers import EXPORT_WRITERS, WRITERS, Context
@@ -51,6 +52,7 @@ def export_timelines(
     track: Tracker,
     table: str | None = None,
     keeps_ids: bool = False,
+    deidentify: bool = False,
 ) -> int:
     """Writes to `output`, or else to standard output, and returns the number of rows. Blocks; raises InputError.
 
@@ -58,6 +60,8 @@ def export_timelines(
     """
     writer = WRITERS[format]
     _check(format, output, selection.filters, table)
+    if deidentify and keeps_ids:
+        raise InputError("--warehouse-ids would undo --deidentify: give one of them")
     filters = store.resolved(replace(selection.filters, all=selection.filters.all or writer.all_entries))
     exporter = Exporter(store)
     patient_ids = exporter.people(selection.patients, selection.changed_since)
@@ -71,6 +75,14 @@ def export_timelines(
         keeps_ids=keeps_ids,
     )
 
+    action, extract = f"export {table or format}", Extract(store, patient_ids) if deidentify else None
+    if extract:
+        action, patient_ids, context = (
+            f"{action}, pseudonymised",
+            extract.patient_ids,
+            extract.context(context, left_out),
+        )
+
     def selected(timelines: Iterable[Timeline]) -> Iterator[Timeline]:
         for timeline in timelines:
             if timeline.note_count and (not filters.narrows or has_rows(timeline)):
@@ -80,11 +92,13 @@ def export_timelines(
                 left_out.append(timeline.patient_id)
 
     tracked = track(patient_ids, len(patient_ids), "Patients")
-    timelines = selected(each_timeline(store, tracked, filters, f"export {table or format}"))
+    timelines = selected(each_timeline(store, tracked, filters, action))
     try:
         if writer.folder and output:
+            charts = _charts(store, timelines, filters)
             with opened_folder(output, writer.optional_files) as create:
-                return writer.folder(_charts(store, timelines, filters), create, context)
+                return writer.folder(extract.of(charts) if extract else charts, create, context)
+        timelines = extract.of(timelines) if extract else timelines
         with opened(output) as file:
             if table:
                 return _TABLE_WRITERS[format](bulk.table_rows(table, timelines), bulk.table_columns(table), file)

@@ -66,6 +66,14 @@ def export(
     warehouse_ids: Annotated[
         bool, _option("warehouse-ids", "", "For omop-cdm: the patients' and notes' ids are the warehouse's own.")
     ] = False,
+    deidentify: Annotated[
+        bool,
+        typer.Option(
+            "--deidentify",
+            envvar="CHARTLINE_DEIDENTIFY",
+            help="Pseudonyms, shifted dates and no words of a note. The key is CHARTLINE_PSEUDONYM_KEY.",
+        ),
+    ] = False,
     vocabulary: options.VocabularyFiles = None,
     allow_restricted: options.AllowRestricted = False,
 ) -> None:
@@ -84,9 +92,18 @@ def export(
     with existing_store(db, vocabulary, allow_restricted) as store:
         began = Exporter(store).settled_moment() if changed_since or WRITERS[name].folder else None
         written = export_timelines(
-            store, name, output, selection, track=tracked, table=table.value if table else None, keeps_ids=warehouse_ids
+            store,
+            name,
+            output,
+            selection,
+            track=tracked,
+            table=table.value if table else None,
+            keeps_ids=warehouse_ids,
+            deidentify=deidentify,
         )
     tell(f"Wrote {counted(written, 'resource' if name == 'fhir' else 'row')} to {output or 'standard output'}.")
+    if deidentify:
+        tell("It is pseudonymised, not anonymous: a rare history can still single a patient out.")
     if began:
         tell(f"For what changes after this export, give --changed-since {began:%Y-%m-%dT%H:%M:%S.%fZ}")
 

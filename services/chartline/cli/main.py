@@ -21,6 +21,7 @@ from chartline.cli import (
     frames,
     listen,
     notes,
+    purge,
     reprocess,
     serve,
     status,
@@ -45,6 +46,7 @@ app.command()(access_log.access_log)
 app.command()(decisions.decide)
 app.command()(decisions.alias)
 app.command()(database.erase)
+app.command()(purge.purge)
 app.command()(reprocess.reprocess)
 app.command()(status.status)
 app.command()(trace.trace)

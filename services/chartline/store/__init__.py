@@ -5,6 +5,8 @@ from chartline.store.browse import Browser, Match, NoteRow, PatientRow, note_key
 from chartline.store.census import ERASED, SKIPPED, STORED, Census, Holdings, RevisionKey
 from chartline.store.errors import NotAllowedError, RefusedDataError, StoreError, UnknownPatientError
 from chartline.store.exporting import Exporter
+from chartline.store.purged import PurgedDocument
+from chartline.store.purging import Retention
 from chartline.store.schema import upgrade_database
 from chartline.store.store import Store, open_store
 
@@ -23,7 +25,9 @@ __all__ = [
     "NotAllowedError",
     "NoteRow",
     "PatientRow",
+    "PurgedDocument",
     "RefusedDataError",
+    "Retention",
     "RevisionKey",
     "Store",
     "StoreError",

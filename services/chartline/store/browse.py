@@ -136,9 +136,7 @@ class Browser:
             nearby = [d for d in decisions_in_force(connection, person) if note_key(d) in mentions]
             keys = set(map(note_key, nearby))
             ids = [row.id for row in self._visible(connection, person) if note_key(row) in keys] if keys else []
-            query = select(_notes.patient_id, _notes.source, _notes.note_id, _notes.text)
-            rows = (row for part in in_parts(ids) for row in connection.execute(query.where(_notes.id.in_(part))))
-            texts = {note_key(row): row.text for row in rows}
+            texts = {note_key(each.note): each.note.text for each in stored_documents(connection, ids)}
         placed = ((decision, decision.place_in(texts.get(note_key(decision), ""))) for decision in nearby)
         return [
             decision

@@ -14,6 +14,7 @@ from chartline.store.database import Database, in_parts
 from chartline.store.erasure import erased_among
 from chartline.store.errors import UnknownPatientError
 from chartline.store.people import person_of
+from chartline.store.purged import PURGED
 from chartline.store.revisions import pipeline_name
 from chartline.store.rows import digest_of, digest_of_change
 from chartline.store.schema import HEAD, check_version
@@ -91,7 +92,8 @@ class Census:
             counts["notes"] += count
             counts["retracted"] += count * retracted
             counts["skipped"] += count * (bool(skipped) and not retracted)
-            counts["outdated"] += count * (not retracted and pipeline not in (pipeline_name(bundle), pipeline_name("")))
+            is_current = pipeline in (pipeline_name(bundle), pipeline_name(""), PURGED)
+            counts["outdated"] += count * (not retracted and not is_current)
         return Holdings(patients=patients, **counts)
 
     def fates(self, keys: Collection[RevisionKey]) -> dict[RevisionKey, str]:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, insert, select, update
 from chartline.records.decision import Decision
 from chartline.records.errors import InputError
 from chartline.store import tables
-from chartline.store.deriving import Deriver, forget
+from chartline.store.deriving import Deriver, forget, stored_documents
 from chartline.store.people import ids_of_person, lock_people, person_of, regroup
 from chartline.store.revisions import counting, standing_of
 from chartline.store.rows import decision_from_row, decision_to_row
@@ -99,7 +99,10 @@ def _visible_note(connection: Connection, decision: Decision, deriver: Deriver) 
     if winner is None:
         return None
     standing = standing_of(connection, person_of(connection, decision.patient_id).patient_ids)
-    return winner.text if winner.id in counting(standing, deriver.allow_restricted) else None
+    if winner.id not in counting(standing, deriver.allow_restricted):
+        return None
+    # A purged note still has the words of its mentions.
+    return str(winner.text) or next(stored_documents(connection, [winner.id])).note.text
 
 
 def _is_withheld(connection: Connection, decision: Decision, deriver: Deriver) -> bool:

@@ -9,17 +9,17 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from chartline.records.decision import Decision
 from chartline.records.document import Document
-from chartline.stages.rules.final import under_vocabulary
-from chartline.stages.timeline import Claim, ConceptMatcher, NoteRef, claims_of, merge
+from chartline.stages.timeline import Claim, ConceptMatcher, NoteRef, merge
 from chartline.stages.timeline.entries import entry_id, entry_of
 from chartline.stages.version import rules_version
 from chartline.store import tables
 from chartline.store.database import in_parts
 from chartline.store.frames import FrameChange
 from chartline.store.people import Person
+from chartline.store.purged import claims_in, stored_document
 from chartline.store.restricted import forget_twins, write_twins
 from chartline.store.revisions import counting, documents_query, standing_of
-from chartline.store.rows import claim_to_row, claims_from_rows, decision_from_row, document_from_row, entry_to_row
+from chartline.store.rows import claim_to_row, claims_from_rows, decision_from_row, entry_to_row
 from chartline.store.table_rows import TableChange
 
 _notes, _mentions, _entries, _decisions = tables.notes.c, tables.mentions.c, tables.entries.c, tables.decisions.c
@@ -84,7 +84,7 @@ class Deriver:
             frames.drop(gone)
         decisions = decisions_in_force(connection, person)
         for document in stored_documents(connection, sorted(fresh)):
-            change.add(claims_of(under_vocabulary(document, self.matcher.vocabulary), self.matcher, decisions))
+            change.add(claims_in(document, self.matcher, decisions))
             frames.add(document)
         change.write(anew=changed is None)
         frames.write()
@@ -119,7 +119,7 @@ def decisions_in_force(connection: Connection, person: Person) -> list[Decision]
 def stored_documents(connection: Connection, revisions: Sequence[int]) -> Iterator[Document]:
     for start in range(0, len(revisions), _DOCUMENTS_AT_ONCE):
         query = documents_query().where(_notes.id.in_(revisions[start : start + _DOCUMENTS_AT_ONCE]))
-        yield from map(document_from_row, connection.execute(query).mappings().all())
+        yield from map(stored_document, connection.execute(query).mappings().all())
 
 
 class _Change:

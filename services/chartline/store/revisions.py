@@ -18,6 +18,7 @@ from chartline.stages.version import rules_version
 from chartline.store import tables
 from chartline.store.database import insert_missing
 from chartline.store.people import ids_of_person
+from chartline.store.purged import PURGED
 from chartline.store.resends import Receipt, changes_on_resend, receipt_of
 from chartline.store.rows import note_from_row, note_to_row
 
@@ -62,14 +63,14 @@ def expire(connection: Connection, patient_ids: Sequence[str] | None) -> None:
     connection.execute(insert_missing(connection, tables.pipelines).values(name="expired", rank=0))
     winners = select(_notes.id).where(_notes.winner, _notes.status != "retracted")
     chosen = winners if patient_ids is None else winners.where(_notes.patient_id.in_(patient_ids))
-    annotated = (_annotations.revision_id.in_(chosen), _annotations.pipeline != UNANNOTATED)
+    annotated = (_annotations.revision_id.in_(chosen), _annotations.pipeline.not_in((UNANNOTATED, PURGED)))
     connection.execute(update(tables.annotations).where(*annotated).values(pipeline="expired"))
 
 
 def is_up_to_date(stored: str, bundle: str, ranks: Mapping[str, int]) -> bool:
     """Whether annotating with this bundle would add nothing. A note that was skipped met no bundle."""
     own = pipeline_name(bundle)
-    return stored in (own, pipeline_name("")) or (own in ranks and ranks.get(stored, 0) > ranks[own])
+    return stored in (own, pipeline_name(""), PURGED) or (own in ranks and ranks.get(stored, 0) > ranks[own])
 
 
 def receipts_of(connection: Connection, note: Note) -> list[Receipt]:
@@ -94,6 +95,7 @@ def save_revision(connection: Connection, document: Document, ranks: Mapping[str
         connection.execute(update(tables.notes).where(_notes.id == known.id).values(changes))
     # The retraction that stands in for an erased note must not take its annotations.
     is_newer = known.status == note.status and ranks[pipeline] > ranks.get(known.pipeline, -1)
+    is_newer = is_newer and known.pipeline != PURGED
     if is_newer:
         annotated = update(tables.annotations).where(_annotations.revision_id == known.id)
         connection.execute(annotated.values(annotation_row(document, pipeline)))
@@ -117,7 +119,11 @@ def annotation_row(document: Document, pipeline: str) -> dict[str, Any]:
 def annotation_of(connection: Connection, revision: int, note: Note) -> dict[str, Any]:
     """A stored revision's annotations, as a row for another note with the same text."""
     row = connection.execute(select(tables.annotations).where(_annotations.revision_id == revision)).one()
-    return annotation_row(annotations_from_json(note, json.loads(row.body)), row.pipeline)
+    stored = json.loads(row.body)
+    copied = annotation_row(annotations_from_json(note, stored), row.pipeline)
+    if PURGED in stored:
+        copied["body"] = json.dumps(json.loads(copied["body"]) | {PURGED: stored[PURGED]}, ensure_ascii=False)
+    return copied
 
 
 def stored_note(connection: Connection, revision: int) -> Note:
@@ -125,13 +131,13 @@ def stored_note(connection: Connection, revision: int) -> Note:
 
 
 def documents_query() -> Select[Any]:
-    """Rows for `document_from_row`."""
+    """Rows for `stored_document`."""
     return select(tables.notes, _annotations.body).join(tables.annotations)
 
 
 def outdated_query(bundle: str) -> Select[Any]:
     """The winning notes that this pipeline has not annotated, in the order of their arrival."""
-    done = (literal(pipeline_name(bundle)), literal(pipeline_name("")))
+    done = (literal(pipeline_name(bundle)), literal(pipeline_name("")), literal(PURGED))
     query = select(tables.notes).join(tables.annotations)
     return query.where(_notes.winner, _notes.status != "retracted", _annotations.pipeline.not_in(done))
 

@@ -18,7 +18,7 @@ from chartline.records.note import Note, storable
 from chartline.records.patient_change import PatientChange
 from chartline.stages.timeline import ConceptMatcher
 from chartline.stages.timeline.tables.selecting import filtered
-from chartline.store import deciding, erasure, patient_changes, revisions, saving, scope, tables, winners
+from chartline.store import deciding, erasure, patient_changes, purging, revisions, saving, scope, tables, winners
 from chartline.store.database import Database, insert_missing
 from chartline.store.deriving import Deriver
 from chartline.store.errors import UnknownPatientError
@@ -244,6 +244,18 @@ class Store:
             erased = erasure.erase(connection, patient_id, self._deriver)
         self.database.flush_log()
         return erased
+
+    def purge(self, patient_id: str, retention: purging.Retention, *, dry_run: bool = False) -> purging.Purged:
+        """Remove the text of a person's notes that are due. Raises UnknownPatientError and InputError."""
+        settings = tables.settings.c
+        with self.database.writing() as connection:
+            fingerprint = connection.scalar(select(settings.value).where(settings.name == "vocabulary"))
+            if has_local_files(fingerprint) and not has_local_files(self.vocabulary.fingerprint):
+                raise InputError("give the --vocabulary that was given before, or the facts would lose its names")
+            draft = connection.begin_nested()
+            counts = purging.purge(connection, person_of(connection, patient_id).id, retention, self._deriver)
+            (draft.rollback if dry_run else draft.commit)()
+        return counts
 
     def undo_erasure(self, patient_id: str) -> int:
         """Take the notes of a patient and their aliases again; nothing comes back. Returns how many ids that is."""

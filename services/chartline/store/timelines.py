@@ -6,14 +6,14 @@ from sqlalchemy import Connection, func, select
 
 from chartline.records.entry import Citation, Entry, Timeline
 from chartline.records.tables import by_table
-from chartline.stages.rules.final import under_vocabulary
-from chartline.stages.timeline import NoteRef, build_events, entries_of, in_time_order
+from chartline.stages.timeline import NoteRef, entries_of, events_of, in_time_order
 from chartline.stages.timeline.selecting import Precedences
 from chartline.stages.timeline.tables import build_rows
 from chartline.store import tables
 from chartline.store.deriving import Deriver, decisions_in_force, stored_documents
 from chartline.store.frames import follow_up_of, stored_follow_up
 from chartline.store.people import Person
+from chartline.store.purged import claims_in
 from chartline.store.revisions import counting, standing_of
 from chartline.store.rows import entry_from_row
 from chartline.store.table_rows import stored_rows
@@ -33,11 +33,12 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
         followed = stored_follow_up(connection, person.id, refs)
         rows = stored_rows(connection, person.id)
     else:
-        documents = [
-            under_vocabulary(each, deriver.matcher.vocabulary) for each in stored_documents(connection, sorted(visible))
-        ]
+        documents = list(stored_documents(connection, sorted(visible)))
         followed = follow_up_of(documents)
-        events = build_events(documents, deriver.matcher, decisions_in_force(connection, person))
+        decisions = decisions_in_force(connection, person)
+        events = events_of(
+            (c for each in documents for c in claims_in(each, deriver.matcher, decisions)), deriver.matcher
+        )
         last_day = max((document.note.day.toordinal() for document in documents), default=1)
         entries, rows = entries_of(events, deriver.matcher), build_rows(events, deriver.matcher, last_day)
     unread = select(_notes.id).join(tables.annotations).where(func.coalesce(tables.annotations.c.skipped, "") != "")

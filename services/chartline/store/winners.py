@@ -23,6 +23,7 @@ from chartline.store.outcomes import Outcome, settle
 from chartline.store.ownership import Move
 from chartline.store.parts import joined
 from chartline.store.people import Person, lock_people
+from chartline.store.purged import stand_in
 from chartline.store.revisions import UNANNOTATED, annotation_of, annotation_row, insert_revision, stored_note
 from chartline.store.rows import digest_of, feed_from_json
 from chartline.store.versions import Revision, moment
@@ -95,7 +96,7 @@ def refresh(connection: Connection, people: Sequence[Person], changed: Collectio
             wanted[content.basis.id] = (True, None)
         else:
             wanted |= dict.fromkeys(content.sources, (False, _where_used(outcome)))
-            note = _assembled_note(connection, outcome)
+            note = assembled_note(connection, outcome)
             if kept := assembled.pop((note.patient_id, digest_of(note)), None):
                 wanted[kept.id] = (True, None)
             else:
@@ -137,7 +138,9 @@ def outcomes_of(connection: Connection, people: Sequence[Person], stored: Iterab
 
     @cache
     def text_of(revision: int) -> str:
-        return str(connection.scalar(select(_notes.text).where(_notes.id == revision)))
+        body = select(tables.annotations.c.body).where(tables.annotations.c.revision_id == revision)
+        text: str = connection.execute(select(_notes.text).where(_notes.id == revision)).scalar_one()
+        return text or stand_in(connection.execute(body).scalar_one())
 
     return settle([each for each in stored if each.effect != ASSEMBLED], persons, moves, text_of)
 
@@ -152,16 +155,18 @@ def _where_used(outcome: Outcome) -> str:
     return "it counts through the note that is assembled from it and other revisions"
 
 
-def _assembled_note(connection: Connection, outcome: Outcome) -> Note:
+def assembled_note(connection: Connection, outcome: Outcome) -> Note:
     content = outcome.content
     sources = {revision: stored_note(connection, revision) for revision in content.sources}
     basis = sources[content.basis.id]
+    text = joined(content.pieces, lambda revision: sources[revision].text) if content.pieces else basis.text
     has_moved = outcome.patient_id != basis.patient_id
     return replace(
         basis,
         patient_id=outcome.patient_id,
         note_id=outcome.note_id,
-        text=joined(content.pieces, lambda revision: sources[revision].text) if content.pieces else basis.text,
+        # Purged parts leave only the breaks between them.
+        text=text if any(source.text for source in sources.values()) else "",
         confidentiality="restricted" if outcome.restricted else "normal",
         # That of a note which has moved is the former patient's.
         birth_date=None if has_moved else basis.birth_date,

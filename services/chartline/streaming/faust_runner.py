@@ -15,6 +15,7 @@ from typing import Any
 
 import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.abc import AbstractTokenProvider
 from aiokafka.errors import IllegalStateError, KafkaError
 from faust.transport.drivers import aiokafka as driver
 
@@ -168,6 +169,24 @@ def _owned(app: Any) -> set[int]:
     return {where.partition for where in app.consumer.assignment()}
 
 
+class _AwaitedTokens(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, source: Any) -> None:
+        self._source = source
+
+    async def token(self) -> Any:
+        return await asyncio.to_thread(self._source.token)
+
+    def extensions(self) -> Any:
+        return self._source.extensions()
+
+
+def _connection(job: Job) -> dict[str, Any]:
+    arguments = job.settings.connection()
+    if source := arguments.get("sasl_oauth_token_provider"):
+        arguments["sasl_oauth_token_provider"] = _AwaitedTokens(source)
+    return arguments
+
+
 def _app(job: Job, folder: str) -> Any:
     session_ms = int(job.options.session_seconds * 1000)
 
@@ -187,7 +206,7 @@ def _app(job: Job, folder: str) -> Any:
                 max_poll_interval_ms=2**31 - 1,
                 rebalance_timeout_ms=REQUEST_TIMEOUT_MS,
                 retry_backoff_ms=250,
-                **job.settings.connection(),
+                **_connection(job),
                 **READING | {"auto_offset_reset": "earliest"},
             )
 

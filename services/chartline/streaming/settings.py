@@ -22,9 +22,14 @@ class StreamSettings(BaseSettings):
     kafka_ca_file: FilePath | None = None
     kafka_certificate_file: FilePath | None = None
     kafka_key_file: FilePath | None = None
-    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "GSSAPI"] = "SCRAM-SHA-512"
     kafka_username: str | None = None
     kafka_password: SecretStr | None = None
+    # With OAUTHBEARER, the user name and password are the client's id and secret at this address.
+    kafka_oauth_token_url: str | None = Field(None, pattern=r"^(https://|http://(localhost|127\.0\.0\.1)[:/])[^@\s]+$")
+    kafka_oauth_scope: str | None = None
+    kafka_oauth_extensions: str = Field("", pattern=r"^([^=,]+=[^,]*(,|$))*$")
+    kafka_kerberos_service: str = "kafka"
     schema_registry: str | None = Field(None, pattern=r"^https?://[^@/\s]+(/\S*)?$")
     schema_registry_username: str | None = None
     schema_registry_password: SecretStr | None = None
@@ -42,7 +47,12 @@ class StreamSettings(BaseSettings):
     @model_validator(mode="after")
     def _security_is_whole(self) -> Self:
         protocol = self.kafka_security_protocol
-        if protocol.startswith("SASL") != bool(self.kafka_username and self.kafka_password):
+        if (self.kafka_sasl_mechanism == "OAUTHBEARER") != bool(self.kafka_oauth_token_url):
+            raise ValueError("CHARTLINE_KAFKA_OAUTH_TOKEN_URL and the mechanism OAUTHBEARER go together")
+        if self.kafka_sasl_mechanism == "GSSAPI":
+            if not protocol.startswith("SASL") or self.kafka_username or self.kafka_password:
+                raise ValueError("GSSAPI needs the protocol SASL_SSL or SASL_PLAINTEXT, and no user name or password")
+        elif protocol.startswith("SASL") != bool(self.kafka_username and self.kafka_password):
             raise ValueError(
                 "CHARTLINE_KAFKA_USERNAME, CHARTLINE_KAFKA_PASSWORD and a CHARTLINE_KAFKA_SECURITY_PROTOCOL "
                 "of SASL_SSL or SASL_PLAINTEXT go together"
@@ -60,18 +70,35 @@ class StreamSettings(BaseSettings):
         return None if self.date_order == "auto" else self.date_order == "day-first"
 
     def connection(self) -> dict[str, Any]:
-        """The arguments that kafka-python and aiokafka share. Raises InputError for unreadable TLS files."""
+        """The arguments that kafka-python and aiokafka share. Raises ChartlineError if they cannot be had."""
         arguments: dict[str, Any] = {
             "bootstrap_servers": self.brokers.split(","),
             "security_protocol": self.kafka_security_protocol,
         }
         if self.kafka_security_protocol.endswith("SSL"):
             arguments["ssl_context"] = self._tls()
-        if self.kafka_password is not None:
-            arguments["sasl_mechanism"] = self.kafka_sasl_mechanism
-            arguments["sasl_plain_username"] = self.kafka_username
-            arguments["sasl_plain_password"] = self.kafka_password.get_secret_value()
+        if self.kafka_security_protocol.startswith("SASL"):
+            arguments |= {"sasl_mechanism": self.kafka_sasl_mechanism, **self._credentials()}
         return arguments
+
+    def _credentials(self) -> dict[str, Any]:
+        """A token or a ticket is got here once, since the clients would not say why they had none."""
+        if self.kafka_sasl_mechanism == "GSSAPI":
+            _require_ticket()
+            return {"sasl_kerberos_service_name": self.kafka_kerberos_service}
+        name, password = (
+            self.kafka_username or "",
+            self.kafka_password.get_secret_value() if self.kafka_password else "",
+        )
+        if self.kafka_oauth_token_url is None:
+            return {"sasl_plain_username": name, "sasl_plain_password": password}
+        from chartline.streaming.oauth import token_source
+
+        source = token_source(
+            self.kafka_oauth_token_url, name, password, self.kafka_oauth_scope, self.kafka_oauth_extensions
+        )
+        source.token()
+        return {"sasl_oauth_token_provider": source}
 
     def _tls(self) -> ssl.SSLContext:
         try:
@@ -81,6 +108,17 @@ class StreamSettings(BaseSettings):
         except OSError as error:
             raise InputError(f"Kafka's TLS files must be unencrypted PEM: {error}") from None
         return context
+
+
+def _require_ticket() -> None:
+    try:
+        import gssapi
+    except ImportError:
+        raise InputError("Kerberos needs a library: pip install gssapi") from None
+    try:
+        gssapi.Credentials(usage="initiate").inquire()
+    except gssapi.exceptions.GSSError:
+        raise InputError("there is no Kerberos ticket: run kinit, or name a keytab in KRB5_CLIENT_KTNAME") from None
 
 
 def load_settings(

@@ -44,7 +44,7 @@ def read_result(written: str, language: str) -> Result:
     """What cannot be read with certainty is None."""
     text = _UNIT_AS_MARK.sub(r"\1.\3 \2", plain(written)).replace("' ", "'")
     text = re.sub(r"^([3-7])'([0-9]{1,2})\b(?:\"|'')?", r"\1 ft \2 in", text)
-    finding = _finding(text)
+    finding = finding_of(text)
     first = _FIRST_NUMBER.search(text)
     found = range_at(text, first.start(), language) if first else None
     if first is None or found is None or _relative().match(text, found.end):
@@ -59,7 +59,7 @@ def read_result(written: str, language: str) -> Result:
     comparator = _comparator(before)
     # "Higher than 9" does not say that it is high.
     result = Result(
-        found.number, found.upper, comparator, finding=_finding(text[found.end :]) if comparator else finding
+        found.number, found.upper, comparator, finding=finding_of(text[found.end :]) if comparator else finding
     )
     slash = _over().match(text, found.end)
     if slash and (second := range_at(text, slash.end(), language)):
@@ -91,7 +91,7 @@ def _comparator(before: str) -> str | None:
     return sign[1] + sign[2] if sign else first_named(words().numbers.comparators, before)
 
 
-def _finding(text: str) -> str | None:
+def finding_of(text: str) -> str | None:
     bare = text.strip("()[]*!. ")
     if re.fullmatch(r"\++|-|↑+|↓+", bare):
         return {"+": "positive", "-": "negative", "↑": "high", "↓": "low"}[bare[0]]

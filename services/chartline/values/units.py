@@ -22,6 +22,12 @@ def read_unit(text: str) -> str | None:
     return unit.code if unit and unit.end == len(text) else None
 
 
+def is_unit_code(text: str) -> bool:
+    """Whether it is a code that `unit_at` can give."""
+    codes = {part for code, _ in _atoms() for part in code.split("/")}
+    return bool(text.strip("/")) and codes.issuperset(text.removeprefix("/").split("/"))
+
+
 def unit_at(text: str, position: int) -> Unit | None:
     """The longest unit that begins at this position of plain text, or after a space there."""
     position += text.startswith((" ", "-"), position)

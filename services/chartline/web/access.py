@@ -11,6 +11,7 @@ from starlette.datastructures import Headers
 
 from chartline.files.decoding import decode
 from chartline.records.errors import InputError
+from chartline.web.sign_on import SignOn
 from chartline.web.users import ALL_ROLES, LOCAL_USER, Rights, User, is_name, rights_of
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -25,16 +26,20 @@ class Access:
     groups_header: str = "X-Forwarded-Groups"
     # By the group's name. With none, a proxy's users have every role.
     groups: Mapping[str, Rights] = field(default_factory=dict)
+    sign_on: SignOn | None = None
     # Names besides loopback's and the server's own address.
     hosts: Sequence[str] = ()
     max_body_bytes: int = 8 * 1024 * 1024
 
     @property
     def is_open(self) -> bool:
-        return not self.tokens and not self.trusted_proxies
+        return not self.tokens and not self.trusted_proxies and self.sign_on is None
 
     def user(self, peer: str, headers: Headers) -> User | None:
-        """`peer` is the address of the connection itself, never one that a header claims."""
+        """`peer` is the address of the connection itself, never one that a header claims.
+
+        With single sign-on it blocks, and raises RefusedTokenError or OutageError.
+        """
         if self.is_open:
             return LOCAL_USER
         names, groups = (_values(headers, name) for name in (self.user_header, self.groups_header))
@@ -45,7 +50,11 @@ class Access:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         given = _digest(token.strip())
         found = [user for known, user in self.tokens.items() if hmac.compare_digest(_digest(known), given)]
-        return found[0] if found and scheme.lower() == "bearer" else None
+        if scheme.lower() != "bearer" or not token.strip():
+            return None
+        if found:
+            return found[0]
+        return self.sign_on.user(token.strip()) if self.sign_on else None
 
     def answers_to(self, host_header: str, own_address: str) -> bool:
         """Refusing other names stops a web page whose own name is made to point here."""

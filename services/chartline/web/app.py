@@ -12,8 +12,10 @@ from chartline.web.context import Backend, Services
 from chartline.web.errors import answer_failures, documented
 from chartline.web.export import STATIC
 from chartline.web.guard import Guard
+from chartline.web.metrics import Metrics
 from chartline.web.refusals import Refusals
 from chartline.web.roles import check_role
+from chartline.web.sign_in_routes import sign_in_router
 
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 
@@ -30,8 +32,8 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         dependencies=[Depends(check_role)],
     )
-    app.state.services = Services(backend)
-    app.add_middleware(Guard, access=access, refusals=Refusals(app.state.services.log))
+    app.state.services, app.state.metrics = Services(backend), Metrics()
+    app.add_middleware(Guard, access=access, refusals=Refusals(app.state.services.log), metrics=app.state.metrics)
     answer_failures(app)
     # This only describes the token in OpenAPI. The guard checks it.
     token = Depends(HTTPBearer(auto_error=False))
@@ -40,6 +42,7 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
     for router in (*routers, admin_routes.router):
         app.include_router(router, dependencies=[token], responses=documented(400, 401, 403, 422, 503))
     app.include_router(_public_router(backend), responses=documented(503))
+    app.include_router(sign_in_router(access))
     return app
 
 

@@ -9,7 +9,7 @@ from chartline.records.annotated import annotations_to_json
 from chartline.records.document import Document
 from chartline.records.entry import Citation
 from chartline.records.mentions import Span
-from chartline.store import note_key
+from chartline.store import PurgedDocument, note_key
 
 # On each side of a mention.
 _MOST_CONTEXT = 240
@@ -79,5 +79,6 @@ def note_to_json(document: Document, cited: Sequence[tuple[Citation, str]] = ())
         **{name: getattr(note, name) for name in ("created_at", "version", "note_type", "text")},
         "confidentiality": note.confidentiality or "normal",
         "day": note.day.isoformat(),
+        "purged": isinstance(document, PurgedDocument),
         "entries": [{"begin": m.begin, "end": m.end, "entry_id": entry_id} for m, entry_id in cited],
     }

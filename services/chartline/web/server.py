@@ -19,7 +19,7 @@ def listen(host: str, port: int, access: Access) -> socket.socket:
         family, kind, protocol, _, address = min(found, key=lambda item: item[0] != socket.AF_INET)
         if access.is_open and not ip_address(address[0]).is_loopback:
             raise InputError(
-                f"{address[0]} is not a loopback address: set CHARTLINE_TOKEN, or give --token-file or --trusted-proxy"
+                f"{address[0]} is not a loopback address: set CHARTLINE_TOKEN, or give another way to sign in"
             )
         bound = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:

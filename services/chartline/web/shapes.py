@@ -68,6 +68,8 @@ class StoredNote(AnnotatedNote):
     version: int
     note_type: str | None
     confidentiality: str
+    # If so, the text is spaces but for the words of its mentions.
+    purged: bool
     text: str
     entries: list[EntryPlace]
 

@@ -1,13 +1,16 @@
 """An MLLP server. It answers each frame in turn, and never before the frame's verdict is known."""
 
 import asyncio
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 from chartline.files import limits
 from chartline.formats.hl7v2.acknowledgement import ERROR, Verdict, acknowledgements, header_of
+from chartline.records.errors import InputError
 
 _START, _END = b"\x0b", b"\x1c"
 _HEADER_BYTES = 8192
@@ -57,6 +60,19 @@ class Deframer:
             self._discarding = True
 
 
+def server_tls(certificate: Path, key: Path | None, client_ca: Path | None) -> ssl.SSLContext:
+    """With `client_ca`, only senders whose certificates it has signed get in. Raises InputError."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(certificate, key, password="")
+        if client_ca:
+            context.load_verify_locations(client_ca)
+            context.verify_mode = ssl.CERT_REQUIRED
+    except OSError as error:
+        raise InputError(f"the TLS files must be readable, unencrypted PEM: {error}") from None
+    return context
+
+
 class Listener:
     """`receive` blocks, so it runs in a thread of its own, one frame at a time."""
 
@@ -68,9 +84,9 @@ class Listener:
         self._idle: dict[asyncio.StreamWriter, float] = {}
         self._stopping = False
 
-    async def start(self, host: str, port: int) -> int:
+    async def start(self, host: str, port: int, tls: ssl.SSLContext | None = None) -> int:
         """Returns the port. Raises OSError."""
-        self._server = await asyncio.start_server(self._connected, host, port, limit=_READ_BYTES)
+        self._server = await asyncio.start_server(self._connected, host, port, limit=_READ_BYTES, ssl=tls)
         return int(self._server.sockets[0].getsockname()[1])
 
     async def stop(self) -> None:

@@ -75,6 +75,7 @@ class Claim(NamedTuple):
     """What one mention says. Claims sort in reading order.
 
     It is a tuple because a long record's claims are read back by the ten thousand. Its fields are stored by name.
+    They are all that is left of a purged note, so renaming or removing one needs a migration.
     """
 
     note: NoteRef

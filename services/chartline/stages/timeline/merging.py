@@ -29,11 +29,14 @@ def build_events(
     documents: Iterable[Document], matcher: ConceptMatcher, decisions: Sequence[Decision] = ()
 ) -> list[list[Claim]]:
     """The claims of each of one person's events."""
+    return events_of((claim for each in documents for claim in claims_of(each, matcher, decisions)), matcher)
+
+
+def events_of(claims: Iterable[Claim], matcher: ConceptMatcher) -> list[list[Claim]]:
     by_key: dict[str, list[Claim]] = defaultdict(list)
-    for document in documents:
-        for claim in claims_of(document, matcher, decisions):
-            by_key[claim.key].append(claim)
-    return [event for claims in by_key.values() for event in merge(claims, matcher)]
+    for claim in claims:
+        by_key[claim.key].append(claim)
+    return [event for alike in by_key.values() for event in merge(alike, matcher)]
 
 
 def entries_of(events: Sequence[Sequence[Claim]], matcher: ConceptMatcher) -> list[Entry]:

@@ -14,7 +14,7 @@ async function send(path, body) {
   const response = await fetch(path, request).catch(() => Promise.reject(new Error(t.noAnswer)));
   if (response.ok) return response;
   const { detail = t.failedWith(response.status) } = await response.json().catch(() => ({}));
-  if (response.status === 401) dispatchEvent(new CustomEvent("refused", { detail }));
+  if (response.status === 401 && !path.startsWith("sign-in")) dispatchEvent(new CustomEvent("refused", { detail }));
   throw Object.assign(new Error(detail), { status: response.status });
 }
 
@@ -22,6 +22,10 @@ const json = async (path, body) => (await send(path, body)).json();
 const of = (patient, ...rest) => ["patients", patient, ...rest].map(encodeURIComponent).join("/");
 
 const server = {
+  signInMethods: () => json("sign-in"),
+  startSignIn: (redirect_uri) => json("sign-in/start", { redirect_uri }),
+  finishSignIn: (fields) => json("sign-in/finish", fields),
+  endSignIn: () => json("sign-in/end"),
   me: () => json("me"),
   patients: (fields) => json(`patients?${query(fields)}`),
   search: (fields) => json(`search?${query(fields)}`),

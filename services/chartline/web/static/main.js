@@ -7,8 +7,8 @@ import { patientPage } from "./patient.js";
 import { patientsPage } from "./patients.js";
 import { mayAnnotate, mayRead } from "./roles.js";
 import { currentRoute, linkTo } from "./route.js";
-import { savedAuthor, savedToken } from "./settings.js";
-import { finishSignIn, noRolePage, signInPage } from "./sign-in.js";
+import { savedToken } from "./settings.js";
+import { finishSignOn, noRolePage, signInPage, signOut, takeLinkToken } from "./sign-in.js";
 import { chooseLanguage, language, t } from "./i18n.js";
 
 const [bar, main] = ["bar", "page"].map((id) => document.getElementById(id));
@@ -46,13 +46,9 @@ function drawBar() {
   );
 }
 
-function signOut() {
-  savedToken.set("");
-  savedAuthor.set("");
-  location.replace(location.pathname);
-}
-
-async function load(route) {
+async function load() {
+  await finishSignOn();
+  const route = currentRoute();
   const { section, patient } = placeOf(route);
   if (!api.copy) user ??= await api.me();
   if (user && !(section === "annotate" ? mayAnnotate(user) : mayRead(user))) return noRolePage(user);
@@ -76,7 +72,7 @@ function open() {
   page?.leave?.();
   page = null;
   fill(main, h("p.waiting", t.loading)).setAttribute("aria-busy", true);
-  return latest(load(currentRoute()), show, (error) => {
+  return latest(load(), show, (error) => {
     const message = error.status === 404 ? new Error(t.noSuchPatient) : error;
     const retry = h("button", { onclick: open }, t.retry);
     show({ title: t.failed, element: h("div.narrow", h("h1", t.failed), errorMessage(message), retry) });
@@ -89,11 +85,11 @@ addEventListener("refused", ({ detail }) => {
   setTimeout(() => latest(signInPage(detail, open), show));
 });
 addEventListener("hashchange", () => {
-  if (finishSignIn()) user = page = null;
+  if (takeLinkToken()) user = null;
   const route = currentRoute();
-  if (page?.patient && page.patient === placeOf(route).patient) page.follow(route);
+  if ((user || api.copy) && page?.patient && page.patient === placeOf(route).patient) page.follow(route);
   else open();
 });
-finishSignIn();
+takeLinkToken();
 drawBar();
 open();

@@ -53,7 +53,7 @@ export function noteDialog(place, { span, frameSide, onClose, record }) {
       note.confidentiality === "restricted" && [" ", h("span.tag.conflict", t.restricted)],
     );
     const view = annotatedNote(note, { span, frameSide, entries: note.entries.filter(isKnown), onEntry });
-    fill(body, view.element);
+    fill(body, note.purged && h("p.notice", t.purged), view.element);
     view.reveal();
   };
   api.note(place).then(show, (error) => fill(body, errorMessage(error.status === 404 ? new Error(t.noteGone) : error)));

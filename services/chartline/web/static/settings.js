@@ -25,4 +25,6 @@ function setting(name, storage) {
 
 export const savedLanguage = setting("language", "localStorage");
 export const savedToken = setting("token", "sessionStorage");
+// A single sign-on that is under way, with the page to come back to.
+export const savedAttempt = setting("attempt", "sessionStorage");
 export const savedAuthor = setting("author", "sessionStorage");
