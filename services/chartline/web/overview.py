@@ -52,7 +52,7 @@ class Overview:
     tumours: tuple[Tumour, ...]
     therapy_lines: tuple[TherapyLine, ...]
     smoking: tuple[Smoking, ...]
-    # For the concept of each medication and measurement, its name in each language.
+    # For each concept in the tables, its name in each language.
     names: Mapping[str, Mapping[str, str]]
     notes: Sequence[NoteRow]
 
@@ -64,6 +64,8 @@ def overview_of(timeline: Timeline, notes: Sequence[NoteRow], vocabulary: Vocabu
     # A note that was not read says nothing of what has stopped since the one before.
     last_read = max((note.day for note in notes if not note.skipped), default=None)
     in_rows = {row.concept or "" for row in timeline.medications} | {row.concept or "" for row in timeline.measurements}
+    in_rows |= {key or "" for row in timeline.tumours for key in (row.site, row.histology, *row.metastases)}
+    in_rows |= {drug for row in timeline.therapy_lines for drug in row.regimen.split("+")}
     return Overview(
         patient_id=timeline.patient_id,
         aliases=timeline.aliases,

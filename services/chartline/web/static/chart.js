@@ -7,6 +7,7 @@ import { markElement, placeMarks } from "./marks.js";
 import { Scale, extentOf } from "./scale.js";
 import { enablePanZoom } from "./pan-zoom.js";
 import { INITIAL_ITEMS } from "./summary.js";
+import { therapyRows } from "./tumours.js";
 import { t } from "./i18n.js";
 
 const INITIAL_ROWS = { problem: 10, treatment: 10, test: 10, occurrence: 4 };
@@ -182,6 +183,20 @@ export function chartView(record) {
     return h("div.lane", { class: category }, title, shown.sort((a, b) => start(a) - start(b)).map(entryRow));
   }
 
+  function therapyLane() {
+    const therapyRow = ({ name, category, id, marks }) => {
+      const onclick = () => record.choose(id);
+      const mark = ({ extent, caption, ongoing }) => {
+        const classes = [extent.shape, extent.end > extent.last && "long", ongoing && "ongoing"];
+        const attributes = { tabindex: -1, "aria-label": `${name}, ${caption}`, onclick };
+        return { extent, caption, element: markElement("button", classes, attributes, caption) };
+      };
+      return row(h("div.label", { title: name, onclick }, h("span.name", name)), marks.map(mark), category);
+    };
+    const all = therapyRows(record.overview);
+    return all.length > 0 && h("div.lane.therapy", h("div.lane-title", h("h3", t.tumour.lines)), all.map(therapyRow));
+  }
+
   function draw(entries, isFiltered) {
     const { notes } = record.overview;
     const byCategory = groupBy(entries, (entry) => entry.category);
@@ -190,6 +205,7 @@ export function chartView(record) {
     fill(
       lanes,
       notesRow(notes),
+      !isFiltered && therapyLane(),
       describe.CATEGORIES.filter((name) => byCategory.has(name)).map((name) =>
         lane(name, byCategory.get(name), isFiltered, redraw),
       ),

@@ -244,6 +244,28 @@ export const en = {
     "Mrs. Roe had a core biopsy of the left breast on 3/12/2024, which showed ductal carcinoma. " +
     "She started letrozole 2.5 mg daily yesterday. No fever. Her aunt had lymphoma.\nPlan: chest CT next month.",
 
+  // Tumours
+  tumour: {
+    title: "Tumour",
+    histology: "Histology",
+    diagnosed: "Diagnosed",
+    progressed: "Progressed",
+    staging: "Staging",
+    stage: (stage) => `stage ${stage}`,
+    stagings: (n) => `Stagings in the notes (${number(n)})`,
+    grade: "Grade",
+    size: "Size",
+    nodes: "Positive nodes",
+    receptors: "Receptors",
+    er: "ER",
+    pr: "PR",
+    her2: "HER2",
+    metastases: "Metastases",
+    lines: "Lines of therapy",
+    cycles: (n) => (n === 1 ? "1 cycle" : `${number(n)} cycles`),
+    settings: { neoadjuvant: "neoadjuvant", adjuvant: "adjuvant", advanced: "for advanced disease" },
+  },
+
   // Medications and results
   medications: "Medications",
   measurements: "Results",

@@ -250,6 +250,28 @@ export const fr = {
     "Elle a débuté hier le létrozole 2,5 mg par jour. Pas de fièvre. Sa tante a eu un lymphome.\n" +
     "Scanner thoracique prévu le mois prochain.",
 
+  // Tumours
+  tumour: {
+    title: "Tumeur",
+    histology: "Histologie",
+    diagnosed: "Diagnostic",
+    progressed: "Progression",
+    staging: "Classification",
+    stage: (stage) => `stade ${stage}`,
+    stagings: (n) => `Classifications dans les notes (${number(n)})`,
+    grade: "Grade",
+    size: "Taille",
+    nodes: "Ganglions envahis",
+    receptors: "Récepteurs",
+    er: "RE",
+    pr: "RP",
+    her2: "HER2",
+    metastases: "Métastases",
+    lines: "Lignes de traitement",
+    cycles: (n) => (n === 1 ? "1 cure" : `${number(n)} cures`),
+    settings: { neoadjuvant: "néoadjuvant", adjuvant: "adjuvant", advanced: "maladie avancée" },
+  },
+
   // Medications and results
   medications: "Médicaments",
   measurements: "Résultats",

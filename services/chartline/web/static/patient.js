@@ -12,6 +12,7 @@ import { resultsCard } from "./results.js";
 import { setRoute } from "./route.js";
 import { summaryCards } from "./summary.js";
 import { timelineCard } from "./timeline.js";
+import { tumourCards } from "./tumours.js";
 import { t } from "./i18n.js";
 
 const ENDINGS = { html: "html", csv: "csv", json: "json", fhir: "fhir.json" };
@@ -105,7 +106,7 @@ export async function patientPage(patient, user) {
     fill(summary, !api.copy?.filtered && summaryCards(record));
     fill(imaging, imagingCard(record));
     timeline.draw();
-    fill(tables, medicationsCard(record), resultsCard(record));
+    fill(tables, tumourCards(record), medicationsCard(record), resultsCard(record));
   }
 
   function showEntry(id, focus = false) {
