@@ -52,6 +52,7 @@ def test_tnm(written, expected):
         ("B", "B"),
         ("II disease", "II"),
         ("limited", None),
+        ("LS", None),
         ("12", None),
     ],
 )
@@ -73,6 +74,8 @@ def test_stage(written, expected):
         ("moderately to poorly differentiated", 3),
         ("Gleason 4+5, ISUP 5", 5),
         ("Gleason's score 3 + 4 = 7/10", None),
+        ("Gl 4+4", None),
+        ("GG4", 4),
         ("high grade", None),
     ],
 )
@@ -121,6 +124,8 @@ def test_nodes(written, expected):
         ("pr", "< 1%", "negative"),
         ("pr", "négatifs", "negative"),
         ("pr", "2+", "positive"),
+        ("er", "7/8", "positive"),
+        ("er", "Allred 2/8", "negative"),
         ("her2", "score 0", "negative"),
         ("her2", "1+", "negative"),
         ("her2", "2+", "equivocal"),

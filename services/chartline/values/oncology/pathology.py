@@ -9,7 +9,7 @@ from chartline.values.oncology.words import first_found, in_digits, words
 _GRADE = r"(?:[1-5]|iv|[il]{1,3})"
 # "2-3" is a range, and "2/3" a grade with its scale.
 _GRADES = re.compile(
-    rf"(?<![a-z0-9+.])(?:g|nhg|sbr|ee)? ?({_GRADE})(?: ?(?:-|to|a) ?g?({_GRADE}))?(?![a-z0-9]| ?\+|[.,][0-9])"
+    rf"(?<![a-z0-9+.])(?:gg?|nhg|sbr|ee)? ?({_GRADE})(?: ?(?:-|to|a) ?g?({_GRADE}))?(?![a-z0-9]| ?\+|[.,][0-9])"
 )
 _SCALE = re.compile(rf"(?:/|\bof\b|\bsur\b) ?(?:{_GRADE}|[0-9]+)\b|\([0-9+, ]+\)")
 _LENGTH = re.compile(r"([0-9]{1,4}(?: ?[.,] ?[0-9]{1,2})?|\.[0-9]{1,2})(?![0-9]) ?([a-wyz]*)")

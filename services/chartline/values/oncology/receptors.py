@@ -8,6 +8,8 @@ from chartline.values.oncology.words import first_found, words
 RECEPTORS = ("er", "pr", "her2")
 _PERCENT = re.compile(r"(<|>|≥)? ?=? ?([0-9]{1,3})(?:[.,][0-9])?(?: ?- ?[0-9]{1,3})? ?%")
 _SCORE = re.compile(r"(?<![0-9.,/])(?:([0-3]) ?\+|([0-3])(?![0-9.,/]| ?%)|(\+{2,3}))")
+_ALLRED = re.compile(r"(?<![0-9])([0-8]) ?/ ?8(?![0-9])")
+_LOWEST_POSITIVE_ALLRED = 3
 _BY_HER2_SCORE = ("negative", "negative", "equivocal", "positive")
 # Guidelines differ on a stain of 1% to 9% of cells, so such a number alone gives no status.
 _SURELY_POSITIVE_PERCENT = 10
@@ -26,6 +28,8 @@ def read_status(receptor: str, written: str) -> str | None:
         if int(percent[2]) == 0 or (percent[1] == "<" and int(percent[2]) == 1):
             return "negative"
         return "positive" if percent[1] != "<" and int(percent[2]) >= _SURELY_POSITIVE_PERCENT else None
+    elif allred := _ALLRED.search(text):
+        return "positive" if int(allred[1]) >= _LOWEST_POSITIVE_ALLRED else "negative"
     elif text.strip("(): ") == "0":
         return "negative"
     sign = re.match(r"[ :(]*(?:[1-3] ?)?(\+|-(?! ?\w))", text)

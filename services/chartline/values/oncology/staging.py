@@ -82,7 +82,8 @@ def read_stage(written: str) -> Tnm | None:
     lists = words().pathology
     text = lists.kind_of_stage.sub("", lists.stage.sub("", " ".join(fold(written).split()))).strip(" :.(")
     match = _STAGE.match(text)
-    if match is None:
+    # "LS" is limited stage, not a scanned IS.
+    if match is None or match[0] == "ls":
         return Tnm(stage=text.upper()) if _LETTER_STAGE.match(text) else None
     group = _ROMAN.get(match["group"]) or re.sub(r"[l1|]", "i", match["group"]).upper()
     sub = match["sub"] or ""

@@ -180,3 +180,7 @@ def test_each_tumour_counts_its_own_lines():
         ("prostate-cancer", 1, "enzalutamide"),
         ("colon-cancer", 1, "capecitabine+oxaliplatin"),
     ]
+
+
+def test_a_count_of_cycles_is_read_whole_when_its_span_has_only_the_aim():
+    assert one("On {Taxol|R bo}, with five of a planned {six cycles|cycles} done.", "cycles") == [(5,)]

@@ -167,7 +167,7 @@ def test_each_breast_keeps_its_own_receptors():
         "2024-06-15",
         """{Invasive lobular carcinoma of the right breast|P bo right #r} and
 {invasive ductal carcinoma of the left breast|P bo left #l}. The first is {ER|T b of:r} and {PR|T b of:r} {positive|V},
-and the second has {ER|T b of:l} {0%|V} and {HER2|T b of:l} {2+|V}, {HER2 FISH|T b of:l} {amplified|V}.""",
+and the second has {ER|T b of:l} {0%|V} and {HER2|T b of:l} {2+|V}, {FISH|T b of:l} {amplified|V}.""",
     )
     assert tumours(note, fields="laterality er pr her2") == [
         ("right", "positive", "positive", None),
@@ -244,3 +244,20 @@ def test_the_lists_name_only_concepts_that_exist(name):
     lists = tomllib.loads((Path(regimens.__file__).parent / name).read_text(encoding="utf-8"))
     keys = [*keys_in(lists), *lists.get("given_for", ()), *lists.get("removed_by", ())]
     assert [key for key in keys if load_vocabulary().get(key) is None] == []
+
+
+def test_a_metastasis_stands_for_a_primary_that_no_note_names():
+    assert one("{Pancreatic metastases|P bo}.", "site metastases") == [(None, ["pancreatic-metastasis"])]
+
+
+def test_a_ductal_carcinoma_of_the_pancreas_is_not_the_breasts():
+    markup = "History: {pancreatic cancer|P bo}.\nDiagnosis: {invasive ductal carcinoma|P o}, {pT3|tnm}."
+    assert one(markup, "site t", kind="pathology") == [("pancreatic-cancer", "T3")]
+
+
+def test_one_notes_wrong_side_makes_no_second_tumour():
+    notes = [
+        detailed(f"2024-0{month}-01", f"Visit {month}: {{right breast cancer|P bo right}}.") for month in (1, 3, 4)
+    ]
+    slip = detailed("2024-02-01", "{Right breast cancer|P bo right}. Impression: {left breast cancer|P bo left}.")
+    assert tumours(*notes, slip, fields="laterality") == [("right",)]

@@ -59,6 +59,9 @@ class Cancers:
         return self._site_named(claim.signature.concept, claim.text, claim.language)
 
     def _site_in_words(self, concept: str | None, text: str, language: str) -> str | None:
+        if self.is_metastasis(concept):
+            found = (self.site_of(one.key) for _, _, one in self._vocabulary.find(text, language))
+            return self.narrowest(filter(None, found))
         # In "adenocarcinoma metastatic to the liver" the liver is not the site, nor the bowel in "intestinal type".
         text = words().course.metastatic.split(fold(text))[0]
         if concept and self._gives_way(concept):

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from chartline.stages.timeline.claim import PRIOR, NoteRef, days
+from chartline.records.folding import fold
+from chartline.stages.timeline.claim import PRIOR, Claim, NoteRef, days
 from chartline.stages.timeline.tables.regimens import DRUG_LISTS, GIVEN_FOR, Regimens
 from chartline.stages.timeline.tables.tumours.regimen_mentions import RegimenMention, can_be_combined, forget_cached
+from chartline.values.oncology.therapy import read_cycles
+from chartline.values.oncology.words import words
 
 # In days: drugs that start this close together are one regimen,
 _BEGUN_TOGETHER = 14
@@ -243,8 +246,14 @@ def _place_unnamed(mention: RegimenMention, courses: Sequence[Course], regimens:
         for course in told:
             course.hints.add(mention.setting)
     told = [course for course in told if course.goes_on_at(mention.note) == mention.goes_on] or told
-    if len(told) == 1 and mention.is_given and "chemoradiotherapy" not in mention.classes:
+    # What a summary needs and the vocabulary lacks is more likely another drug than a word for this one.
+    is_unknown = not kinds and all(c.attribute("worth") == "key" and not _names_a_cycle(c) for c in mention.claims)
+    if len(told) == 1 and mention.is_given and not is_unknown and "chemoradiotherapy" not in mention.classes:
         told[0].add([mention])
+
+
+def _names_a_cycle(claim: Claim) -> bool:
+    return read_cycles(claim.text) is not None or words().therapy.cycle.search(fold(claim.text)) is not None
 
 
 def _is_of_another_time(mention: RegimenMention, course: Course) -> bool:

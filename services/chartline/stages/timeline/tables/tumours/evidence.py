@@ -37,7 +37,8 @@ def is_marker(claim: Claim, matcher: ConceptMatcher) -> bool:
     if claim.signature.concept not in (None, "fish") or claim.category not in ("test", "problem"):
         return False
     text, receptors = fold(claim.text), words().receptors
-    return any(pattern.search(text) for pattern in (receptors.triple_negative, *receptors.names.values()))
+    names = (receptors.triple_negative, receptors.hybridisation, *receptors.names.values())
+    return any(pattern.search(text) for pattern in names)
 
 
 def evidence_of(mentions: Sequence[Cited], primaries: Sequence[Primary], cancers: Cancers) -> dict[str, Evidence]:
@@ -98,7 +99,10 @@ def _is_another_cancer(claim: Claim, primary: Primary, cancers: Cancers) -> bool
 def _is_the_tumour(claim: Claim, primary: Primary, cancers: Cancers) -> bool:
     """A mass or a lesion is the tumour if it is staged, or is in the tumour's organ and on its side."""
     if primary.has(claim):
-        return not cancers.is_metastasis(claim.signature.concept) and not _is_only_a_recurrence(claim, cancers)
+        # The size of a bare "metastatic adenocarcinoma" is that of the metastasis.
+        is_secondary = cancers.is_called_metastatic(claim) and not cancers.site_in(claim)
+        is_secondary = is_secondary or cancers.is_metastasis(claim.signature.concept)
+        return not is_secondary and not _is_only_a_recurrence(claim, cancers)
     concept = claim.signature.concept
     if (
         not may_be_the_tumour(claim, cancers)

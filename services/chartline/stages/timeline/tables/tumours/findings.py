@@ -19,6 +19,8 @@ Value = TypeVar("Value")
 _SAME_STORY = 300
 # how soon a report repeats in figures a count that it gave in words,
 _SAME_LINE = 150
+# how soon after HER2 a bare "FISH" is its test,
+_SAME_TEST = 60
 # and how far apart two receptors stand that share a result, as in "ER and PR positive".
 _SAME_LIST = 8
 # Two specimens seldom both have this many nodes, with the same number involved.
@@ -51,13 +53,13 @@ class Findings:
         return max(numbered or [grade for grade, _ in found], default=None)
 
     def size(self, claims: Sequence[Claim]) -> float | None:
-        """The largest in a report. A letter tells the sizes in order, so there it is the first."""
+        """The largest in a report. Of a letter's, the nearest to the operation, else the first."""
         found = self._best(claims, "size", read_size)
-        if found and found[0][1].source == _RESECTION_RECALLED:
+        if not found:
+            return None
+        if found[0][1].source == _RESECTION_RECALLED:
             return min(found, key=lambda pair: self._from_resection(pair[1].claim, pair[1].detail))[0]
-        return (
-            max(size for size, _ in found) if found and is_reported(found[0][1].claim) else next(iter(found), [None])[0]
-        )
+        return found[0][0] if found[0][1].source == _ELSEWHERE else max(size for size, _ in found)
 
     def nodes(self, claims: Sequence[Claim]) -> Nodes:
         """The sum over one operation: the one that examined most."""
@@ -99,7 +101,9 @@ class Findings:
         ranks: dict[str, list[tuple[tuple[bool, ...], str]]] = {name: [] for name in RECEPTORS}
         for index, claim in enumerate(claims):
             phrase = fold(" ".join([claim.text, *(detail.text for detail in claim.details_of("result"))]))
-            for name, status in _statuses(claim, claims[index + 1 : index + 3]).items():
+            for name, status in _statuses(
+                claim, _receptor_of(claim, claims[index - 1]), claims[index + 1 : index + 3]
+            ).items():
                 rank = (
                     "value" not in claim.corrected,
                     is_after(claim.date, self._progressed),
@@ -122,7 +126,15 @@ def _seen_on(claim: Claim) -> str | None:
     return claim.date if claim.note_kind == "imaging" else None
 
 
-def _statuses(claim: Claim, following: Sequence[Claim]) -> dict[str, str]:
+def _receptor_of(claim: Claim, previous: Claim) -> str | None:
+    """In "HER2 2+, FISH negative", the FISH is HER2's."""
+    is_next = previous.note == claim.note and 0 <= claim.begin - previous.end <= _SAME_TEST
+    if is_next and previous.signature.concept == "her2" and words().receptors.hybridisation.search(fold(claim.text)):
+        return "her2"
+    return _CONCEPTS.get(claim.signature.concept or "")
+
+
+def _statuses(claim: Claim, name: str | None, following: Sequence[Claim]) -> dict[str, str]:
     if claim.category != "test":
         return read_receptors(claim.text) if claim.polarity == "pos" else {}
     results = [claim.value or ""] if "value" in claim.corrected else [d.text for d in claim.details_of("result")]
@@ -133,7 +145,6 @@ def _statuses(claim: Claim, following: Sequence[Claim]) -> dict[str, str]:
             results, last = [detail.text for detail in other.details_of("result")], other
     if claim.polarity == "neg" and not results:
         results = ["-"]
-    name = _CONCEPTS.get(claim.signature.concept or "")
     statuses: dict[str, str] = {}
     for result in results or [""]:
         # "Overexpression of HER2: absent" is settled by its result, not by its name.

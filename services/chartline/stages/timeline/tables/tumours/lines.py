@@ -62,6 +62,8 @@ def lines_of(
     for course, previous in zip(ordered, [None, *ordered], strict=False):
         carried = settings[-1] if previous and _carries_on(course, previous, settings[-1]) else None
         settings.append(_setting(course, advanced) or carried)
+        if previous and settings[-2:] == [None, "neoadjuvant"] and _is_sequel(course, previous):
+            settings[-2] = "neoadjuvant"
     return [
         TherapyLine(
             entry_id=course.first.entry_id,
@@ -119,10 +121,13 @@ def _setting(course: Course, advanced: Advanced) -> str | None:
 
 def _carries_on(course: Course, previous: Course, setting: str | None) -> bool:
     """Whatever follows a line for advanced disease is one too. In "neoadjuvant AC, then Taxol", so is the sequel."""
-    begins = {(claim.note, claim.begin) for one in previous.everything for claim in one.claims}
-    is_sequel = any((claim.note, claim.sequel_to) in begins for one in course.everything for claim in one.claims)
     in_cycles = bool(_cycles(previous)) and (bool(_cycles(course)) or course.goes_on_at(course.first.note))
-    return setting == "advanced" or (is_sequel and (setting == "adjuvant" or in_cycles))
+    return setting == "advanced" or (_is_sequel(course, previous) and (setting == "adjuvant" or in_cycles))
+
+
+def _is_sequel(course: Course, previous: Course) -> bool:
+    begins = {(claim.note, claim.begin) for one in previous.everything for claim in one.claims}
+    return any((claim.note, claim.sequel_to) in begins for one in course.everything for claim in one.claims)
 
 
 def _cycles(course: Course) -> int | None:
