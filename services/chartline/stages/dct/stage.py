@@ -11,6 +11,7 @@ from chartline.stages.resources import Resources
 from chartline.stages.rules.doc_time import doc_time_votes
 from chartline.stages.rules.rule import with_votes
 
+SURE_OF_THE_DAY = 0.8
 _OVERLAP = DOC_TIME_RELS.index("overlap")
 
 
@@ -28,10 +29,7 @@ def _related(document: Document, resources: Resources) -> Document:
     for vote in votes:
         scores[rows[vote.event], DOC_TIME_RELS.index(vote.value)] += vote.weight
     # The note's day dates only what surely happened on it. What may be older is left undated.
-    likelihoods = softmax(scores)
-    doubtful = (scores.argmax(axis=1) == _OVERLAP) & (
-        likelihoods[:, _OVERLAP] < resources.model.decoding.get("same_day", 0)
-    )
+    doubtful = (scores.argmax(axis=1) == _OVERLAP) & (softmax(scores)[:, _OVERLAP] < SURE_OF_THE_DAY)
     scores[doubtful, _OVERLAP:] = FORBIDDEN
     best = scores.argmax(axis=1).tolist()
     events = tuple(event.revised(doc_time_rel=DOC_TIME_RELS[best[rows[event.id]]]) for event in document.events)
