@@ -58,7 +58,10 @@ class Augmenter:
         for event in document.events:
             plain = event.category != "occurrence" and event.laterality is None and event.degree == "n/a"
             # What a mention is worth, and what details it has, depends on its words.
-            plain = plain and event.worth in (None, "key") and event.id not in owners
+            is_fact = (event.polarity, event.modality, event.experiencer) == ("pos", "actual", "patient")
+            plain = (
+                plain and event.worth not in (("detail", "none") if is_fact else ("none",)) and event.id not in owners
+            )
             if not plain or event.id in chained or not self._happens(self._rates.swap_terms):
                 continue
             concept = self._vocabulary.match(event.text, language, event.category)
