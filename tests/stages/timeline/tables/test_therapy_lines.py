@@ -184,3 +184,15 @@ def test_each_tumour_counts_its_own_lines():
 
 def test_a_count_of_cycles_is_read_whole_when_its_span_has_only_the_aim():
     assert one("On {Taxol|R bo}, with five of a planned {six cycles|cycles} done.", "cycles") == [(5,)]
+
+
+def test_a_word_that_a_chain_ties_to_one_drug_does_not_add_that_drug_to_another_line():
+    markup = "She had {treatment|R b =t} with {Adriamycin|R b} and {Cytoxan|R b}. Now she is on {Taxotere|R bo =t}."
+    assert one(markup) == [(AC,), ("docetaxel",)]
+
+
+def test_a_prescription_of_tablets_begins_a_line_and_one_of_infusions_does_not():
+    assert one("Start {tamoxifen|R a start} {20 mg|dose} {daily|freq}.", "regimen start") == [
+        ("tamoxifen", "2024-06-15")
+    ]
+    assert one("Start {docetaxel|R a start} {every 3 weeks|freq}.") == []

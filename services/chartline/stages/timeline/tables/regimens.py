@@ -43,6 +43,10 @@ class Regimens:
     def is_a(self, concept: str | None, *kinds: str) -> bool:
         return not self._vocabulary.ancestors(concept or "").isdisjoint(kinds)
 
+    def concept_in(self, text: str, language: str) -> str | None:
+        found = self._vocabulary.match(text, language, "treatment")
+        return found.key if found else None
+
     def is_class(self, concept: str | None) -> bool:
         """Whether it names a kind of anticancer drug, as "chemotherapy" does."""
         found = self._vocabulary.get(concept)

@@ -9,7 +9,7 @@ from chartline.records.folding import fold
 from chartline.stages.timeline.claim import PRIOR, Claim, NoteRef, days
 from chartline.stages.timeline.tables.regimens import DRUG_LISTS, GIVEN_FOR, Regimens
 from chartline.stages.timeline.tables.tumours.regimen_mentions import RegimenMention, can_be_combined, forget_cached
-from chartline.values.oncology.therapy import read_cycles
+from chartline.values.oncology.therapy import read_cycles, read_setting
 from chartline.values.oncology.words import words
 
 # In days: drugs that start this close together are one regimen,
@@ -149,7 +149,7 @@ def _place(mention: RegimenMention, courses: list[Course]) -> None:
 
     course = max(fitting, key=closeness)
     # That oxaliplatin was stopped does not end FOLFOX, but that FOLFOX was ends FOLFOX with bevacizumab.
-    is_whole = 2 * len(mention.drugs) > len(course.drugs) or any(claim.referring for claim in mention.claims)
+    is_whole = 2 * len(mention.drugs) > len(course.drugs)
     if is_whole:
         course.add([mention])
     else:
@@ -205,6 +205,9 @@ def _began_together(one: Course, other: Course, regimens: Regimens) -> bool:
         one, other, regimens
     ):
         return False
+    for alone, rest in ((one.drugs, other.drugs), (other.drugs, one.drugs)):
+        if alone.issubset(DRUG_LISTS["supportive"]) or (alone == {"leucovorin"} and "fluorouracil" not in rest):
+            return False
     if one.start and other.start and min(len(one.start), len(other.start)) > len("2012"):
         is_replaced = any(
             first.end and days(first.end)[0] <= days(second.start or "")[1]
@@ -215,8 +218,7 @@ def _began_together(one: Course, other: Course, regimens: Regimens) -> bool:
     note = one.first.note
     are_current = note == other.first.note and one.first.goes_on and other.first.goes_on
     is_added = any(course.start and days(course.start)[0] >= note.day for course in (one, other))
-    is_supportive = any(course.drugs.issubset(DRUG_LISTS["supportive"]) for course in (one, other))
-    return are_current and not is_added and not is_supportive and can_be_combined(one.drugs, other.drugs, regimens)
+    return are_current and not is_added and can_be_combined(one.drugs, other.drugs, regimens)
 
 
 def sites_treated(drugs: frozenset[str], regimens: Regimens) -> set[str]:
@@ -253,7 +255,8 @@ def _place_unnamed(mention: RegimenMention, courses: Sequence[Course], regimens:
 
 
 def _names_a_cycle(claim: Claim) -> bool:
-    return read_cycles(claim.text) is not None or words().therapy.cycle.search(fold(claim.text)) is not None
+    is_a_phase = read_setting(claim.text).maintenance or read_cycles(claim.text) is not None
+    return is_a_phase or words().therapy.cycle.search(fold(claim.text)) is not None
 
 
 def _is_of_another_time(mention: RegimenMention, course: Course) -> bool:

@@ -132,9 +132,9 @@ def _is_sequel(course: Course, previous: Course) -> bool:
 
 def _cycles(course: Course) -> int | None:
     """The most that a note says were given. A plain count on a regimen that goes on may be its aim instead."""
-    counts = []
-    for note in {mention.note for mention in course.everything}:
-        told = [(c, one) for one in course.everything if one.note == note for c in one.cycles]
+    counts = [cycles.count for one in course.passing for cycles in one.cycles if cycles.reached or not one.goes_on]
+    for note in {mention.note for mention in course.mentions}:
+        told = [(c, one) for one in course.mentions if one.note == note for c in one.cycles]
         sure = [cycles.count for cycles, one in told if cycles.reached or not one.goes_on]
         starting = ("started", "continued")
         unsure = [c.count for c, one in told if all(claim.attribute("action") not in starting for claim in one.claims)]

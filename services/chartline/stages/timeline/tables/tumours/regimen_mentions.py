@@ -100,7 +100,14 @@ def steps_of(claim: Claim, regimens: Regimens) -> Steps:
     if claim.category != "treatment":
         return ()
     text = "" if "concept" in claim.corrected else claim.text
-    return regimens.steps_in(text, claim.signature.concept, bool(claim.details_of("cycles", "setting")))
+    return regimens.steps_in(text, _own_concept(claim, regimens), bool(claim.details_of("cycles", "setting")))
+
+
+def _own_concept(claim: Claim, regimens: Regimens) -> str | None:
+    """A chain gives "the chemotherapy" the concept of one drug, though it may mean several or others."""
+    if claim.referring and "concept" not in claim.corrected:
+        return regimens.concept_in(claim.text, claim.language)
+    return claim.signature.concept
 
 
 def is_therapy(claim: Claim, regimens: Regimens) -> bool:
@@ -108,6 +115,8 @@ def is_therapy(claim: Claim, regimens: Regimens) -> bool:
     if claim.category != "treatment":
         return False
     concept = claim.signature.concept
+    if claim.referring and regimens.drugs_of(concept):
+        return True
     is_unnamed = concept is None and bool(_cycles_of(claim) or claim.details_of("setting"))
     return bool(steps_of(claim, regimens)) or regimens.is_class(concept) or is_unnamed
 
@@ -120,7 +129,8 @@ def regimen_mentions(mentions: Sequence[Cited], regimens: Regimens) -> list[Regi
         claim = mention.claim
         if not is_therapy(claim, regimens) or not _counts(claim):
             continue
-        classes = frozenset([claim.signature.concept or ""] if regimens.is_class(claim.signature.concept) else [])
+        concept = _own_concept(claim, regimens)
+        classes = frozenset([concept] if concept and regimens.is_class(concept) else [])
         earlier = [by_place.get((claim.note, begin)) for begin in (claim.sequel_to, *claim.follows)]
         last = by_place.get((claim.note, claim.listed_with))
         for drugs in steps_of(claim, regimens) or (frozenset[str](),):
@@ -176,7 +186,7 @@ def _is_given(claim: Claim) -> bool:
 def start_of(claim: Claim) -> str | None:
     action, date = claim.attribute("action"), None if claim.basis == "end" else claim.date
     if claim.planned:
-        if date is None:
+        if date is None or claim.basis == "note":
             # An infusion is not begun by being prescribed, nor anything by a tumour board's advice.
             hours = read_frequency([detail.text for detail in claim.details_of("frequency")]).every_hours
             is_taken_daily = hours is not None and hours <= 24
