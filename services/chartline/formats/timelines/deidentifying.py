@@ -28,8 +28,8 @@ Whole = TypeVar("Whole", Timeline, Chart)
 
 _NUMBER = r"(?!0[0-9])[0-9]+(?:[.,][0-9]+)*"
 _QUANTITY = re.compile(rf"(?P<numbers>(?:[<>]=? ?|[≤≥] ?)?{_NUMBER}(?: ?[-–/] ?{_NUMBER})?)\+? ?(?P<unit>.*)")
-_STAGE = r"(?:0|IV|I{1,3}|[1-4])(?:[A-Ca-c][1-3]?)?"
-_TNM = {"t": r"T(?:[0-4X]|is|a)(?:mi|[a-d][12]?)?", "n": r"N[0-3X](?:mi|[a-c])?", "m": r"M[01X][a-d]?"}
+_STAGE = r"(?:0|IV|I{1,3}|[1-4])(?:(?:[A-CESa-c]|is)[1-3]?)?|[A-D][12]?"
+_TNM = {"t": r"T(?:[0-4X]|is|a)(?:mi|[a-e][12]?)?", "n": r"N[0-3X+](?:mi|[a-c])?", "m": r"M[01X+][a-d]?"}
 _ANY_STAGING = re.compile(rf"{_STAGE}|(?:(?:y?[cp]|r)?(?:{'|'.join(_TNM.values())}) ?){{1,3}}")
 # More digits than a result has are an identifier, and a bare number in this range may be a year.
 _MOST_DIGITS, _MOST_BARE_DIGITS, _YEARS = 5, 4, range(1800, 2200)
