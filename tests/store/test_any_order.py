@@ -41,6 +41,10 @@ SENTENCES = (
     "{Metformin|R bo} {500 mg|V}.",
     "{Metformin|R bo} {850 mg|V} and {lisinopril/hydrochlorothiazide|R bo} {20/25 mg|V}.",
     "{Lisinopril|R bo} {10 mg|V}.",
+    "Stop {metformin|R bo stop}.",
+    "{Lisinopril|R a start from:tN} from {2/15/2024|date 2024-02-15 #tN}.",
+    "{Metformin|R bo to:tN} until {3/1/2024|date 2024-03-01 #tN}.",
+    "{Anemia|P o} {9.1 g/dL|V}.",
     "{Hemoglobin|T o} {9.1 g/dL|V}.",
     "No {smoking|P o neg}.",
 )

@@ -24,11 +24,11 @@ def test_a_result_for_comparison_does_not_share_todays_date():
     assert results(detailed("2024-02-01", undated), fields=fields) == [(25, None, "2024-02-01"), (60, None, None)]
 
 
-def test_a_table_gives_dates_by_column_and_units_by_row():
+def test_a_table_gives_units_by_row_or_by_column():
     note = detailed(
         "2024-02-09",
-        "Test\t{02/01/2024|date 2024-02-01}\t{02/08/2024|date 2024-02-08}\tUnits\n"
-        "{Urea|T b} (mmol/L)\t{14.2|V}\t{8.0|V}\t\n{Hemoglobin|T b}\t{9.1|V}\t{10.4|V}\tg/dL\n",
+        "Test\t{02/01/2024|date 2024-02-01 #a}\t{02/08/2024|date 2024-02-08 #b}\tUnits\n"
+        "{Urea|T b} (mmol/L)\t{14.2|V in:a}\t{8.0|V in:b}\t\n{Hemoglobin|T b}\t{9.1|V in:a}\t{10.4|V in:b}\tg/dL\n",
     )
     assert results(note) == [
         (9.1, "g/dL", "2024-02-01"),
@@ -36,6 +36,11 @@ def test_a_table_gives_dates_by_column_and_units_by_row():
         (14.2, "mmol/L", "2024-02-01"),
         (8, "mmol/L", "2024-02-08"),
     ]
+
+
+def test_a_value_takes_the_comparator_and_the_date_beside_it():
+    note = detailed("2024-02-01", "{PSA|T b} {4.1|V} ({1/5/2023|date 2023-01-05}), then less than {0.1|V}.")
+    assert results(note, fields="number comparator date") == [(4.1, None, "2023-01-05"), (0.1, "<", None)]
 
 
 def test_a_blood_pressure_is_two_rows_and_two_on_one_day_are_four():

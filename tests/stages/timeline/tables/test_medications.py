@@ -153,6 +153,18 @@ def test_a_stay_holds_a_drug_and_resumes_it():
     assert is_ongoing(summary)
 
 
+def test_a_drug_that_a_later_note_denies_is_not_being_taken():
+    denial = detailed("2024-02-01", "He takes no {metformin|R bo neg}.")
+    assert periods(detailed("2024-01-10", LIST), denial) == [(500, None, None, "not-taking")]
+
+
+def test_a_step_takes_the_date_that_follows_it():
+    note = detailed(
+        "2024-01-10", "Wean {prednisone|R bo change}: {20 mg|dose}, then {10 mg|dose} from {2/1/2024|date 2024-02-01}."
+    )
+    assert periods(note) == [(20, "2024-01-10", "2024-02-01", "active"), (10, "2024-02-01", None, "planned")]
+
+
 def test_sedation_is_given_once():
     note = detailed("2024-01-10", "Sedation: {midazolam|R o given} {2 mg|dose} {IV|route}.", kind="operative")
     assert periods(note) == [(2, "2024-01-10", "2024-01-10", "given")]

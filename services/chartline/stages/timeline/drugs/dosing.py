@@ -9,6 +9,8 @@ from chartline.values.doses import Dose, read_amount, read_doses
 from chartline.values.sigs import read_days, read_frequency, read_route
 
 _SIG_KINDS = ("dose", "earlier-dose", "amount", "route", "frequency", "duration")
+# The most characters between two details of one instruction.
+_LONGEST_GAP = 60
 
 
 class Ingredient(NamedTuple):
@@ -121,7 +123,7 @@ def _same(one: Dose, other: Dose) -> bool:
 
 
 def instruction_of(claim: Claim, ingredient: Ingredient) -> Instruction:
-    groups = _groups(claim.details_of(*_SIG_KINDS))
+    groups = _groups(_own_details(claim))
     earlier_group = next((group for group in groups if _has(group, "earlier-dose")), None)
     current = [group for group in groups if not _has(group, "earlier-dose")]
     if claim.attribute("action") != "given":
@@ -133,6 +135,19 @@ def instruction_of(claim: Claim, ingredient: Ingredient) -> Instruction:
     if is_a_change and not (steps[0].date or steps[0].days or steps[1].date):
         return Instruction(steps[1:], steps[0].dosing)
     return Instruction(steps, None)
+
+
+def _own_details(claim: Claim) -> list[ClaimDetail]:
+    """Less the strays of a list that runs on: a second frequency or route before the name, or a repeat far after it."""
+    details = claim.details_of(*_SIG_KINDS)
+    after = {detail.kind for detail in details if detail.begin >= claim.begin}
+    kept: list[ClaimDetail] = []
+    for detail in details:
+        is_early = detail.end <= claim.begin and detail.kind in after & {"frequency", "route", "amount"}
+        is_late = _has(kept, detail.kind) and detail.begin - max(claim.end, kept[-1].end) > _LONGEST_GAP
+        if not (is_early or (is_late and not detail.date)):
+            kept.append(detail)
+    return kept
 
 
 def _has(group: Sequence[ClaimDetail], *kinds: str) -> bool:

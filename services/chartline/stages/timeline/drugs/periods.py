@@ -7,7 +7,7 @@ from datetime import date
 from chartline.records.dates import compatible, span_days
 from chartline.stages.timeline.claim import ONSET, Claim, days, iso
 from chartline.stages.timeline.drugs.dosing import Dosing, Ingredient, Step
-from chartline.stages.timeline.drugs.statements import ENDINGS, LISTED, PAST, PROPOSAL, Statement, statements_of
+from chartline.stages.timeline.drugs.statements import DENIED, ENDINGS, LISTED, PAST, PROPOSAL, Statement, statements_of
 
 # Medication lists lag: a drug that is only listed this soon after it was stopped has not begun again.
 LIST_LAG = 30
@@ -66,6 +66,10 @@ def periods_from(statements: Iterable[Statement]) -> list[Period]:
     history = _History()
     for statement in statements:
         history.apply(statement)
+    for period in history.periods:
+        if period.start and period.end and days(period.end)[1] < days(period.start)[0]:
+            # The notes contradict one another. It is over if it was ended, but when is not known.
+            period.start, period.end = (None, None) if period.outcome else (period.start, None)
     return history.periods
 
 
@@ -93,7 +97,9 @@ class _History:
             self._give(said)
         elif said.act in ENDINGS:
             self._stop(said)
-        elif said.is_over and not (said.act == "changed" and self._current(said)):
+        elif said.act == DENIED:
+            self._deny(said)
+        elif said.is_over and not ((said.act == "changed" or "resumed" in said.claim.cues) and self._current(said)):
             self._recall(said)
         else:
             self._take(said)
@@ -148,6 +154,14 @@ class _History:
             if period.outcome != "changed" or was_going_on:
                 period.outcome = _STATUSES[said.act]
             period.reason = period.reason or said.reason
+
+    def _deny(self, said: Statement) -> None:
+        """A denial counts against a drug that only earlier notes give, or that it names with its dose."""
+        current = self._current(said)
+        is_known = bool(current) and all(period.told[-1].claim.day < said.claim.day for period in current)
+        is_begun = any(period.status(said.claim.day) == "active" for period in current)
+        if (is_known and is_begun) or (said.steps[0].dosing.dose and not self.periods):
+            self._stop(said._replace(act="not-taken", date=None))
 
     def _recall(self, said: Statement) -> None:
         """A drug that is told of as past joins the period that it can mean, and ends none that has no end date."""

@@ -8,9 +8,9 @@ from chartline.stages.timeline.claim import CALLED_OFF, ONSET, PROPOSED, SESSION
 from chartline.stages.timeline.drugs.dosing import Dosing, Ingredient, Step, instruction_of
 from chartline.values.doses import read_doses
 
-# Besides the actions that the network predicts: a drug is only `listed` as current, was taken in the `past`, or is
-# `proposed` with no word on when it begins.
-LISTED, PAST, PROPOSAL = "listed", "past", "proposed"
+# Besides the actions that the network predicts: a drug is only `listed` as current, was taken in the `past`, is
+# `proposed` with no word on when it begins, or is `denied`.
+LISTED, PAST, PROPOSAL, DENIED = "listed", "past", "proposed", "denied"
 ENDINGS = ("stopped", "held", "not-taken")
 
 
@@ -52,8 +52,12 @@ def is_called_off(claims: Sequence[Claim]) -> bool:
 
 def _act(claim: Claim) -> str | None:
     action = claim.attribute("action")
-    if claim.modality != "actual" or (claim.polarity == "neg" and action not in ENDINGS):
+    if claim.modality != "actual":
         return None
+    if claim.polarity == "neg" and action not in ENDINGS:
+        return DENIED if claim.tense in ("before-overlap", "overlap") else None
+    if action is None and claim.details_of("earlier-dose"):
+        action = "changed"
     if "end_date" in claim.corrected:
         action = "stopped" if claim.end_date else None if action in ENDINGS else action
     elif action is None and claim.stopped and not claim.end_date:
@@ -70,7 +74,10 @@ def _act(claim: Claim) -> str | None:
     ):
         return "given"
     if claim.planned:
-        return "started" if claim.role == ONSET or claim.details_of("frequency") else PROPOSAL
+        if claim.role == ONSET:
+            return "started"
+        # With instructions it is prescribed, though nothing says that it is new.
+        return LISTED if claim.details_of("frequency") and claim.basis != "stated" else PROPOSAL
     return PAST if claim.tense == "before" else LISTED
 
 
