@@ -36,7 +36,8 @@ class Audit:
     def decided(self, action: str, decisions: Sequence[Decision]) -> None:
         from chartline.store import subjects_of
 
-        self.record(action, subjects_of(decisions))
+        # A site's rule names no patient.
+        self.record(action, subjects_of(decisions) or [None for _ in decisions[:1]])
 
 
 def _login() -> str:

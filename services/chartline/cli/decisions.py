@@ -5,7 +5,7 @@ import json
 import sys
 from dataclasses import asdict, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,11 +14,7 @@ from chartline.app.settings import existing_store
 from chartline.cli import options
 from chartline.cli.console import tell
 from chartline.records.decision import CORRECTABLE, Decision
-from chartline.records.entry import Filters
 from chartline.records.errors import InputError
-
-if TYPE_CHECKING:
-    from chartline.store import Store
 
 app = typer.Typer(no_args_is_help=True, help="List and undo decisions.")
 
@@ -27,6 +23,10 @@ class Verdict(StrEnum):
     CONFIRM = "confirm"
     REJECT = "reject"
     CORRECT = "correct"
+    ADD = "add"
+    SPLIT = "split"
+    MERGE = "merge"
+    NEVER = "never"
 
 
 class Listing(StrEnum):
@@ -51,6 +51,9 @@ def decide(
     span: Annotated[
         str | None, typer.Option(envvar="CHARTLINE_SPAN", metavar="BEGIN:END", help="One mention, by its offsets.")
     ] = None,
+    into: Annotated[
+        str | None, typer.Option(envvar="CHARTLINE_INTO", help="For a merge: the entry that --entry joins.")
+    ] = None,
     changes: Annotated[
         list[str] | None,
         typer.Option("--set", envvar="CHARTLINE_SET", metavar="FIELD=VALUE", help=f"Of: {', '.join(CORRECTABLE)}."),
@@ -61,9 +64,11 @@ def decide(
     vocabulary: options.VocabularyFiles = None,
     allow_restricted: options.AllowRestricted = False,
 ) -> None:
-    """Confirm, reject or correct a mention, or all those of an entry. Prints the number of each decision."""
-    if bool(entry) == bool(note or span):
-        raise InputError("give either --entry, or --note and --span")
+    """Confirm, reject, correct, add, split or merge, or `never` read an entry's words so. Prints the number."""
+    from chartline.store import Target, decide_on_entry
+
+    if not (entry or note or span) or (into and not entry):
+        raise InputError("give either --entry, or --note and --span, or all three for one mention of the entry")
     decision = Decision(
         kind=verdict.value,
         patient_id=patient,
@@ -73,7 +78,8 @@ def decide(
     )
     with existing_store(db, vocabulary, allow_restricted) as store:
         if entry:
-            made = store.decide(_for_each_mention(store, decision, entry))
+            mentions = [(source, note or "", *_offsets(span or ""))] if note or span else []
+            made = decide_on_entry(store, decision, Target(entry, mentions=mentions, into=into))
         else:
             begin, end = _offsets(span or "")
             made = store.decide([replace(decision, source=source, note_id=note, begin=begin, end=end)])
@@ -120,9 +126,13 @@ def list_decisions(
         typer.echo(json.dumps(list(map(asdict, decisions)), indent=1))
         return
     table = Table("No.", "State", "Decision", "Patient", "About", "By", "On", "Reason", box=box.SIMPLE_HEAD)
-    for d in decisions:
-        state = f"undone by {d.undone_by}" if d.undone_by else d.state
-        cells = (str(d.id), state, d.kind, d.patient_id, _about(d), d.author, (d.made_at or "")[:10], d.reason)
+    actions: dict[int | None, list[Decision]] = {}
+    for decision in decisions:
+        actions.setdefault(decision.action, []).append(decision)
+    for d, *others in actions.values():
+        about = _about(d) + (f", and {len(others)} more" if others else "")
+        state = f"undone by {d.undone_by}" if d.undone_by else min(each.state for each in (d, *others))
+        cells = (str(d.id), state, d.kind, d.patient_id or "all", about, d.author, (d.made_at or "")[:10], d.reason)
         table.add_row(*map(plain, cells))
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
@@ -139,18 +149,7 @@ def undo(
     with existing_store(db, vocabulary, allow_restricted) as store:
         undone = store.undo(numbers, _signature(author))
         Audit(store).decided("undo", undone)
-    tell(f"Undid {len(undone)} decision(s).")
-
-
-def _for_each_mention(store: "Store", decision: Decision, entry_id: str) -> list[Decision]:
-    entries = store.timeline(decision.patient_id, Filters(all=True)).entries
-    entry = next((entry for entry in entries if entry.id == entry_id), None)
-    if entry is None:
-        raise InputError("that patient has no such entry: `chartline timeline --ids` gives their ids")
-    return [
-        replace(decision, patient_id=m.patient_id, source=m.source, note_id=m.note_id, begin=m.begin, end=m.end)
-        for m in entry.mentions
-    ]
+    tell(f"Undid {len({decision.action for decision in undone})} decision(s).")
 
 
 def _offsets(span: str) -> tuple[int, int]:
@@ -177,6 +176,8 @@ def _signature(author: str | None) -> str:
 def _about(decision: Decision) -> str:
     if decision.kind == "alias":
         return f"same as {decision.same_as}"
+    if decision.note_id is None:
+        return f'"{decision.quote}" as {decision.changes["concept"]}'
     note = "/".join(filter(None, (decision.source, decision.note_id)))
     quote = f' "{decision.quote}"' if decision.quote else ""
     changes = "".join(f" {name}={value or ''}" for name, value in decision.changes.items())
@@ -184,6 +185,5 @@ def _about(decision: Decision) -> str:
 
 
 def _report(made: list[Decision]) -> None:
-    numbers = " ".join(str(decision.id) for decision in made)
-    typer.echo(numbers)
-    tell(f"To undo: chartline decisions undo {numbers}")
+    typer.echo(made[0].action)
+    tell(f"To undo: chartline decisions undo {made[0].action}")

@@ -3,10 +3,18 @@
 from chartline.store.access_log import ERASE, AccessLog, AccessRecord, Subject, subjects_of
 from chartline.store.browse import Browser, Match, NoteRow, PatientRow, note_key
 from chartline.store.census import ERASED, SKIPPED, STORED, Census, Holdings, RevisionKey
-from chartline.store.errors import NotAllowedError, RefusedDataError, StoreError, UnknownPatientError
+from chartline.store.errors import (
+    NotAllowedError,
+    RefusedDataError,
+    StaleError,
+    StoreError,
+    UnknownEntryError,
+    UnknownPatientError,
+)
 from chartline.store.exporting import Exporter
 from chartline.store.purged import PurgedDocument
 from chartline.store.purging import Retention
+from chartline.store.reviewing import Target, decide_on_entry, revision_of
 from chartline.store.schema import upgrade_database
 from chartline.store.store import Store, open_store
 
@@ -29,12 +37,17 @@ __all__ = [
     "RefusedDataError",
     "Retention",
     "RevisionKey",
+    "StaleError",
     "Store",
     "StoreError",
     "Subject",
+    "Target",
+    "UnknownEntryError",
     "UnknownPatientError",
+    "decide_on_entry",
     "note_key",
     "open_store",
+    "revision_of",
     "subjects_of",
     "upgrade_database",
 ]

@@ -130,7 +130,7 @@ class AccessLog:
 
 
 def subjects_of(decisions: Sequence[Decision]) -> list[Subject]:
-    notes = [Subject(d.patient_id, d.source, d.note_id) for d in decisions if d.kind != "alias"]
+    notes = [Subject(d.patient_id, d.source, d.note_id) for d in decisions if d.note_id is not None]
     return notes + [Subject(name) for d in decisions if d.same_as for name in (d.patient_id, d.same_as)]
 
 

@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, select, true
 
-from chartline.records.decision import Decision
+from chartline.records.decision import RULE, Decision, letters_of
 from chartline.records.document import Document
 from chartline.records.entry import Citation, Entry, Filters
 from chartline.records.note import storable
 from chartline.stages.timeline import NoteRef, in_time_order, matching
+from chartline.stages.timeline.placing import placed_in
 from chartline.store import tables
 from chartline.store.database import in_parts
 from chartline.store.deriving import decisions_in_force, stored_documents
@@ -21,6 +22,7 @@ from chartline.store.people import Person
 from chartline.store.revisions import counting, standing_of
 from chartline.store.rows import entry_from_row
 from chartline.store.store import Store
+from chartline.store.timelines import read_timeline
 
 _notes, _patients, _annotations = tables.notes.c, tables.patients.c, tables.annotations.c
 _entries, _mentions = tables.entries.c, tables.mentions.c
@@ -113,8 +115,17 @@ class Browser:
 
     def entry(self, patient_id: str, entry_id: str) -> tuple[str, Entry | None]:
         """The id under which the person is filed, and their entry if they have it."""
-        person_id, entries = self._some_entries(patient_id, _entries.id == storable(entry_id))
-        return person_id, next((entry for entry in entries if entry.id == entry_id), None)
+        with self._database.reading() as connection:
+            person = self._store.person(connection, patient_id)
+            return person.id, self.entry_within(connection, person, entry_id)
+
+    def entry_within(self, connection: Connection, person: Person, entry_id: str) -> Entry | None:
+        entries: Sequence[Entry]
+        if self._is_stored_as_seen(connection, person):
+            entries = _stored_entries(connection, _entries.person_id == person.id, _entries.id == storable(entry_id))
+        else:
+            entries = read_timeline(connection, person, self._store.deriver).entries
+        return next((entry for entry in entries if entry.id == entry_id), None)
 
     def cited(self, key: NoteKey) -> list[tuple[Citation, str]]:
         """Each mention in this note, with the id of its entry."""
@@ -127,21 +138,36 @@ class Browser:
         return [(mention, entry.id) for entry in entries for mention in entry.mentions if note_key(mention) == key]
 
     def decisions_on(self, patient_id: str, entry: Entry) -> list[Decision]:
-        """The decisions in force on any of the entry's mentions, oldest first."""
+        """The decisions and rules in force on any of the entry's mentions, oldest first."""
+        if entry.review is None:
+            return []
         mentions = defaultdict(list)
         for mention in entry.mentions:
             mentions[note_key(mention)].append(mention)
         with self._database.reading() as connection:
             person = self._store.person(connection, patient_id)
-            nearby = [d for d in decisions_in_force(connection, person) if note_key(d) in mentions]
-            keys = set(map(note_key, nearby))
-            ids = [row.id for row in self._visible(connection, person) if note_key(row) in keys] if keys else []
-            texts = {note_key(each.note): each.note.text for each in stored_documents(connection, ids)}
-        placed = ((decision, decision.place_in(texts.get(note_key(decision), ""))) for decision in nearby)
+            visible = self._visible(connection, person)
+            decisions = decisions_in_force(connection, person, {row.id for row in visible})
+            on_it = {
+                placed.decision.id
+                for document in stored_documents(connection, [row.id for row in visible if note_key(row) in mentions])
+                for placed in placed_in(document, decisions)
+                if any(placed.overlaps(m.begin, m.end) for m in mentions[note_key(document.note)])
+            }
+        wordings, ancestors = {letters_of(m.text) for m in entry.mentions}, self._store.vocabulary.ancestors
+        on_it |= {
+            rule.id
+            for rule in decisions
+            if rule.kind == RULE
+            and letters_of(rule.quote or "") in wordings
+            and rule.changes["concept"] in ancestors(entry.concept or "")
+        }
+        # The words around a decision are those of its own note, which may no longer count.
+        shown = set(map(note_key, visible))
         return [
-            decision
-            for decision, span in placed
-            if span and any(m.begin < span[1] and span[0] < m.end for m in mentions[note_key(decision)])
+            each if note_key(each) in shown else replace(each, leading="", trailing="", passage=None)
+            for each in decisions
+            if each.id in on_it
         ]
 
     def search(self, filters: Filters, after: str | None, limit: int) -> list[Match]:

@@ -7,10 +7,11 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from chartline.records.decision import Decision
+from chartline.records.decision import RULE, Decision, letters_of
 from chartline.records.document import Document
 from chartline.stages.timeline import Claim, ConceptMatcher, NoteRef, merge
 from chartline.stages.timeline.entries import entry_id, entry_of
+from chartline.stages.timeline.reviewed_frames import with_reviewed_frames
 from chartline.stages.version import rules_version
 from chartline.store import tables
 from chartline.store.database import in_parts
@@ -74,6 +75,9 @@ class Deriver:
         for counts, revisions in ((True, now - before), (False, before - now)):
             for part in in_parts(sorted(revisions)):
                 connection.execute(update(tables.notes).where(_notes.id.in_(part)).values(counts=counts))
+        made = _decisions_of(connection, person, standing)
+        if changed is not None:
+            changed = changed | _copying(connection, made, standing, changed | (now ^ before), now)
         fresh = now if changed is None else (now - before) | (now & changed)
         refs = {row[0]: NoteRef.written_at(*row[1:5]) for row in standing}
         change = _Change(connection, person.id, self.matcher, refs, now)
@@ -82,10 +86,10 @@ class Deriver:
             gone = sorted((before - now) | (before & changed))
             change.drop(gone)
             frames.drop(gone)
-        decisions = decisions_in_force(connection, person)
+        decisions = _in_force(made, standing, now)
         for document in stored_documents(connection, sorted(fresh)):
             change.add(claims_in(document, self.matcher, decisions))
-            frames.add(document)
+            frames.add(with_reviewed_frames(document, decisions))
         change.write(anew=changed is None)
         frames.write()
 
@@ -98,15 +102,22 @@ def forget(connection: Connection, patient_ids: Sequence[str]) -> None:
     forget_twins(connection, patient_ids)
 
 
-def decisions_in_force(connection: Connection, person: Person) -> list[Decision]:
-    own = (_decisions.patient_id.in_(person.patient_ids), _decisions.kind != "alias", _decisions.undone_at.is_(None))
+def decisions_in_force(connection: Connection, person: Person, visible: Collection[int]) -> list[Decision]:
+    """The site's rules and the person's decisions, oldest first, for a timeline of these revisions."""
+    standing = standing_of(connection, person.patient_ids)
+    return _in_force(_decisions_of(connection, person, standing), standing, visible)
+
+
+def _decisions_of(connection: Connection, person: Person, standing: Sequence[Any]) -> list[Decision]:
+    """With those that are undone."""
+    own = (_decisions.patient_id.in_([*person.patient_ids, ""]), _decisions.kind != "alias")
     query = select(tables.decisions).where(*own).order_by(_decisions.made_at, _decisions.id)
     decisions = [decision_from_row(row) for row in connection.execute(query).mappings()]
     if not decisions or len(person.patient_ids) == 1:
         return decisions
     # A decision follows its note to a revision that was sent under another id of the person.
     holders = defaultdict(list)
-    for row in standing_of(connection, person.patient_ids):
+    for row in standing:
         if row.winner:
             holders[row.source, row.note_id].append(row.patient_id)
     followed = []
@@ -114,6 +125,38 @@ def decisions_in_force(connection: Connection, person: Person) -> list[Decision]
         ids = holders.get((decision.source, decision.note_id)) or [decision.patient_id]
         followed.append(decision if decision.patient_id in ids else replace(decision, patient_id=min(ids)))
     return followed
+
+
+def _in_force(decisions: Sequence[Decision], standing: Sequence[Any], visible: Collection[int]) -> list[Decision]:
+    """A decision on a restricted note says nothing of its copies to those who cannot see that note."""
+    if not decisions:
+        return []
+    restricted = {_key(row) for row in standing if row.confidentiality == "restricted"}
+    lifted = {_key(row) for row in standing if row.winner and row.status != "retracted"} - {
+        _key(row) for row in standing if row.winner and row.confidentiality == "restricted"
+    }
+    withheld = restricted - lifted - {_key(row) for row in standing if row.id in visible}
+    return [decision for decision in decisions if decision.undone_at is None and _key(decision) not in withheld]
+
+
+def _copying(
+    connection: Connection, decisions: Sequence[Decision], standing: Sequence[Any], changed: set[int], now: set[int]
+) -> set[int]:
+    """The revisions that a decision on one of the changed notes may reach."""
+    notes = {_key(row) for row in standing if row.id in changed} if decisions else set()
+    quotes = {letters_of(d.quote) for d in decisions if d.quote and d.kind != RULE and _key(d) in notes}
+    reached = set()
+    for part in in_parts(sorted(now - changed)) if quotes else ():
+        for revision, text in connection.execute(select(_notes.id, _notes.text).where(_notes.id.in_(part))):
+            letters = letters_of(text)
+            # A purged note has no text to tell by.
+            if not text or any(quote in letters for quote in quotes):
+                reached.add(revision)
+    return reached
+
+
+def _key(note: Any) -> tuple[str, str, str | None]:
+    return note.patient_id, note.source, note.note_id
 
 
 def stored_documents(connection: Connection, revisions: Sequence[int]) -> Iterator[Document]:
@@ -144,6 +187,8 @@ class _Change:
         # An entry depends on its own claims alone, except that a copy takes its dates from an earlier note. So for
         # each sentence that came or went: the first note that did so, after which its copies may be dated anew.
         self._changed_sentences: dict[int, NoteRef] = {}
+        # Nor does it where a decision on another mention of its key may dispute it.
+        self._reviewed_keys: set[str] = set()
 
     def drop(self, revisions: Sequence[int]) -> None:
         for part in in_parts(revisions):
@@ -160,6 +205,8 @@ class _Change:
             self._record_change(claim)
 
     def _record_change(self, claim: Claim) -> None:
+        if claim.review:
+            self._reviewed_keys.add(claim.key)
         if claim.sentence:
             earlier = self._changed_sentences.get(claim.sentence, claim.note)
             self._changed_sentences[claim.sentence] = min(earlier, claim.note)
@@ -171,8 +218,9 @@ class _Change:
         kept, entries, added, moved = set[str](), list[dict[str, Any]](), list[dict[str, Any]](), list[dict[str, Any]]()
         merged = {key: merge(claims, self._matcher) for key, claims in self._claims.items()}
         for key, events in merged.items():
+            is_reviewed = key in self._reviewed_keys or any(claim.review for claim in self._claims[key])
             for event in events:
-                if (unchanged := self._unchanged(event)) is not None:
+                if not is_reviewed and (unchanged := self._unchanged(event)) is not None:
                     kept.add(unchanged)
                     continue
                 name = entry_id(event[0])

@@ -22,11 +22,20 @@ class UnknownPatientError(InputError):
     """No note or decision names this patient."""
 
 
+class UnknownEntryError(InputError):
+    """The patient has no such entry, or no longer."""
+
+
+class StaleError(InputError):
+    """An entry is no longer as it was when a user decided on it."""
+
+
 class NotAllowedError(ChartlineError):
     """The patient is not on the caller's list."""
 
-    def __init__(self, patient_id: str) -> None:
-        super().__init__("that patient is not on your list")
+    def __init__(self, patient_id: str | None) -> None:
+        everyone = "that concerns every patient, and you have a list of some"
+        super().__init__(everyone if patient_id is None else "that patient is not on your list")
         self.patient_id = patient_id
 
 

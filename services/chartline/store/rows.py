@@ -8,7 +8,7 @@ from hashlib import blake2b
 from typing import Any
 
 from chartline.records.annotated import annotations_from_json
-from chartline.records.decision import Decision
+from chartline.records.decision import Decision, Passage
 from chartline.records.document import Document
 from chartline.records.entry import Citation, Conflict, Entry
 from chartline.records.feed import Feed, Identifier, Part
@@ -162,8 +162,11 @@ def entry_from_row(row: Row, mentions: Sequence[Citation]) -> Entry:
 
 def decision_to_row(decision: Decision) -> dict[str, Any]:
     row = {name: getattr(decision, name) for name in _DECISION_FIELDS if name != "id"}
-    return row | {"changes": dict(decision.changes)}
+    return row | {"changes": dict(decision.changes), "passage": decision.passage and asdict(decision.passage)}
 
 
 def decision_from_row(row: Row) -> Decision:
-    return Decision(**{name: row[name] for name in _DECISION_FIELDS}, state="undone" if row["undone_at"] else "active")
+    changed = {"action": row["action"] or row["id"], "passage": row["passage"] and Passage(**row["passage"])}
+    return Decision(
+        **{name: row[name] for name in _DECISION_FIELDS} | changed, state="undone" if row["undone_at"] else "active"
+    )

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -10,7 +10,7 @@ from typing import Any, Self
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from chartline.languages import LANGUAGES
-from chartline.records.decision import Decision, check_decision
+from chartline.records.decision import RULE, Decision, check_decision
 from chartline.records.document import Document
 from chartline.records.entry import Filters, Timeline
 from chartline.records.errors import InputError
@@ -21,7 +21,7 @@ from chartline.stages.timeline.tables.selecting import filtered
 from chartline.store import deciding, erasure, patient_changes, purging, revisions, saving, scope, tables, winners
 from chartline.store.database import Database, insert_missing
 from chartline.store.deriving import Deriver
-from chartline.store.errors import UnknownPatientError
+from chartline.store.errors import NotAllowedError, UnknownPatientError
 from chartline.store.people import Person, person_of
 from chartline.store.rows import note_from_row
 from chartline.store.schema import require_current
@@ -73,6 +73,22 @@ class Store:
         if self.listed is not None:
             with self.database.reading() as connection:
                 scope.check_allowed(connection, self.listed, patient_ids)
+
+    def check_unlimited(self) -> None:
+        """For what touches every patient."""
+        if self.listed is not None:
+            raise NotAllowedError(None)
+
+    @property
+    def deriver(self) -> Deriver:
+        return self._deriver
+
+    @contextmanager
+    def deciding(self) -> Iterator[Connection]:
+        """A transaction in which no other writer changes what is being decided on."""
+        self._prepare(set())
+        with self.database.writing(alone=True) as connection:
+            yield connection
 
     def person(self, connection: Connection, patient_id: str) -> Person:
         """Every read of one patient starts here. Raises NotAllowedError and UnknownPatientError."""
@@ -201,8 +217,7 @@ class Store:
         """Store the decisions and apply them. Returns them with their numbers. Raises InputError."""
         for decision in decisions:
             check_decision(decision)
-        self._prepare(set())
-        with self.database.writing(alone=True) as connection:
+        with self.deciding() as connection:
             scope.check_allowed(connection, self.listed, _named_by(decisions))
             if erasure.erased_among(connection, _named_by(decisions)):
                 raise InputError("that patient has been erased")
@@ -227,10 +242,11 @@ class Store:
         """The decisions stay on record, marked as undone. If `check` raises for one, none is. Raises InputError."""
         if not author.strip():
             raise InputError("an undo must be signed: give its author")
-        self._prepare(set())
-        with self.database.writing(alone=True) as connection:
+        with self.deciding() as connection:
 
             def checked(decision: Decision) -> None:
+                if decision.kind == RULE:
+                    self.check_unlimited()
                 scope.check_allowed(connection, self.listed, _named_by([decision]))
                 check(decision)
 

@@ -288,6 +288,9 @@ decisions = Table(
     Column("made_at", Text, nullable=False),
     Column("undone_by", Text),
     Column("undone_at", Text),
+    # The first of the decisions that one action made. Null is the same as its own id.
+    Column("action", BigInteger, index=True),
+    Column("passage", JSON(none_as_null=True)),
     # A number that a user has seen must never come to mean another decision.
     sqlite_autoincrement=True,
 )

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 from chartline.records.entry import Citation, Entry, Timeline
 from chartline.records.tables import by_table
 from chartline.stages.timeline import NoteRef, entries_of, events_of, in_time_order
+from chartline.stages.timeline.reviewed_frames import with_reviewed_frames
 from chartline.stages.timeline.selecting import Precedences
 from chartline.stages.timeline.tables import build_rows
 from chartline.store import tables
@@ -34,8 +35,8 @@ def read_timeline(connection: Connection, person: Person, deriver: Deriver) -> T
         rows = stored_rows(connection, person.id)
     else:
         documents = list(stored_documents(connection, sorted(visible)))
-        followed = follow_up_of(documents)
-        decisions = decisions_in_force(connection, person)
+        decisions = decisions_in_force(connection, person, visible)
+        followed = follow_up_of(with_reviewed_frames(document, decisions) for document in documents)
         events = events_of(
             (c for each in documents for c in claims_in(each, deriver.matcher, decisions)), deriver.matcher
         )

@@ -1,16 +1,14 @@
 """The routes that make, list and undo decisions."""
 
-from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from chartline.records.decision import CORRECTABLE, Decision
 from chartline.records.errors import InputError
 from chartline.records.note import LONGEST_ID
-from chartline.store import subjects_of
+from chartline.store import Target, decide_on_entry, subjects_of
 from chartline.web.context import AfterCount, Call, Caller, Limit, Page, page_of
 from chartline.web.errors import documented
 from chartline.web.roles import READING, allow, require
@@ -27,12 +25,27 @@ class Signed(BaseModel):
     author: Short | None = Field(None, description="Not used if the caller has a token or user name of their own.")
 
 
-class NewDecision(Signed):
-    """An `alias` needs `same_as`. The other kinds need `entry_id`, for all its mentions, or a note and a span."""
+class Mention(BaseModel):
+    model_config = ConfigDict(extra="forbid")
 
-    kind: Literal["confirm", "reject", "correct", "alias"]
+    source: Short = ""
+    note_id: Short
+    begin: int
+    end: int
+
+
+class NewDecision(Signed):
+    """An `alias` needs `same_as`, an `add` a note and a span, and `split`, `merge` and `never` an `entry_id`.
+
+    The other kinds take either of the last two.
+    """
+
+    kind: Literal["confirm", "reject", "correct", "add", "split", "merge", "never", "alias"]
     patient_id: Short
     entry_id: Short | None = None
+    seen: Short | None = Field(None, description="The entry's `revision`. If it has changed, the answer is 409.")
+    mentions: list[Mention] = Field([], description="Only these of the entry's mentions.")
+    into: Short | None = Field(None, description="For a merge: the id of the entry that this one joins.")
     source: Short = ""
     note_id: Short | None = None
     begin: int | None = None
@@ -55,34 +68,39 @@ def decisions(call: Caller, patient_id: str | None = None, after: AfterCount = 0
     return page
 
 
-@router.post("", status_code=201, responses=documented(403, 413))
+@router.post("", status_code=201, responses=documented(403, 409, 413))
 @allow(Role.REVIEWER, Role.ADMIN)
 def decide(call: Caller, body: NewDecision) -> list[Decision]:
-    """Confirm, reject or correct a mention or an entry, or say that two ids are one person."""
+    """One action, which gives a decision for each mention that it concerns. They share their `action`."""
     require(call.user, _role_for(body.kind))
     names_span = any(value is not None for value in (body.note_id, body.begin, body.end))
     if [body.same_as is not None, body.entry_id is not None, names_span].count(True) != 1:
         raise InputError("give one of: entry_id; note_id, begin and end; same_as")
     if (body.kind == "alias") != (body.same_as is not None):
         raise InputError("an alias, and no other decision, has same_as")
-    # The one time stamp is what shows that the decisions on an entry's mentions were one act.
-    made_at = datetime.now(UTC).isoformat(timespec="microseconds")
-    decision = Decision(**body.model_dump(exclude={"entry_id", "author"}), author=_author(call, body), made_at=made_at)
-    made = call.store.decide([decision] if body.entry_id is None else _on_each_mention(call, decision, body.entry_id))
-    call.record(body.kind, subjects_of(made))
+    fields = body.model_dump(exclude={"entry_id", "seen", "mentions", "into", "author"})
+    decision = Decision(**fields, author=_author(call, body))
+    if body.entry_id is not None:
+        mentions = [(each.source, each.note_id, each.begin, each.end) for each in body.mentions]
+        made = decide_on_entry(call.store, decision, Target(body.entry_id, body.seen, mentions, body.into))
+    elif body.seen or body.mentions or body.into:
+        raise InputError("seen, mentions and into go with entry_id")
+    else:
+        made = call.store.decide([decision])
+    call.record(body.kind, subjects_of(made) or [body.patient_id])
     return made
 
 
 @router.post("/undo", responses=documented(403, 413))
 @allow(Role.REVIEWER, Role.ADMIN)
 def undo(call: Caller, body: Undoing) -> list[Decision]:
-    """The decisions stay on record. Undoing twice changes nothing."""
+    """Undoes the whole action of each decision. They stay on record. Undoing twice changes nothing."""
     undone = call.store.undo(
         list(dict.fromkeys(body.ids)),
         _author(call, body),
         lambda decision: require(call.user, _role_for(decision.kind)),
     )
-    call.record("undo", subjects_of(undone))
+    call.record("undo", subjects_of(undone) or [None])
     return undone
 
 
@@ -92,13 +110,3 @@ def _role_for(kind: str) -> Role:
 
 def _author(call: Call, body: Signed) -> str:
     return call.user.name if call.user.personal or body.author is None else body.author
-
-
-def _on_each_mention(call: Call, decision: Decision, entry_id: str) -> list[Decision]:
-    _, entry = call.browser.entry(decision.patient_id, entry_id)
-    if entry is None:
-        raise HTTPException(404, "that patient has no such entry: a new note may have merged it with another")
-    return [
-        replace(decision, patient_id=m.patient_id, source=m.source, note_id=m.note_id, begin=m.begin, end=m.end)
-        for m in entry.mentions
-    ]

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from chartline.records.errors import BundleError, ChartlineError, InputError, OutageError
-from chartline.store import NotAllowedError, StoreError, UnknownPatientError
+from chartline.store import NotAllowedError, StaleError, StoreError, UnknownEntryError, UnknownPatientError
 
 _RETRY_SECONDS = "5"
 _CODES = {413: "too_large", 422: "invalid", 503: "unavailable"}
@@ -54,6 +54,8 @@ def answer_failures(app: FastAPI) -> None:
             return failure(403, str(error))
         if isinstance(error, UnknownPatientError):
             return failure(404, "no note of that patient is stored")
+        if isinstance(error, StaleError | UnknownEntryError):
+            return failure(409 if isinstance(error, StaleError) else 404, str(error))
         if isinstance(error, OutageError | StoreError | BundleError):
             return failure(503, str(error), {"Retry-After": _RETRY_SECONDS})
         return failure(422 if isinstance(error, InputError) else 500, str(error))

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from chartline.records.decision import Decision
 from chartline.records.entry import timeline_to_json
 from chartline.records.note import storable
-from chartline.store import NoteRow, Subject, note_key
+from chartline.store import NoteRow, Subject, note_key, revision_of
 from chartline.web.context import AfterCount, Caller, Download, Filtering, Id, Limit, Page, page_of
 from chartline.web.errors import documented
 from chartline.web.evidence import Evidence, evidence_for, note_to_json
@@ -34,6 +34,8 @@ class EntryEvidence:
     evidence: Page[Evidence]
     # Those in force.
     decisions: list[Decision]
+    # Send it back as `seen` with a decision.
+    revision: str
 
 
 # The two routes that end in an id come first, since that id may be a word such as "timeline".
@@ -71,7 +73,7 @@ def entry(call: Caller, patient_id: Id, entry_id: Id, after: AfterCount = 0, lim
     evidence = Page(evidence_for(mentions.items, documents), mentions.next, mentions.total)
     decisions = call.browser.decisions_on(patient_id, found)
     call.record("read evidence", [person_id])
-    return EntryEvidence(outline_of(found, call.store.vocabulary), evidence, decisions)
+    return EntryEvidence(outline_of(found, call.store.vocabulary), evidence, decisions, revision_of(found))
 
 
 def timeline_router(downloads: Mapping[str, Download]) -> APIRouter:

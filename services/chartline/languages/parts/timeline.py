@@ -15,6 +15,8 @@ class TimelineWords:
     cues: dict[str, WholeWords]
     # How a negative, positive or normal result begins, so that two spellings of it are one.
     results: dict[str, Pattern]
+    # For each side, a label once a user has corrected it. `{}` is the label without the side that the note gave.
+    sided_labels: dict[str, str]
 
 
 @dataclass(frozen=True, slots=True)

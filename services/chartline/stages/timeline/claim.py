@@ -117,6 +117,13 @@ class Claim(NamedTuple):
     review: str | None = None
     # The fields that a user has set, which no other claim overrules.
     corrected: Sequence[str] = ()
+    # What the note was read to say of its side, date or standing, where a user has set another.
+    misread: Mapping[str, str | None] = MappingProxyType({})
+    # What it says against a decision on an earlier mention, by field.
+    disputes: Mapping[str, str] = MappingProxyType({})
+    # The numbers of a user's actions: one whose mentions are one event, and one that moved them out of another.
+    tie: int = 0
+    apart: int = 0
     label: str | None = None
     # Whether it has its key from another mention of its note, as "the procedure" does.
     referring: bool = False

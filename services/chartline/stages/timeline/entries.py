@@ -80,7 +80,7 @@ def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
         last_noted=iso(claims[-1].note.day),
         confidence=min(confidence, _PRESUMED_CONFIDENCE) if when.presumed else confidence,
         salience=of_entry(claims),
-        conflicts=_conflicts(claims, signature, when, end_date, course) if len(claims) > 1 else (),
+        conflicts=_conflicts(claims, signature, when, end_date, course) if len(claims) > 1 or first.disputes else (),
         review=review,
         mentions=tuple(
             Citation(c.note.patient_id, c.note.source, c.note.note_id, c.begin, c.end, c.text) for c in claims
@@ -111,6 +111,8 @@ def _signature(claims: Sequence[Claim], matcher: ConceptMatcher) -> Signature:
     signature = reduce(matcher.combined, distinct)
     if all(other.side in (None, signature.side) for other in distinct):
         return signature
+    if corrected := [claim for claim in claims if "laterality" in claim.corrected]:
+        return signature._replace(side=corrected[-1].signature.side)
     votes = dict.fromkeys((claim.day, claim.signature.side) for claim in claims)
     return signature._replace(side=_commonest([side for _, side in votes if side]))
 
@@ -118,7 +120,11 @@ def _signature(claims: Sequence[Claim], matcher: ConceptMatcher) -> Signature:
 def _claim_with_value(claims: Sequence[Claim]) -> Claim | None:
     """The claim that gives the entry its value: a treatment's latest dose, else the first result or stage."""
     corrected = [claim for claim in claims if "value" in claim.corrected or "unit" in claim.corrected]
-    valued = corrected[-1:] or [claim for claim in claims if claim.value is not None]
+    valued = [claim for claim in claims if claim.value is not None]
+    if corrected:
+        # A correction holds as of its note, and a later note may change the dose.
+        later = [claim for claim in valued if claim.category == "treatment" and claim.day > corrected[-1].day]
+        valued = later or corrected[-1:]
     if not valued:
         return None
     return max(reversed(valued), key=lambda claim: claim.day) if valued[0].category == "treatment" else valued[0]
@@ -160,6 +166,7 @@ def _conflicts(
             for claim in claims
             if claim.end_date and (days(claim.end_date)[1] < first or last < days(claim.end_date)[0])
         ]
+    lost[:0] = [(field, value, "decided", claim) for claim in claims for field, value in claim.disputes.items()]
     conflicts: dict[tuple[str, str | None], Conflict] = {}
     for field, value, reason, claim in lost:
         place = (claim.note.patient_id, claim.note.source, claim.note.note_id, claim.begin, claim.end)

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from chartline.languages import REFERENCE_LANGUAGE
+from chartline.languages import REFERENCE_LANGUAGE, get_language
 from chartline.stages.timeline.body_sites import site_name, sites_in
 from chartline.stages.timeline.claim import Claim, Signature
 from chartline.stages.timeline.concept_matching import FLARE, LISTS, ConceptMatcher
+from chartline.stages.timeline.cues import has_cue
 
 _LONGEST_ABBREVIATION = 5
 _CACHED = 1 << 14
@@ -15,7 +16,19 @@ _CACHED = 1 << 14
 
 def label_of(claims: Sequence[Claim], signature: Signature, matcher: ConceptMatcher) -> str:
     if given := [claim.label for claim in claims if claim.label]:
-        return given[-1]
+        label = given[-1]
+    else:
+        label = _as_read(claims, signature, matcher)
+    overruled = [claim for claim in claims if "laterality" in claim.misread or "laterality" in claim.disputes]
+    words = label.split()
+    sideless = [word for word in words if not has_cue("side", word)]
+    if not overruled or not 0 < len(sideless) < len(words):
+        return label
+    sided = get_language(overruled[0].language).timeline.sided_labels.get(signature.side or "", "{}")
+    return sided.format(" ".join(sideless))
+
+
+def _as_read(claims: Sequence[Claim], signature: Signature, matcher: ConceptMatcher) -> str:
     concept = signature.concept
     if concept is None or concept in LISTS["told_apart_by_words"] or claims[0].key.endswith(FLARE):
         return _in_own_words(claims)

@@ -9,6 +9,7 @@ from chartline.records.entry import Entry
 from chartline.stages.timeline.claim import Claim
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 from chartline.stages.timeline.copies import with_original_dates
+from chartline.stages.timeline.disputes import with_disputes
 from chartline.stages.timeline.entries import entry_of
 from chartline.stages.timeline.episodes import group_episodes, is_episode
 from chartline.stages.timeline.note_claims import claims_of
@@ -48,15 +49,30 @@ def entries_of(events: Sequence[Sequence[Claim]], matcher: ConceptMatcher) -> li
 
 def merge(claims: Iterable[Claim], matcher: ConceptMatcher) -> list[list[Claim]]:
     """Split the claims of one key into events, each in reading order. The order of the input does not matter."""
-    by_standing: dict[tuple[str | bool, ...], list[Claim]] = defaultdict(list)
-    for claim in with_original_dates(sorted(claims), matcher):
+    by_standing: dict[tuple[str | int, ...], list[Claim]] = defaultdict(list)
+    for claim in with_disputes(with_original_dates(sorted(claims), matcher), matcher):
         # A suspicion joins its confirmation. A denial, a relative's event or a mere possibility never joins a fact.
         modality = "actual" if claim.modality == "hedged" else claim.modality
-        by_standing[claim.polarity, modality, claim.experiencer, claim.review == "rejected"].append(claim)
+        by_standing[claim.polarity, modality, claim.experiencer, claim.review == "rejected", claim.apart].append(claim)
     merged: list[list[Claim]] = []
     for alike in by_standing.values():
         reports, plans = [c for c in alike if not c.planned], [c for c in alike if c.planned]
         course = is_episode(reports, matcher)
         groups = group_episodes(reports, matcher) if course else group_point_events(reports, matcher)
-        merged += (sorted(group.claims) for group in with_plans(groups, plans, matcher, courses=course))
+        merged += map(sorted, _tied(group.claims for group in with_plans(groups, plans, matcher, courses=course)))
     return without_suspicions_ruled_out(without_plans_called_off(merged, matcher), matcher)
+
+
+def _tied(events: Iterable[list[Claim]]) -> list[list[Claim]]:
+    """Joins the events whose mentions a user has merged, or has corrected as one entry."""
+    free: list[list[Claim]] = []
+    tied: list[tuple[set[int], list[Claim]]] = []
+    for claims in events:
+        ties = {claim.tie for claim in claims if claim.tie}
+        if not ties:
+            free.append(claims)
+            continue
+        met = [other for other in tied if other[0] & ties]
+        tied = [other for other in tied if not other[0] & ties]
+        tied.append((ties.union(*(other[0] for other in met)), [*claims, *(c for other in met for c in other[1])]))
+    return free + [claims for _, claims in tied]

@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import blake2b
 
 from chartline.languages import language_of
-from chartline.records.decision import Decision
+from chartline.records.decision import Decision, hash_of, letters_of
 from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event, Span
@@ -33,7 +32,7 @@ _SIZE = re.compile(r"[0-9] ?(?:x|[cm]m\b)")
 
 
 def claims_of(document: Document, matcher: ConceptMatcher, decisions: Sequence[Decision] = ()) -> list[Claim]:
-    """One claim for each event, in reading order. Decisions on other notes are passed over."""
+    """One claim for each event, in reading order. `decisions` are all those of the person."""
     document = _in_order(document)
     note, timings, passages = NoteRef.of(document.note), Timings(document, matcher), _Passages(document)
     claims, headings = {}, {section.begin for section in document.sections}
@@ -116,8 +115,8 @@ class _Passages:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._letters = [_letters(document.note.text[s.begin : s.end]) for s in document.sentences]
-        self._hashes = [_hash(letters) for letters in self._letters]
+        self._letters = [letters_of(document.note.text[s.begin : s.end]) for s in document.sentences]
+        self._hashes = [hash_of(letters) for letters in self._letters]
         self._seen: Counter[tuple[int, str]] = Counter()
 
     def around(self, event: Event, key: str) -> tuple[int, int, int]:
@@ -137,11 +136,3 @@ class _Passages:
             return self._hashes[index]
         is_long_enough = 0 <= other < len(self._letters) and own + len(self._letters[other]) >= _SHORTEST_PASSAGE
         return self._hashes[other] if is_long_enough else 0
-
-
-def _letters(text: str) -> str:
-    return "".join(fold(text).split())
-
-
-def _hash(letters: str) -> int:
-    return int.from_bytes(blake2b(letters.encode(), digest_size=6).digest()) + 1

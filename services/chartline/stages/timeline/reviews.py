@@ -4,32 +4,80 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from chartline.languages import REFERENCE_LANGUAGE, language_of
-from chartline.records.decision import REVIEWS, Decision
+from chartline.records.decision import REVIEWS, RULE, Decision, letters_of
 from chartline.records.document import Document
-from chartline.stages.timeline.claim import ONSET, OTHER_ATTRIBUTES, SESSION, Claim, NoteRef, Signature, days
+from chartline.stages.timeline.claim import ONSET, OTHER_ATTRIBUTES, SESSION, Claim, NoteRef, Signature, days, iso
 from chartline.stages.timeline.concept_matching import ConceptMatcher
+from chartline.stages.timeline.placing import Placed, placed_in
+
+# A lone sentence about a passing problem that comes back after so many days tells of a new one.
+_LONGEST_SILENCE = 90
 
 
 def with_reviews(
     claims: list[Claim], document: Document, decisions: Sequence[Decision], matcher: ConceptMatcher
 ) -> list[Claim]:
     """`decisions` are in force, oldest first. Of two on one mention, the later has the last word."""
-    note = document.note
-    for decision in decisions:
-        about = (decision.patient_id, decision.source, decision.note_id)
-        span = decision.place_in(note.text) if about == (note.patient_id, note.source, note.note_id) else None
-        if span is None:
+    if not decisions:
+        return sorted(claims)
+    banned = {(letters_of(d.quote or ""), d.changes.get("concept")) for d in decisions if d.kind == RULE}
+    if banned:
+        claims = [
+            claim._replace(review="rejected") if (letters_of(claim.text), claim.signature.concept) in banned else claim
+            for claim in claims
+        ]
+    # A decision on the mention itself outranks one on a sentence that it copies.
+    for placed in sorted(placed_in(document, decisions, claims), key=lambda placed: not placed.copy):
+        decision, touched = placed.decision, _touched(claims, placed)
+        if placed.copy and any(_is_news(claims[index], placed, matcher) for index in touched):
             continue
-        # A new model may draw the span a little differently.
-        touched = [index for index, claim in enumerate(claims) if claim.begin < span[1] and span[0] < claim.end]
-        if not touched and decision.changes.get("category"):
+        if not touched and decision.changes.get("category") and decision.kind != "merge":
             touched = [len(claims)]
-            claims.append(_missed(document, *span))
+            claims.append(_missed(document, placed.begin, placed.end))
         for index in touched:
-            claim = _corrected(claims[index], decision.changes, matcher)
-            kept = decision.kind == "confirm" and claim.corrected
-            claims[index] = claim._replace(review="corrected" if kept else REVIEWS[decision.kind])
+            claims[index] = _decided(claims[index], decision, matcher)
     return sorted(claims)
+
+
+def _touched(claims: Sequence[Claim], placed: Placed) -> list[int]:
+    """A new model may draw the span a little differently. What is added does not revive what was rejected."""
+    exact = [index for index, claim in enumerate(claims) if (claim.begin, claim.end) == (placed.begin, placed.end)]
+    return exact or [
+        index
+        for index, claim in enumerate(claims)
+        if placed.overlaps(claim.begin, claim.end) and (placed.decision.kind != "add" or claim.review != "rejected")
+    ]
+
+
+def _is_news(claim: Claim, placed: Placed, matcher: ConceptMatcher) -> bool:
+    """Whether the same words tell of a new event, as "Creatinine is 1.1 today" and a session of dialysis do."""
+    passage = placed.decision.passage
+    if claim.date != iso(claim.note.day) or (passage and passage.day == claim.date):
+        return False
+    if claim.category == "problem":
+        is_recent = passage is not None and claim.note.day - days(passage.day)[0] <= _LONGEST_SILENCE
+        return placed.alone and not is_recent and not matcher.traits(claim.signature.concept).lasting
+    return not claim.sentence or (placed.alone and (claim.category == "test" or claim.role == SESSION))
+
+
+def _decided(claim: Claim, decision: Decision, matcher: ConceptMatcher) -> Claim:
+    changed = _corrected(claim, decision.changes, matcher)
+    was, now = _overrulable(claim), _overrulable(changed)
+    misread = {name: value for name, value in {**was, **claim.misread}.items() if value != now[name]}
+    kept = decision.kind == "confirm" and claim.review != "confirmed" and (claim.corrected or claim.tie)
+    changed = changed._replace(misread=misread, review="corrected" if kept else REVIEWS[decision.kind])
+    action = decision.action or 0
+    if decision.kind == "merge":
+        key = matcher.key(decision.changes.get("concept"), changed.label or changed.text, changed.category)
+        return changed._replace(key=key, tie=action, apart=0, misread={})
+    if decision.kind == "split":
+        return changed._replace(tie=action, apart=action)
+    return changed._replace(tie=action) if decision.kind == "correct" and action else changed
+
+
+def _overrulable(claim: Claim) -> dict[str, str | None]:
+    standing = {"polarity": claim.polarity, "modality": claim.modality, "experiencer": claim.experiencer}
+    return {"laterality": claim.signature.side, "date": claim.date, **standing}
 
 
 def _corrected(claim: Claim, changes: Mapping[str, str | None], matcher: ConceptMatcher) -> Claim:
