@@ -1,5 +1,7 @@
 """Adds up what the notes say of one drug into periods, in each of which it is taken in one way."""
 
+import heapq
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -70,7 +72,7 @@ def periods_from(statements: Iterable[Statement]) -> list[Period]:
         if period.start and period.end and days(period.end)[1] < days(period.start)[0]:
             # The notes contradict one another. It is over if it was ended, but when is not known.
             period.start, period.end = (None, None) if period.outcome else (period.start, None)
-    return history.periods
+    return list(heapq.merge(history.periods, history.doses, key=lambda period: period.told[0].claim.day))
 
 
 def course_of(claims: Sequence[Claim], ongoing: bool | None, end_date: str | None) -> tuple[bool | None, str | None]:
@@ -91,6 +93,9 @@ class _History:
 
     def __init__(self) -> None:
         self.periods: list[Period] = []
+        # Single doses stand apart and are found by their day, since a dialysis unit gives thousands.
+        self.doses: list[Period] = []
+        self._doses_by_day: dict[str | None, list[Period]] = defaultdict(list)
 
     def apply(self, said: Statement) -> None:
         if said.act == "given":
@@ -119,16 +124,19 @@ class _History:
         for step in said.steps:
             day = step.date or said.date
             current = [period for period in self._current(said) if period.dosing.fits(step.dosing)]
+            exact = day if day and span_days(day) == 1 else None
+            given = [*self._doses_by_day[None], *self._doses_by_day[exact]] if exact else self.doses
             if said.claim.planned:
                 self._add(Period(step.dosing, [said], day, only_proposed=day is None, end=day, outcome="given"))
             elif course := next((p for p in current if not p.only_proposed and _covers(p, day, said)), None):
                 course.told.append(said)
-            elif same := next((p for p in reversed(self.periods) if _is_same_dose(p, step.dosing, day, said)), None):
+            elif same := next((p for p in reversed(given) if _is_same_dose(p, step.dosing, day, said)), None):
                 _confirm(same, said, step.dosing)
                 same.start = same.end = _most_precise(same.start, day)
             else:
                 self.periods = [p for p in self.periods if not (p.only_proposed and p.dosing.fits(step.dosing))]
-                self._add(Period(step.dosing, [said], day, day, "given"))
+                self.doses.append(Period(step.dosing, [said], day, day, "given"))
+                self._doses_by_day[exact].append(self.doses[-1])
 
     def _stop(self, said: Statement) -> None:
         dosing, claim = said.steps[0].dosing, said.claim
@@ -167,6 +175,7 @@ class _History:
         """A drug that is told of as past joins the period that it can mean, and ends none that has no end date."""
         dosing, end = said.steps[0].dosing, said.claim.end_date
         fitting = [period for period in self.periods if period.dosing.fits(dosing) and _may_hold(period, said)]
+        fitting = fitting or [period for period in self.doses if period.dosing.fits(dosing) and _may_hold(period, said)]
         is_a_start = said.act in ("started", "changed") or said.claim.role == ONSET
         if not fitting:
             later = next((p for p in self._courses() if not said.date or p.known_by > days(said.date)[1]), None)
@@ -439,7 +448,7 @@ def _covers(period: Period, day: str | None, said: Statement) -> bool:
 
 def _is_same_dose(period: Period, dosing: Dosing, day: str | None, said: Statement) -> bool:
     is_another = period.told[-1] is said and dosing.dose == period.dosing.dose
-    if period.outcome != "given" or period.only_proposed or is_another or not period.dosing.fits(dosing):
+    if is_another or not period.dosing.fits(dosing):
         return False
     return _agree(period.start, day) and (
         bool(period.start) or not day or period.told[-1].claim.note == said.claim.note

@@ -30,16 +30,23 @@ def _distinct(readings: Sequence[Reading]) -> list[Reading]:
     """Each result once, with all that its mentions say between them."""
     kept: list[Reading] = []
     by_value: dict[object, list[int]] = defaultdict(list)
+    by_day: dict[object, list[int]] = defaultdict(list)
     by_note: dict[object, list[int]] = defaultdict(list)
     days_tested = sorted(days(each.date)[0] for each in readings if each.date and each.result.number is not None)
     for reading in sorted(readings, key=_precedence):
-        home = _repeated(reading, by_value[reading.value], kept, days_tested)
+        alike = by_value[reading.value]
+        if reading.date and span_days(reading.date) == 1:
+            # A long record has one value on hundreds of days, and only these rows can be meant.
+            in_note = (at for at in by_note[reading.claim.note] if kept[at].value == reading.value)
+            alike = [*by_day[reading.value, reading.date], *in_note]
+        home = _repeated(reading, alike, kept, days_tested)
         if home is None and reading.result.number is None:
             home = next((at for at in by_note[reading.claim.note] if _describes(reading, kept[at])), None)
         if home is None:
             home = len(kept)
             kept.append(reading)
             by_value[reading.value].append(home)
+            by_day[reading.value, reading.date].append(home)
         else:
             kept[home] = _joined(kept[home], reading)
         by_note[reading.claim.note].append(home)
