@@ -153,3 +153,25 @@ def test_a_drug_is_known_through_one_slip():
     assert key_of("Levothryox", "fr", "treatment") == "levothyroxine"
     assert key_of("targeting", "en", "treatment") is None
     assert key_of("calcinose", "fr", "problem") is None
+
+
+@pytest.mark.parametrize(
+    ("phrase", "language", "category", "key"),
+    [
+        ("fracture bi malléolaire droite", "fr", "problem", "ankle-fracture"),
+        ("total thyroid ectomy", "en", "treatment", "thyroidectomy"),
+        ("furosérnide", "fr", "treatment", "furosemide"),
+        ("splnénomégalie", "fr", "problem", "splenomegaly"),
+        ("chute de pression", "fr", "problem", None),
+        ("structures tubulaires", "fr", "problem", None),
+        ("macroalbuminemia", "en", "problem", None),
+    ],
+)
+def test_a_broken_or_misspelt_word_is_mended_only_where_there_is_no_doubt(phrase, language, category, key):
+    assert key_of(phrase, language, category) == key
+
+
+def test_a_lobe_is_not_always_the_lungs():
+    assert key_of("nodule lobaire supérieur droit", "fr", "problem") == "lung-nodule"
+    assert key_of("nodule thyroïdien du lobe inférieur", "fr", "problem") == "thyroid-nodule"
+    assert key_of("frontal lobe lesion", "en", "problem") != "lung-lesion"

@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from chartline.vocabulary.concept import Concept, Name
+from chartline.vocabulary.mending import Mender, is_slip, slips
 from chartline.vocabulary.wording import WORD, Wording, fold, split, wording
 
 _INNER_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑.](?=[^\W\d])")
@@ -66,6 +67,7 @@ class Matcher:
         for bag in self._by_bag:
             self._by_rarest_term[min(bag, key=lambda term: (frequency[term], term))].append(bag)
         self._terms = frozenset(frequency)
+        self._mender = Mender(self._terms)
         self._fits = lru_cache(_CACHED_PHRASES)(self._find_fits)
 
     def match(self, phrase: str, language: str, category: str | None, context: str, unit: str | None) -> Concept | None:
@@ -74,6 +76,8 @@ class Matcher:
         found = self._fits(phrase, language, category)
         if found is None and category == "treatment":
             return self._misspelt_drug(phrase, language)
+        if found is None and category and (respelt := self._mender.respelt(split(phrase), wording(language))):
+            found = self._fits(" ".join(respelt), language, category)
         if not isinstance(found, _Undecided):
             return found
         words = " " + " ".join(split(f"{context} {phrase}"))
@@ -86,8 +90,8 @@ class Matcher:
         lists, words = wording(language), split(phrase)
         for at, word in enumerate(words):
             if len(word) >= _SHORTEST_MISSPELT and lists.term(word) not in self._terms:
-                meant = {drug for short in _slips(word) for drug in self._drugs_by_slip.get(short, ())}
-                phrases = (" ".join([*words[:at], drug, *words[at + 1 :]]) for drug in meant if _is_slip(word, drug))
+                meant = {drug for short in slips(word) for drug in self._drugs_by_slip.get(short, ())}
+                phrases = (" ".join([*words[:at], drug, *words[at + 1 :]]) for drug in meant if is_slip(word, drug))
                 fits = [self._fits(mended, language, "treatment") for mended in phrases]
                 drugs = {fit for fit in fits if isinstance(fit, Concept) and "medication" in self._ancestors(fit.key)}
                 if len(drugs) == 1:
@@ -101,7 +105,7 @@ class Matcher:
             for name in names:
                 word = fold(name.text)
                 if len(word) >= _SHORTEST_MISSPELT and word.isalpha() and "medication" in self._ancestors(name.key):
-                    for short in _slips(word):
+                    for short in slips(word):
                         index[short].add(word)
         return dict(index)
 
@@ -135,6 +139,8 @@ class Matcher:
     def _find_fits(self, phrase: str, language: str, category: str | None) -> Concept | _Undecided | None:
         lists, fits = wording(language), []
         spellings = _spellings(phrase)
+        if (rejoined := self._mender.rejoined(spellings[0], lists)) not in spellings:
+            spellings.append(rejoined)
         for words in spellings:
             whole = lists.bag(words)
             for name in self._usable(whole, language, category):
@@ -236,16 +242,6 @@ def _read(words: list[str], lists: Wording) -> list[_Word]:
         else:
             read.append(_Word(term, part, bound_to=None))
     return read
-
-
-def _slips(word: str) -> set[str]:
-    """Two words share one of these if a letter was added, lost, changed or moved."""
-    return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
-
-
-def _is_slip(word: str, drug: str) -> bool:
-    """Of two words that share a slip: the first letter is seldom mistyped, and a letter moves by one place at most."""
-    return word[0] == drug[0] and (len(word) != len(drug) or sum(map(str.__ne__, word, drug)) <= 2)
 
 
 def _is_short(name: Name) -> bool:
