@@ -183,7 +183,7 @@ def test_a_plain_name_overrules_the_taggers_category_unless_it_is_a_drugs():
     found = entries(written("2024-01-01", "{Atrial fibrillation|R bo}. Allergies: {tramadol|P bo}."))
     assert [(entry.concept, entry.category) for entry in found] == [
         ("atrial-fibrillation", "problem"),
-        (None, "problem"),
+        ("tramadol-allergy", "problem"),
     ]
 
 
