@@ -9,7 +9,7 @@ from typing import Any
 
 from chartline.records.errors import BundleError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_BUNDLE = Path(__file__).resolve().parents[1] / "model"
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
