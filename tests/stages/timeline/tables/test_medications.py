@@ -166,7 +166,7 @@ def test_a_step_takes_the_date_that_follows_it():
 
 
 def test_sedation_is_given_once():
-    note = detailed("2024-01-10", "Sedation: {midazolam|R o given} {2 mg|dose} {IV|route}.", kind="operative")
+    note = detailed("2024-01-10", "{Versed|R o}: {midazolam|R o given} {2 mg|dose} {IV|route}.", kind="operative")
     assert periods(note) == [(2, "2024-01-10", "2024-01-10", "given")]
     assert not is_ongoing(note)
 

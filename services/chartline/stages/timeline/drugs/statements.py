@@ -42,7 +42,15 @@ def statements_of(mentions: Iterable[tuple[Claim, str, Ingredient]]) -> list[Sta
             steps, earlier = instruction_of(claim, ingredient)
             reason = next((detail.text for detail in claim.details_of("reason")), None)
             statements.append(Statement(claim, entry_id, act, _date(claim, act), steps, earlier, reason))
-    return _with_corrected_doses(sorted(statements, key=_order))
+    given_in = {each.claim.note for each in statements if each.act == "given"}
+    kept = (each for each in statements if not (each.claim.note in given_in and _only_names_it(each)))
+    return _with_corrected_doses(sorted(kept, key=_order))
+
+
+def _only_names_it(statement: Statement) -> bool:
+    """Beside a single dose, "the sedation" or a bare name at this visit does not say that the drug is taken."""
+    claim = statement.claim
+    return statement.act == LISTED and not claim.details and (claim.referring or claim.tense == "overlap")
 
 
 def is_called_off(claims: Sequence[Claim]) -> bool:
