@@ -21,6 +21,8 @@ class Concept:
     any_category: bool = False
     # A cancer's histology gives way to its site: "squamous cell carcinoma of the lung" is a lung cancer.
     gives_way: bool = False
+    # A hospital's file gave the salience, so it counts in place of what the network thinks a mention is worth.
+    own_salience: bool = False
     # A body site makes it another test: a pleural LDH is not the blood's.
     takes_no_site: bool = False
     # How the units of a test's results begin, folded. Its abbreviations hold with no other unit.

@@ -143,6 +143,7 @@ def _add_row(row: dict[str, str], concepts: dict[str, Concept]) -> list[Name]:
         parents=tuple(dict.fromkeys([*concept.parents, *parents])),
         lasting=bool(truth_of(row["lasting"])) if row["lasting"] else concept.lasting,
         salience=_salience(row["salience"]) if row["salience"] else concept.salience,
+        own_salience=bool(row["salience"]) or concept.own_salience,
         codes=(*concept.codes, code) if row["code"] and code not in concept.codes else concept.codes,
     )
     languages = [language] if language else LANGUAGES

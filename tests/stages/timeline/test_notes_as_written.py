@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from chartline.stages.timeline import ConceptMatcher, build_entries
+from chartline.vocabulary import load_vocabulary
 from tests.stages.timeline.support import detailed, entries, written
 
 
@@ -68,3 +70,11 @@ def test_the_networks_worth_decides_salience():
         "diabetes": 0.9,
         "hypertension": 0.1,
     }
+
+
+def test_a_hospitals_own_salience_overrules_the_network(tmp_path):
+    (tmp_path / "own.csv").write_text("concept,salience\nhypertension,0.95\n")
+    note = detailed("2024-03-01", "She has {hypertension|P bo}.")
+    note = replace(note, events=(note.events[0].revised(salience=0.1),))
+    (entry,) = build_entries([note], ConceptMatcher(load_vocabulary([tmp_path / "own.csv"])))
+    assert entry.salience == 0.95

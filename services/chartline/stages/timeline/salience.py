@@ -22,7 +22,7 @@ _FOR_EACH_NOTE, _MOST_NOTES = 0.04, 3
 
 
 def of_mention(event: Event, concept: Concept | None, *, heading: bool) -> float:
-    if event.salience is None:
+    if event.salience is None or (concept and concept.own_salience):
         salience = _from_concept(event, concept, heading=heading)
     else:
         salience = event.salience * min(1.0, event.confidence / _WELL_READ) * (1 if concept else _UNKNOWN_WORDS)
@@ -35,7 +35,7 @@ def of_mention(event: Event, concept: Concept | None, *, heading: bool) -> float
 
 
 def _from_concept(event: Event, concept: Concept | None, *, heading: bool) -> float:
-    """For annotations by a bundle that has not learnt what a mention is worth."""
+    """For annotations by a bundle that has not learnt what a mention is worth, or a hospital's own salience."""
     if concept is None and (heading or event.type != "n/a" or is_only_a_site(event.text)):
         return _VERB
     salience = concept.salience if concept else _WITHOUT_CONCEPT.get(event.category, 0.3)
