@@ -152,7 +152,8 @@ def test_a_new_vocabulary_needs_no_inference(store, url, tmp_path, caplog):
         assert other.rebuild("p", only_if_outdated=True)
         assert not other.rebuild("p", only_if_outdated=True)
     (entry,) = store.timeline("p").entries
-    assert (entry.concept, entry.codes) == ("asthma", ({"system": "local", "code": "A1"},))
+    assert (entry.concept, entry.codes[0]) == ("asthma", {"system": "local", "code": "A1"})
+    assert [code["code"] for code in entry.codes[1:]] == ["J45.90"]
     store.save([having("Gout", note_id="later")])
     assert "--vocabulary was given before" in caplog.text
 

@@ -15,7 +15,7 @@ class Concept:
     labels: Mapping[str, str] = field(hash=False)
     lasting: bool
     salience: float
-    # Each has a `system` and a `code`. They come only from a hospital's file.
+    # Each has a `system` and a `code`. These come from a hospital's file: `Vocabulary.codes` has them all.
     codes: tuple[Mapping[str, str], ...] = field(default=(), hash=False)
     # An operation, a biopsy or a fall is the same thing whichever category a tagger gives it.
     any_category: bool = False

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from chartline.languages import LANGUAGES, REFERENCE_LANGUAGE, all_languages
+from chartline.vocabulary.coding import Code, Phrase, code_files, shipped_codes
 from chartline.vocabulary.concept import Concept, Name
 from chartline.vocabulary.local import add_local, lineage, read_bytes
 from chartline.vocabulary.matching import Matcher
@@ -15,6 +16,7 @@ from chartline.vocabulary.shipped import read_names, read_shipped, shipped_files
 from chartline.vocabulary.wording import split, wording
 
 _LOCAL = "+local"
+_CACHED_CODES = 1 << 14
 
 
 def has_local_files(fingerprint: str | None) -> bool:
@@ -31,9 +33,10 @@ class Vocabulary:
         self._local_names = [name for path, data in local_files for name in add_local(path, data, self._concepts)]
         self._scanners: dict[str, Scanner] = {}
         self._ancestors: dict[str, frozenset[str]] = {}
+        self._codes = lru_cache(_CACHED_CODES)(self._find_codes)
         self.concepts: tuple[Concept, ...] = tuple(self._concepts.values())
         word_lists = [repr(language.vocabulary) for language in all_languages()]
-        shipped = [*word_lists, *(content for _, content in shipped_files())]
+        shipped = [*word_lists, *code_files().values(), *(content for _, content in shipped_files())]
         contents = [text.encode() for text in shipped] + [data for _, data in local_files]
         digest = hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
         self.fingerprint: str = digest + _LOCAL if local_files else digest
@@ -62,6 +65,23 @@ class Vocabulary:
         `category`, `context` (the sentence around the phrase) and the `unit` of its result settle abbreviations.
         """
         return self._matcher.match(phrase, _known(language), category, context, unit)
+
+    def codes(
+        self, key: str | None, side: str | None = None, unit: str | None = None, phrase: str | None = None
+    ) -> tuple[Code, ...]:
+        """A concept's codes, a hospital's own first. Each has a `system` and a `code`, and a shipped one a `match`.
+
+        That is "exact", or "broader" where the code says less than the concept, or than the `phrase` that named it.
+        """
+        return tuple(map(dict, self._codes(key, side, unit, phrase)))
+
+    def _find_codes(self, key: str | None, side: str | None, unit: str | None, phrase: str | None) -> list[Code]:
+        concept = self.get(key)
+        if concept is None:
+            return []
+        names = [name.text for name in self._names.get(concept.key, ())] if phrase else []
+        said = Phrase(phrase or "", concept, names)
+        return [*concept.codes, *shipped_codes(lineage(concept.key, self._concepts), side, unit, said)]
 
     def words_beyond(self, key: str, phrase: str, language: str) -> list[str]:
         """The folded words of a phrase that are neither mere modifiers nor in any name of this concept or above it."""

@@ -14,8 +14,7 @@ INTERVENTIONS = frozenset({"imaging", "endoscopy", "biopsy"})
 
 def codes_of(concept: str | None, vocabulary: Vocabulary, side: str | None = None, unit: str | None = None) -> Codes:
     """A row has a concept, which may not be its entry's, and no codes of its own."""
-    found = vocabulary.get(concept)
-    return found.codes if found else ()
+    return vocabulary.codes(concept, side, unit)
 
 
 def told_by_rows(timeline: Timeline, vocabulary: Vocabulary) -> set[str]:

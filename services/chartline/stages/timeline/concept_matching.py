@@ -90,9 +90,13 @@ class ConceptMatcher:
         found = self.concept(concept)
         return found.labels.get(language, concept) if found else concept
 
-    def codes(self, concept: str | None) -> tuple[Mapping[str, str], ...]:
-        found = self.concept(concept)
-        return found.codes if found else ()
+    def codes(
+        self, signature: Signature, category: str, unit: str | None, phrase: str
+    ) -> tuple[Mapping[str, str], ...]:
+        # A drug that is a problem is an allergy or a side effect: its code would say that the patient takes it.
+        if category == "problem" and signature.concept and self.is_a(signature.concept, "medication"):
+            return ()
+        return self.vocabulary.codes(signature.concept, signature.side, unit, phrase)
 
     def _traits(self, concept: str | None) -> Traits:
         found = self.concept(concept)

@@ -56,12 +56,14 @@ def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
     review = next((r for r in ("rejected", "corrected", "confirmed") if any(c.review == r for c in claims)), None)
     modality = "actual" if any(claim.modality == "actual" for claim in deciding) else deciding[0].modality
     confidence = 1.0 if review in ("corrected", "confirmed") else _confidence(deciding)
+    category = _commonest([c.category for c in claims if "category" in c.corrected] or [c.category for c in claims])
+    phrase = max((c.text for c in claims if c.signature.concept == signature.concept), key=len, default=first.text)
     return Entry(
         id=entry_id(first),
         label=label_of(claims, signature, matcher),
         concept=signature.concept,
-        codes=matcher.codes(signature.concept),
-        category=_commonest([c.category for c in claims if "category" in c.corrected] or [c.category for c in claims]),
+        codes=matcher.codes(signature, category, valued.unit if valued else None, phrase),
+        category=category,
         laterality=signature.side,
         value=valued.value if valued else None,
         unit=valued.unit if valued else None,
