@@ -10,6 +10,7 @@ from chartline.stages.ner.gold import as_if_found
 from chartline.training.corpora.own import PUBLIC_CORPORA
 from chartline.training.corpora.splits import Corpora
 from chartline.vocabulary import Vocabulary, load_vocabulary
+from chartline.vocabulary.coding import Code
 
 
 def main() -> None:
@@ -27,13 +28,21 @@ def main() -> None:
                 notes[name, example.document.language] += 1
     matched = [event for (name, _), own in events.items() if name == "by people" for event in own if event.concept]
     for event in random.Random(0).sample(matched, min(arguments.sample, len(matched))):
-        print(" ".join(event.text.split()), event.concept, sep="\t")
+        codes = (code["code"] for code in _codes(event, vocabulary))
+        print(" ".join(event.text.split()), event.concept, *codes, sep="\t")
     for (name, language), own in sorted(events.items()):
         counted = [e for e in own if e.category != "treatment" or _may_be_a_drug(e, vocabulary)]
         facts = [event for event in counted if event.worth in ("key", "detail")]
         shares = f"all {_share(own)}; problems, tests and drugs {_share(counted)}; facts among them {_share(facts)}"
         print(f"{name}, {language}: {notes[name, language]} notes; {shares}")
+        matches = [{code["match"] for code in _codes(event, vocabulary)} for event in counted]
+        coded, exact = sum(map(bool, matches)), sum("exact" in each for each in matches)
+        print(f"  of those {len(counted)} problems, tests and drugs, {coded} have a code and {exact} an exact one")
     print(f"{len(vocabulary.concepts)} concepts")
+
+
+def _codes(event: Event, vocabulary: Vocabulary) -> tuple[Code, ...]:
+    return vocabulary.codes(event.concept, event.laterality, event.unit, event.text)
 
 
 def _may_be_a_drug(event: Event, vocabulary: Vocabulary) -> bool:

@@ -30,6 +30,7 @@ from chartline.cli import (
     trace,
     train,
     triton,
+    vocabulary,
     worker,
 )
 from chartline.cli.console import tell
@@ -63,6 +64,7 @@ app.add_typer(decisions.app, name="decisions")
 app.add_typer(topics.app, name="topics")
 app.add_typer(dead_letters.app, name="dead-letters")
 app.add_typer(frames.app, name="frames")
+app.add_typer(vocabulary.app, name="vocabulary")
 app.add_typer(triton.app, name="triton")
 
 

@@ -8,16 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from chartline.files.delimited import delimited_rows, find_dialect
-from chartline.files.rows import BadRow, Header, Row, bare_text, data_rows, find_header, truth_of
+from chartline.files.rows import BadRow, Header, Locator, Row, bare_text, data_rows, find_header, truth_of
 from chartline.languages import LANGUAGES
 from chartline.records.errors import InputError
 from chartline.records.mentions import CATEGORIES
 from chartline.vocabulary.concept import Concept, Name
 from chartline.vocabulary.shipped import slug
 
+Table = tuple[Header, Sequence[Row | BadRow]]
+
 _COLUMNS = ("concept", "name", "language", "category", "parents", "lasting", "salience", "system", "code")
 _OTHER_HEADINGS = {"key": "concept", "synonym": "name", "term": "name", "label": "name", "lang": "language"}
 _OTHER_HEADINGS |= {"parent": "parents", "code-system": "system", "synonyms": "name", "names": "name"}
+_MENTIONS = "mentions"
 _NO_HEADER = f"no row names the column 'concept' and one of: {', '.join(_COLUMNS[1:])}"
 
 
@@ -50,38 +53,47 @@ def add_local(path: Path, content: bytes, concepts: dict[str, Concept]) -> list[
 
 def _rows(path: Path, content: bytes) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row's place, and its text in each of the columns."""
-    try:
-        header, rows = _read_workbook(path, content) if content.startswith(b"PK\x03\x04") else _read_csv(path, content)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    header, rows = read_table(path, content, _locate, _NO_HEADER)
     for row in data_rows(rows, header):
         if isinstance(row, BadRow):
             raise InputError(f"{row.place}: {row.cause}")
-        cells = {column: _text(row, positions[0]) for column, positions in header.positions.items()}
+        cells = {column: cell_text(row, positions[0]) for column, positions in header.positions.items()}
         cells["concept"] = slug(cells["concept"])
+        # `chartline vocabulary unmapped` writes the column of mentions, in rows that need not all be filled in.
+        if not cells["concept"] and _MENTIONS in header.cells:
+            continue
         if not cells["concept"]:
             raise InputError(f"{row.place}: the concept is empty")
         yield row.place, dict.fromkeys(_COLUMNS, "") | cells
 
 
-def _read_csv(path: Path, content: bytes) -> tuple[Header, Sequence[Row | BadRow]]:
-    dialect = find_dialect(content, None, _locate)
+def read_table(path: Path, content: bytes, locate: Locator, no_header: str) -> Table:
+    """Raises InputError, with the message `no_header` if no row is a header to `locate`."""
+    try:
+        table = (_read_workbook if content.startswith(b"PK\x03\x04") else _read_csv)(path, content, locate)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if table is None:
+        raise InputError(f"{path}: {no_header}")
+    return table
+
+
+def _read_csv(path: Path, content: bytes, locate: Locator) -> Table | None:
+    dialect = find_dialect(content, None, locate)
     if dialect is None:
-        raise InputError(_NO_HEADER)
+        return None
     return dialect.header, list(delimited_rows(io.BytesIO(content), content, None, dialect, str(path)))
 
 
-def _read_workbook(path: Path, content: bytes) -> tuple[Header, Sequence[Row | BadRow]]:
+def _read_workbook(path: Path, content: bytes, locate: Locator) -> Table | None:
     from chartline.files.workbook import open_workbook
 
     with open_workbook(io.BytesIO(content), str(path)) as sheets:
-        headers = {sheet: find_header(sheet.rows(), _locate) for sheet in sheets if sheet.is_visible}
+        headers = {sheet: find_header(sheet.rows(), locate) for sheet in sheets if sheet.is_visible}
         tables = [(header, list(sheet.rows(len(header.cells)))) for sheet, header in headers.items() if header]
     if len(tables) > 1:
         raise InputError("several sheets hold concepts: save each as a file of its own")
-    if not tables:
-        raise InputError(_NO_HEADER)
-    return tables[0]
+    return tables[0] if tables else None
 
 
 def _locate(cells: Sequence[object]) -> dict[str, list[int]]:
@@ -91,7 +103,7 @@ def _locate(cells: Sequence[object]) -> dict[str, list[int]]:
     return found if "concept" in found and len(found) > 1 else {}
 
 
-def _text(row: Row, index: int) -> str:
+def cell_text(row: Row, index: int) -> str:
     cell = row.cells[index] if index < len(row.cells) else None
     return "" if cell is None else bare_text(str(cell))
 

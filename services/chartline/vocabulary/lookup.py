@@ -9,6 +9,7 @@ from pathlib import Path
 from chartline.languages import LANGUAGES, REFERENCE_LANGUAGE, all_languages
 from chartline.vocabulary.coding import Code, Phrase, code_files, shipped_codes
 from chartline.vocabulary.concept import Concept, Name
+from chartline.vocabulary.imported import SIGNATURE, Terminology
 from chartline.vocabulary.local import add_local, lineage, read_bytes
 from chartline.vocabulary.matching import Matcher
 from chartline.vocabulary.scanning import Scanner
@@ -30,24 +31,32 @@ class Vocabulary:
     def __init__(self, local_files: Sequence[tuple[Path, bytes]] = ()) -> None:
         self._written = list(read_shipped())
         self._concepts = {concept.key: concept for concept, _ in self._written}
-        self._local_names = [name for path, data in local_files for name in add_local(path, data, self._concepts)]
+        self._imported = [Terminology(path, data) for path, data in local_files if data.startswith(SIGNATURE)]
+        tables = [(path, data) for path, data in local_files if not data.startswith(SIGNATURE)]
+        self._local_names = [name for path, data in tables for name in add_local(path, data, self._concepts)]
+        self._added = lru_cache(_CACHED_CODES)(self._find_added)
         self._scanners: dict[str, Scanner] = {}
         self._ancestors: dict[str, frozenset[str]] = {}
         self._codes = lru_cache(_CACHED_CODES)(self._find_codes)
         self.concepts: tuple[Concept, ...] = tuple(self._concepts.values())
         word_lists = [repr(language.vocabulary) for language in all_languages()]
         shipped = [*word_lists, *code_files().values(), *(content for _, content in shipped_files())]
-        contents = [text.encode() for text in shipped] + [data for _, data in local_files]
+        contents = [text.encode() for text in shipped] + [hashlib.sha256(data).digest() for _, data in local_files]
         digest = hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
         self.fingerprint: str = digest + _LOCAL if local_files else digest
 
     def get(self, key: str | None) -> Concept | None:
-        return self._concepts.get(key or "")
+        found = self._concepts.get(key or "")
+        return self._added(key) if found is None and key and self._imported else found
+
+    def _find_added(self, key: str) -> Concept | None:
+        return next(filter(None, (terminology.get(key) for terminology in self._imported)), None)
 
     def ancestors(self, key: str) -> frozenset[str]:
         """The key itself and those of all concepts above it. An unknown key has only itself."""
         if key not in self._concepts:
-            return frozenset({key})
+            added = self.get(key)
+            return frozenset({key, *(added.parents if added else ())})
         if key not in self._ancestors:
             self._ancestors[key] = frozenset(lineage(key, self._concepts))
         return self._ancestors[key]
@@ -64,7 +73,11 @@ class Vocabulary:
 
         `category`, `context` (the sentence around the phrase) and the `unit` of its result settle abbreviations.
         """
-        return self._matcher.match(phrase, _known(language), category, context, unit)
+        found = self._matcher.match(phrase, _known(language), category, context, unit)
+        if found is None and self._imported:
+            added = (self.get(terminology.key_of(phrase)) for terminology in self._imported)
+            return next((concept for concept in added if concept and category in (None, concept.category)), None)
+        return found
 
     def codes(
         self, key: str | None, side: str | None = None, unit: str | None = None, phrase: str | None = None
@@ -77,11 +90,16 @@ class Vocabulary:
 
     def _find_codes(self, key: str | None, side: str | None, unit: str | None, phrase: str | None) -> list[Code]:
         concept = self.get(key)
-        if concept is None:
-            return []
+        if concept is None or concept.key not in self._concepts:
+            return list(concept.codes) if concept else []
         names = [name.text for name in self._names.get(concept.key, ())] if phrase else []
         said = Phrase(phrase or "", concept, names)
-        return [*concept.codes, *shipped_codes(lineage(concept.key, self._concepts), side, unit, said)]
+        shipped = shipped_codes(lineage(concept.key, self._concepts), side, unit, said)
+        linked = [code for terminology in self._imported for code in terminology.linked(concept, shipped)]
+        distinct: dict[tuple[str, str], Code] = {}
+        for code in (*concept.codes, *shipped, *linked):
+            distinct.setdefault((code["system"], code["code"]), code)
+        return list(distinct.values())
 
     def words_beyond(self, key: str, phrase: str, language: str) -> list[str]:
         """The folded words of a phrase that are neither mere modifiers nor in any name of this concept or above it."""

@@ -42,6 +42,10 @@ class VocabularyWords:
     # A heading of a list in which a disease's name stands for its vaccine.
     vaccine_heading: Pattern
     sides: str
+    # What a terminology adds to a name, and a note leaves out. Separated by semicolons.
+    unspecified: str
+    # Words in the heading of a terminology's column of names.
+    name_headings: str
     # Differ between two notes' words for one thing.
     incidental: str
     # Leave the meaning of any name as it is.
