@@ -45,3 +45,7 @@ def test_a_staging_that_was_cut_short_or_given_another_kind_is_mended():
 
 def test_another_diseases_stage_is_left_to_the_tagger():
     assert found("{Prostate cancer|P bo}, {CKD|P bo} stage 3. Stage II {heart failure|P bo}.") == []
+
+
+def test_what_follows_the_word_grade_is_no_stage():
+    assert found("A grade III {endometrial cancer|P bo}.", stage="III") == [("III", "grade")]

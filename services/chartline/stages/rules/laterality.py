@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 from chartline.languages import language_of
 from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event
-from chartline.stages.note_context import words_around
+from chartline.stages.note_context import sentence_at, words_around
 from chartline.stages.rules.overrides import override
 from chartline.stages.rules.place import Place
 from chartline.stages.rules.rule import CERTAIN, FAIR, Group, Rule
@@ -88,6 +89,21 @@ def _contradicted(document: Document, _: ConceptMatcher) -> Iterator[Event]:
                 yield event.revised(laterality=None)
 
 
+def _of_second_cancers(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
+    """In "X of the right breast and Y, grade 2, of the left", Y has the side that follows it, and not X's."""
+    cancers = [event for event in document.events if matcher.traits(event.concept).cancer]
+    for first, second in pairwise(cancers):
+        sentence, side = sentence_at(document, second.begin), second.laterality
+        if side not in _OTHER_SIDE or side != first.laterality or first.begin < sentence.begin:
+            continue
+        end = min([sentence.end, *(event.begin for event in document.events if event.begin >= second.end)])
+        words = document.note.text[second.begin : end]
+        # A side that stands right before the next event is that event's.
+        following = words if end == sentence.end else words.rpartition(",")[0]
+        if _says(_OTHER_SIDE[side], following, document) and not _says(side, words, document):
+            yield second.revised(laterality=_OTHER_SIDE[side])
+
+
 def _of_unpaired_organs(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
     """An appendectomy has no side, unless its own words give one."""
     for event in document.events:
@@ -119,6 +135,7 @@ def _is_of_nodes(event: Event, matcher: ConceptMatcher) -> bool:
 
 OVERRIDES = (
     override("laterality.contradicted", "laterality", _contradicted),
+    override("laterality.second-cancer", "laterality", _of_second_cancers),
     override("laterality.unpaired-organ", "laterality", _of_unpaired_organs),
 )
 BIOMARKER_SIDE = override("laterality.biomarker", "laterality", _biomarkers)

@@ -35,10 +35,17 @@ _BESIDE, _LEGEND = 12, 400
 
 def _with_stagings(document: Document, tagged: Sequence[Tagged], vocabulary: Vocabulary) -> list[Tagged]:
     """Each takes the place of what the tagger made of its words, unless that was a longer staging."""
-    found = list(_tnms(document, tagged))
-    found += _stage_groups(document, [*found, *(span for span in tagged if span[2] == "tnm")], vocabulary)
+    found = [*_tnms(document, tagged), *_grades_taken_for_stages(document, tagged)]
+    found += _stage_groups(document, [span for span in (*found, *tagged) if span[2] == "tnm"], vocabulary)
     new = [one for one in found if not any(s[2] == one[2] and s[0] <= one[0] and one[1] <= s[1] for s in tagged)]
     return sorted([*new, *(span for span in tagged if not any(_overlap(span, one) for one in new))])
+
+
+def _grades_taken_for_stages(document: Document, tagged: Sequence[Tagged]) -> Iterator[Tagged]:
+    for begin, end, kind in tagged:
+        before = fold(document.note.text[max(0, begin - _BESIDE) : begin]).split() if kind == "stage" else []
+        if before and words().pathology.grade.fullmatch(before[-1]):
+            yield begin, end, "grade"
 
 
 def _overlap(one: Tagged, other: Tagged) -> bool:

@@ -196,3 +196,10 @@ def test_a_prescription_of_tablets_begins_a_line_and_one_of_infusions_does_not()
         ("tamoxifen", "2024-06-15")
     ]
     assert one("Start {docetaxel|R a start} {every 3 weeks|freq}.") == []
+
+
+def test_having_completed_some_of_its_cycles_does_not_end_a_line_today():
+    assert one("She has completed {9 of 12 cycles|cycles of:a} of {Abraxane|R bo stop #a}.", "end cycles") == [
+        (None, 9)
+    ]
+    assert one("We stop {Abraxane|R bo stop} for {neuropathy|reason}.", "end") == [("2024-06-15",)]

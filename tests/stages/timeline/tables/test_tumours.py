@@ -261,3 +261,12 @@ def test_one_notes_wrong_side_makes_no_second_tumour():
     ]
     slip = detailed("2024-02-01", "{Right breast cancer|P bo right}. Impression: {left breast cancer|P bo left}.")
     assert tumours(*notes, slip, fields="laterality") == [("right",)]
+
+
+def test_a_second_cancer_has_the_side_that_follows_it():
+    markup = """{Invasive lobular breast carcinoma of the right breast|P bo right} and
+{invasive ductal carcinoma|P bo right}, no special type, of the left breast."""
+    assert one(markup, "histology laterality") == [
+        ("invasive-lobular-carcinoma", "right"),
+        ("invasive-ductal-carcinoma", "left"),
+    ]

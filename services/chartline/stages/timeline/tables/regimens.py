@@ -14,6 +14,7 @@ from chartline.vocabulary import Vocabulary
 _FILE = tomllib.loads(Path(__file__).with_name("regimens.toml").read_text(encoding="utf-8"))
 _SHORT_NAMES: dict[str, str] = _FILE.pop("short_names")
 GIVEN_FOR: dict[str, list[str]] = _FILE.pop("given_for")
+ONE_AT_A_TIME: list[list[str]] = _FILE.pop("one_at_a_time")
 DRUG_LISTS: dict[str, list[str]] = _FILE
 
 _TOKEN = re.compile(r"[a-z]+|[0-9]+")

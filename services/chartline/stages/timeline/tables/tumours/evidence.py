@@ -116,6 +116,9 @@ def _is_the_tumour(claim: Claim, primary: Primary, cancers: Cancers) -> bool:
     if is_late or {claim.signature.side, primary.side} == {"left", "right"}:
         return False
     organ = sites_in(cancers.matcher.name(primary.site, "en")) if primary.site else ""
+    if concept is None and cancers.histologies_in(claim):
+        # Its words hold a cancer's name and go on: "ductal carcinoma, nuclear grade 3".
+        return claim.modality == "actual"
     is_a_tumour = cancers.is_cancer(concept) or cancers.is_vague(concept)
     if claim.signature.sites and organ:
         is_benign = cancers.matcher.is_a(concept or "", "tumor") and not is_a_tumour

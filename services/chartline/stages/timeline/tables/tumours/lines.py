@@ -73,7 +73,7 @@ def lines_of(
             setting=setting,
             start=course.start,
             end=course.end or _ended_by(course, progressions),
-            cycles=_cycles(course),
+            cycles=_cycles(course, is_over=number < len(ordered)),
             reason=next((detail.text for _, detail in reversed(_reasons(course))), None),
             first_noted=iso(course.first.note.day),
         )
@@ -130,7 +130,7 @@ def _is_sequel(course: Course, previous: Course) -> bool:
     return any((claim.note, claim.sequel_to) in begins for one in course.everything for claim in one.claims)
 
 
-def _cycles(course: Course) -> int | None:
+def _cycles(course: Course, *, is_over: bool = False) -> int | None:
     """The most that a note says were given. A plain count on a regimen that goes on may be its aim instead."""
     counts = [cycles.count for one in course.passing for cycles in one.cycles if cycles.reached or not one.goes_on]
     for note in {mention.note for mention in course.mentions}:
@@ -138,7 +138,9 @@ def _cycles(course: Course) -> int | None:
         sure = [cycles.count for cycles, one in told if cycles.reached or not one.goes_on]
         starting = ("started", "continued")
         unsure = [c.count for c, one in told if all(claim.attribute("action") not in starting for claim in one.claims)]
-        counts += sure or sorted(unsure)[:1]
+        # Once another line has followed, the last that was said of this one stands.
+        is_recalled = is_over and not any(one.note > note for one in course.mentions) and course.start != iso(note.day)
+        counts += sure or sorted([cycles.count for cycles, _ in told] if is_recalled else unsure)[:1]
     # Of a course that went on for months, "C1" says when it began and not how many there were.
     went_on = course.start and course.end and days(course.end)[0] - days(course.start)[1] > _LONGEST_CYCLE
     return None if went_on and max(counts, default=0) == 1 else max(counts, default=None)

@@ -8,7 +8,7 @@ from typing import Any
 from chartline.records.dates import compatible
 from chartline.records.folding import fold
 from chartline.stages.timeline.claim import DIRECT, ONSET, PROPOSED, Claim, NoteRef, days, iso
-from chartline.stages.timeline.tables.regimens import DRUG_LISTS, Regimens, Steps
+from chartline.stages.timeline.tables.regimens import ONE_AT_A_TIME, Regimens, Steps
 from chartline.stages.timeline.tables.tumours.primaries import Cited
 from chartline.values.oncology.therapy import Cycles, Setting, read_cycles, read_setting
 from chartline.values.oncology.words import words
@@ -66,7 +66,12 @@ class RegimenMention:
 
     @cached_property
     def end(self) -> str | None:
-        return max(filter(None, map(end_of, self.claims)), key=days, default=None)
+        end = max(filter(None, map(end_of, self.claims)), key=days, default=None)
+        if end != iso(self.claims[0].day) or any(c.details_of("reason") or c.corrected for c in self.claims):
+            return end
+        # "She has completed 5 of 6 cycles" stops nothing today, and nor does a list with a drug that is past.
+        is_partly_past = any(claim.tense == "before" and claim.end_date is None for claim in self.claims)
+        return None if is_partly_past or not self.drugs or any(cycles.reached for cycles in self.cycles) else end
 
     @cached_property
     def cycles(self) -> list[Cycles]:
@@ -170,10 +175,10 @@ def _go_together(first: RegimenMention, second: RegimenMention, regimens: Regime
 def can_be_combined(one: frozenset[str], other: frozenset[str], regimens: Regimens) -> bool:
     """Endocrine therapy is a line apart from chemotherapy, and so is one taxane from another."""
 
-    def has(drugs: frozenset[str], kind: str) -> bool:
-        return any(regimens.is_a(drug, kind) for drug in drugs)
+    def has(drugs: frozenset[str], *kinds: str) -> bool:
+        return any(regimens.is_a(drug, *kinds) for drug in drugs)
 
-    if any(has(one - other, kind) and has(other - one, kind) for kind in DRUG_LISTS["one_at_a_time"]):
+    if any(has(one - other, *kinds) and has(other - one, *kinds) for kinds in ONE_AT_A_TIME):
         return False
     return not (has(one | other, "endocrine-therapy") and has(one | other, "chemotherapy"))
 
