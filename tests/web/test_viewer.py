@@ -250,7 +250,7 @@ def test_three_reports_show_one_lesion_with_three_sizes_and_its_scopes(page, cli
 
 def test_a_search_by_concept_leads_to_the_entry(page, client):
     page.goto(str(client.base_url))
-    page.get_by_role("combobox").fill("chemotherapy")
+    page.get_by_label("Concept").fill("chemotherapy")
     press(page, "Search")
     page.get_by_role("link", name="Doxorubicin").click()
     expect(panel(page).locator("blockquote")).to_have_text("Doxorubicin on 1/20/2022.")

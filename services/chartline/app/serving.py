@@ -6,6 +6,7 @@ from functools import partial
 
 from chartline.app.intake import annotate_or_raise
 from chartline.app.writers import TIMELINE_WRITERS, WRITERS, Context
+from chartline.formats.timelines.text import to_spreadsheet
 from chartline.records.entry import Filters, Timeline
 from chartline.records.note import Note
 from chartline.stages.resources import Resources
@@ -26,6 +27,7 @@ def web_backend(
         annotate=lambda notes: annotate_or_raise(notes, resources()),
         explain=lambda notes: annotate_or_raise(notes, replace(resources(), explain=True)),
         publish=publish,
+        spreadsheet=to_spreadsheet,
         downloads={
             name: Download(WRITERS[name].media_type, WRITERS[name].extension, partial(write, name))
             for name in TIMELINE_WRITERS

@@ -109,6 +109,8 @@ class Filters:
     text: str | None = None
     min_confidence: float = 0.0
     min_salience: float = 0.0
+    # Only these entries.
+    entry_ids: frozenset[str] | None = None
 
     @property
     def narrows(self) -> bool:

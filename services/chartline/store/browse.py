@@ -1,7 +1,7 @@
 """Reads for people who browse: the list of patients, their notes, single entries, and a search across patients."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
@@ -27,6 +27,7 @@ from chartline.store.timelines import read_timeline
 _notes, _patients, _annotations = tables.notes.c, tables.patients.c, tables.annotations.c
 _entries, _mentions = tables.entries.c, tables.mentions.c
 
+_MOST_IDS = 500
 _CANDIDATES_AT_ONCE = 200
 
 # A note's patient_id, source and note_id.
@@ -170,11 +171,22 @@ class Browser:
             if each.id in on_it
         ]
 
-    def search(self, filters: Filters, after: str | None, limit: int) -> list[Match]:
-        """The people after this id who have an entry that passes the filters, whose concept must be a key."""
-        return list(islice(self._matches(filters, after), limit))
+    def entries(self, patient_id: str, ids: Collection[str]) -> list[Entry]:
+        """Those of these that the person has, in time order."""
+        narrowing = [_entries.id.in_(sorted(ids))] if len(ids) <= _MOST_IDS else []
+        return [entry for entry in self._some_entries(patient_id, *narrowing)[1] if entry.id in ids]
 
-    def _matches(self, filters: Filters, after: str | None) -> Iterator[Match]:
+    def search(
+        self, filters: Filters, after: str | None, limit: int, *, plans: bool = False, suspicions: bool = False
+    ) -> list[Match]:
+        """The people after this id who have a fact that passes the filters, whose concept must be a key."""
+
+        def counts(entry: Entry) -> bool:
+            return filters.all or ((plans or not entry.planned) and (suspicions or entry.modality == "actual"))
+
+        return list(islice(self._matches(filters, after, counts), limit))
+
+    def _matches(self, filters: Filters, after: str | None, counts: Callable[[Entry], bool]) -> Iterator[Match]:
         # SQL narrows the search cheaply; the timeline's own filter has the last word.
         narrowing = self._narrowing(filters)
         has_entry = _patients.person_id.in_(select(_entries.person_id).where(*narrowing))
@@ -188,7 +200,7 @@ class Browser:
                 return
             for person_id in candidates:
                 _, entries = self._some_entries(person_id, *narrowing)
-                if found := matching(entries, filters, self._store.vocabulary):
+                if found := matching(filter(counts, entries), filters, self._store.vocabulary):
                     yield Match(person_id, tuple(found))
             after = candidates[-1]
 

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 from sqlalchemy import Connection
 
-from chartline.records.decision import RULE, Decision, check_dates, check_signed
+from chartline.records.decision import RULE, Decision, check_dates, check_signed, letters_of
 from chartline.records.entry import Citation, Entry, entry_to_json
 from chartline.records.errors import InputError
 from chartline.stages.timeline import Claim
@@ -140,13 +140,16 @@ def _merged(decision: Decision, entry: Entry, into: Entry) -> list[Decision]:
 def _rules(
     store: Store, connection: Connection, person: Person, decision: Decision, chosen: Sequence[Citation]
 ) -> list[Decision]:
-    """One for each wording. A rule is shown to every user, and names no patient."""
+    """A rule is shown to every user, and names no patient."""
     standing = standing_of(connection, person.patient_ids)
     ordinary = counting(standing, False)
     if not {note_key(row) for row in standing if row.id in ordinary}.issuperset(map(note_key, chosen)):
         raise InputError("a rule is shown to every user, so it cannot quote a restricted note")
     claims = [c for c in _claims(store, connection, person, chosen) if c and c.signature.concept and not c.referring]
     readings = dict.fromkeys((" ".join(claim.text.split()), claim.signature.concept) for claim in claims)
+    if len({(letters_of(words), concept) for words, concept in readings}) > 1:
+        raise InputError("the entry has several wordings: choose the mention whose words are misread")
     if not readings:
         raise InputError("a rule needs words that were read as a concept, and these were not")
-    return [replace(decision, patient_id="", quote=words, changes={"concept": concept}) for words, concept in readings]
+    words, concept = next(iter(readings))
+    return [replace(decision, patient_id="", quote=words, changes={"concept": concept})]

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from chartline.languages import LANGUAGES
 from chartline.records.decision import RULE, Decision, check_decision
 from chartline.records.document import Document
 from chartline.records.entry import Filters, Timeline
@@ -27,6 +26,7 @@ from chartline.store.rows import note_from_row
 from chartline.store.schema import require_current
 from chartline.store.timelines import read_timeline
 from chartline.vocabulary import Vocabulary, has_local_files
+from chartline.vocabulary.naming import concept_named
 
 _PAGE = 100
 _log = logging.getLogger(__name__)
@@ -202,10 +202,7 @@ class Store:
         """With the key of a concept that is given by name. Raises InputError."""
         if not filters.concept or self.vocabulary.get(filters.concept):
             return filters
-        named = next(filter(None, (self.vocabulary.match(filters.concept, tag) for tag in LANGUAGES)), None)
-        if named is None:
-            raise InputError("the vocabulary has no such concept: filter by text instead")
-        return replace(filters, concept=named.key)
+        return replace(filters, concept=concept_named(filters.concept, self.vocabulary).key)
 
     def patient_ids(self) -> list[str]:
         """One id for each person, sorted."""

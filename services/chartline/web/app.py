@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 from fastapi.security import HTTPBearer
 
 from chartline.records.errors import ChartlineError
-from chartline.web import admin_routes, decision_routes, intake, patient_routes, search_routes
+from chartline.web import admin_routes, cohort_routes, decision_routes, intake, patient_routes, search_routes
 from chartline.web.access import Access
 from chartline.web.context import Backend, Services
 from chartline.web.errors import answer_failures, documented
@@ -38,7 +38,14 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
     # This only describes the token in OpenAPI. The guard checks it.
     token = Depends(HTTPBearer(auto_error=False))
     timeline = patient_routes.timeline_router(backend.downloads)
-    routers = (search_routes.router, patient_routes.router, timeline, decision_routes.router, intake.router)
+    routers = (
+        search_routes.router,
+        cohort_routes.router,
+        patient_routes.router,
+        timeline,
+        decision_routes.router,
+        intake.router,
+    )
     for router in (*routers, admin_routes.router):
         app.include_router(router, dependencies=[token], responses=documented(400, 401, 403, 422, 503))
     app.include_router(_public_router(backend), responses=documented(503))

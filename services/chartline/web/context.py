@@ -42,6 +42,8 @@ class Backend:
     explain: Callable[[Sequence[Note]], list[Document]]
     # If given, notes are sent on with it and not stored here. Blocks, and raises InputError for one that it refuses.
     publish: Callable[[Note], None] | None = None
+    # Writes rows as CSV in which no cell is a formula.
+    spreadsheet: Callable[[Iterable[Iterable[object]]], str]
     # By the format's name.
     downloads: Mapping[str, Download]
 
@@ -115,7 +117,7 @@ async def _filters(
     min_confidence: Annotated[float, Query(ge=0, le=1)] = 0,
     min_salience: Annotated[float, Query(ge=0, le=1)] = 0,
 ) -> Filters:
-    first, last = _bound(since, "since", 0), _bound(until, "until", 1)
+    first, last = day_of(since, "since", 0), day_of(until, "until", 1)
     if first and last and last < first:
         raise InputError("until is before since")
     return Filters(
@@ -130,7 +132,7 @@ async def _filters(
     )
 
 
-def _bound(value: str | None, name: str, end: int) -> date | None:
+def day_of(value: str | None, name: str, end: int) -> date | None:
     try:
         return bounds(value)[end] if value else None
     except ValueError:

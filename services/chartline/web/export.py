@@ -39,6 +39,7 @@ def to_html(store: Store, timeline: Timeline, filters: Filters) -> str:
     documents = browser.documents(timeline.patient_id, set(map(note_key, overview.notes)))
     copy = {
         "filtered": filtered,
+        "all": filters.all,
         "overview": overview,
         "evidence": {entry.id: evidence_for(entry.mentions, documents) for entry in timeline.entries},
         "decisions": {e.id: browser.decisions_on(timeline.patient_id, e) for e in timeline.entries if e.review},

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import date
 
+from chartline.languages import LANGUAGES
 from chartline.records.entry import Entry, Timeline
 from chartline.records.lesion import Lesion, Observation
 from chartline.records.tables import TABLES, Measurement, Medication, Smoking, TherapyLine, Tumour
@@ -36,6 +37,14 @@ class Summary:
     open_plans: list[str]
 
 
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """A concept's names in every language, and those of the entries' concepts that are it or a kind of it."""
+
+    names: list[str]
+    concepts: list[str]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Overview:
     patient_id: str
@@ -55,6 +64,7 @@ class Overview:
     # For each concept in the tables, its name in each language.
     names: Mapping[str, Mapping[str, str]]
     notes: Sequence[NoteRow]
+    kinds: list[Kind]
 
 
 _ENTRY_FIELDS = [field.name for field in fields(Entry) if field.name != "mentions"]
@@ -79,7 +89,16 @@ def overview_of(timeline: Timeline, notes: Sequence[NoteRow], vocabulary: Vocabu
         **{name: getattr(timeline, name) for name in TABLES},
         names={concept.key: dict(concept.labels) for concept in map(vocabulary.get, sorted(in_rows)) if concept},
         notes=notes,
+        kinds=_kinds(timeline.entries, vocabulary),
     )
+
+
+def _kinds(entries: Iterable[Entry], vocabulary: Vocabulary) -> list[Kind]:
+    below: dict[str, list[str]] = {}
+    for concept in sorted({entry.concept for entry in entries if entry.concept}):
+        for ancestor in sorted(vocabulary.ancestors(concept)):
+            below.setdefault(ancestor, []).append(concept)
+    return [Kind([name for tag in LANGUAGES for name in vocabulary.names(key, tag)], below[key]) for key in below]
 
 
 def _as_the_tables_say(timeline: Timeline) -> Iterator[Entry]:

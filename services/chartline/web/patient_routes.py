@@ -9,10 +9,10 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import JSONResponse
 
 from chartline.records.decision import Decision
-from chartline.records.entry import timeline_to_json
+from chartline.records.entry import Filters, Timeline, timeline_to_json
 from chartline.records.note import storable
 from chartline.store import NoteRow, Subject, note_key, revision_of
-from chartline.web.context import AfterCount, Caller, Download, Filtering, Id, Limit, Page, page_of
+from chartline.web.context import AfterCount, Call, Caller, Download, Filtering, Id, Limit, Page, page_of
 from chartline.web.errors import documented
 from chartline.web.evidence import Evidence, evidence_for, note_to_json
 from chartline.web.overview import Outline, Overview, outline_of, overview_of
@@ -36,6 +36,11 @@ class EntryEvidence:
     decisions: list[Decision]
     # Send it back as `seen` with a decision.
     revision: str
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    entry_ids: list[str]
 
 
 # The two routes that end in an id come first, since that id may be a word such as "timeline".
@@ -99,15 +104,23 @@ def timeline_router(downloads: Mapping[str, Download]) -> APIRouter:
             body = timeline_to_json(replace(found, entries=tuple(page.items))) | ({"next": page.next} if limit else {})
             call.record("read timeline", [found.patient_id])
             return JSONResponse(body)
-        download = downloads[format]
-        written = download.write(found, call.store, filters)
-        call.record(f"export {format}", [found.patient_id])
-        name = quote(f"timeline-{found.patient_id}.{download.extension}", safe="")
-        return Response(
-            written, 200, {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}, download.media_type
-        )
+        return _downloaded(call, found, filters, format, downloads[format])
+
+    @router.post("/selection", response_class=Response, responses={200: {"content": media_types}})
+    @allow(*READING)
+    def selection(call: Caller, patient_id: Id, body: Selection, format: formats = "json") -> Response:
+        """The timeline with only these entries, as the viewer downloads what it shows. It changes nothing."""
+        filters = Filters(all=True, entry_ids=frozenset(body.entry_ids))
+        return _downloaded(call, call.store.timeline(patient_id, filters), filters, format, downloads[format])
 
     return router
+
+
+def _downloaded(call: Call, found: Timeline, filters: Filters, format: str, download: Download) -> Response:
+    written = download.write(found, call.store, filters)
+    call.record(f"export {format}", [found.patient_id])
+    name = quote(f"timeline-{found.patient_id}.{download.extension}", safe="")
+    return Response(written, 200, {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}, download.media_type)
 
 
 @router.get("/overview")

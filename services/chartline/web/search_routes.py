@@ -1,6 +1,6 @@
 """The routes that look across patients."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -43,10 +43,19 @@ def patients(call: Caller, q: SearchText = "", after: AfterId = None, limit: Lim
 
 @router.get("/search")
 @allow(*READING)
-def search(call: Caller, filters: Filtering, after: AfterId = None, limit: Limit = 50) -> Page[Found]:
-    """The patients who have an entry of this `concept` or one of its kinds, with those entries. It gives no total."""
+def search(
+    call: Caller,
+    filters: Filtering,
+    plans: bool = False,
+    suspicions: bool = False,
+    after: AfterId = None,
+    limit: Limit = 50,
+) -> Page[Found]:
+    """The patients who have a fact of this `concept` or one of its kinds, with those entries. It gives no total."""
     vocabulary = call.store.vocabulary
-    matches = call.browser.search(replace(filters, concept=_concept_key(filters.concept, vocabulary)), after, limit + 1)
+    if not filters.concept:
+        raise InputError("concept is missing: give a key or a name, such as chemotherapy")
+    matches = call.browser.search(call.store.resolved(filters), after, limit + 1, plans=plans, suspicions=suspicions)
     found = [Found(m.patient_id, [outline_of(entry, vocabulary) for entry in m.entries]) for m in matches[:limit]]
     call.record("search", [item.patient_id for item in found])
     return Page(found, found[-1].patient_id if matches[limit:] else None)
@@ -67,12 +76,3 @@ def _name_rank(concept: Concept, wanted: str, vocabulary: Vocabulary) -> tuple[i
     names = (concept.key, *(fold(name) for tag in LANGUAGES for name in vocabulary.names(concept.key, tag)))
     fitting = (name for name in names if f" {wanted}" in f" {name}")
     return min(((name != wanted, not name.startswith(wanted), len(name)) for name in fitting), default=())
-
-
-def _concept_key(name: str | None, vocabulary: Vocabulary) -> str:
-    if not name:
-        raise InputError("concept is missing: give a key or a name, such as chemotherapy")
-    concept = vocabulary.get(name) or next(filter(None, (vocabulary.match(name, tag) for tag in LANGUAGES)), None)
-    if concept is None:
-        raise InputError("the vocabulary has no such concept: /concepts finds those that it has")
-    return concept.key

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Iterable
 
 from chartline.records.entry import Entry, Timeline, entry_to_json, timeline_to_json
 from chartline.records.mentions import ENTRY_ATTRIBUTES
@@ -23,11 +24,12 @@ def to_json(timeline: Timeline) -> str:
 
 def to_csv(timeline: Timeline) -> str:
     """One row for each entry. Lists are JSON."""
+    return to_spreadsheet([COLUMNS, *([row[name] for name in COLUMNS] for row in entry_rows(timeline))])
+
+
+def to_spreadsheet(rows: Iterable[Iterable[object]]) -> str:
     output = io.StringIO()
-    writer = csv.writer(output, lineterminator="\r\n")
-    writer.writerow(COLUMNS)
-    for row in entry_rows(timeline):
-        writer.writerow(spreadsheet_cell(row[name]) for name in COLUMNS)
+    csv.writer(output, lineterminator="\r\n").writerows(map(spreadsheet_cell, row) for row in rows)
     return output.getvalue()
 
 

@@ -1,9 +1,11 @@
 """Puts entries in order, and filters them."""
 
+import datetime as dt
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from chartline.records.dates import bounds
 from chartline.records.entry import Entry, Filters
@@ -64,6 +66,7 @@ def matching(entries: Iterable[Entry], filters: Filters, vocabulary: Vocabulary)
         entry
         for entry in entries
         if (filters.all or entry.concerns_patient)
+        and (filters.entry_ids is None or entry.id in filters.entry_ids)
         and entry.confidence >= filters.min_confidence
         and entry.salience >= filters.min_salience
         and (not filters.categories or entry.category in filters.categories)
@@ -73,17 +76,38 @@ def matching(entries: Iterable[Entry], filters: Filters, vocabulary: Vocabulary)
     ]
 
 
+class Extent(NamedTuple):
+    """The fields of an entry that say when it was."""
+
+    date: str | None
+    earliest: dt.date | None
+    latest: dt.date | None
+    end_date: str | None
+    ongoing: bool | None
+    last_noted: dt.date
+
+
+def touches(extent: Extent, since: dt.date | None, until: dt.date | None) -> bool:
+    """Whether its bounds share a day with the period. A course does so for as long as it is known to go on."""
+    if since is None and until is None:
+        return True
+    first, last = extent.earliest or extent.latest, extent.latest or extent.earliest
+    if first is None or last is None:
+        return False
+    is_open = not (extent.date or extent.ongoing or extent.end_date or (extent.earliest and extent.latest))
+    # History with no date may be of any earlier year, so only a period that is open on that side surely holds it.
+    if is_open and (until if extent.earliest else since):
+        return False
+    if extent.end_date:
+        last = max(last, bounds(extent.end_date)[1])
+    elif extent.ongoing:
+        last = max(last, extent.last_noted)
+    return (since or last) <= last and first <= (until or first)
+
+
 def _within(entry: Entry, filters: Filters) -> bool:
-    """Whether the entry is known to touch the period. A course does so for as long as it is known to go on."""
     if filters.since is None and filters.until is None:
         return True
-    first, last = entry.earliest or entry.latest, entry.latest or entry.earliest
-    if first is None or last is None or (entry.date is None and not entry.ongoing):
-        return False
-    if entry.end_date:
-        last = max(last, bounds(entry.end_date)[1].isoformat())
-    elif entry.ongoing:
-        last = max(last, entry.last_noted)
-    return (not filters.since or filters.since.isoformat() <= last) and (
-        not filters.until or first <= filters.until.isoformat()
-    )
+    first, last = (dt.date.fromisoformat(day) if day else None for day in (entry.earliest, entry.latest))
+    extent = Extent(entry.date, first, last, entry.end_date, entry.ongoing, dt.date.fromisoformat(entry.last_noted))
+    return touches(extent, filters.since, filters.until)

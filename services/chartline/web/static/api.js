@@ -6,6 +6,12 @@ import { t } from "./i18n.js";
 
 export const noteKey = (note) => JSON.stringify([note.patient_id, note.source, note.note_id]);
 
+/** The server speaks English. */
+function inOwnWords(detail) {
+  const [pattern, words] = t.refusals().find(([known]) => known.test(detail)) ?? [];
+  return pattern ? words(...pattern.exec(detail).slice(1)) : detail;
+}
+
 // Paths are relative, so a proxy may serve the viewer under any folder.
 async function send(path, body) {
   const headers = body ? { "Content-Type": "application/json" } : {};
@@ -15,7 +21,7 @@ async function send(path, body) {
   if (response.ok) return response;
   const { detail = t.failedWith(response.status) } = await response.json().catch(() => ({}));
   if (response.status === 401 && !path.startsWith("sign-in")) dispatchEvent(new CustomEvent("refused", { detail }));
-  throw Object.assign(new Error(detail), { status: response.status });
+  throw Object.assign(new Error(inOwnWords(detail)), { status: response.status });
 }
 
 const json = async (path, body) => (await send(path, body)).json();
@@ -28,12 +34,15 @@ const server = {
   endSignIn: () => json("sign-in/end"),
   me: () => json("me"),
   patients: (fields) => json(`patients?${query(fields)}`),
-  search: (fields) => json(`search?${query(fields)}`),
+  cohort: (search, after) => json(`cohort?${query({ after })}`, search),
+  cohortCsv: async (search) => (await send("cohort.csv", search)).blob(),
   concepts: (q) => json(`concepts?${query({ q, limit: 12 })}`),
   overview: (patient) => json(`${of(patient, "overview")}?all=true`),
   entry: (patient, id, after) => json(`${of(patient, "entries", id)}?${query({ after })}`),
   note: ({ patient_id, note_id, source }) => json(`${of(patient_id, "notes", note_id)}?${query({ source })}`),
-  download: async (patient, format) => (await send(`${of(patient, "timeline")}?format=${format}`)).blob(),
+  download: async (patient, format, all) => (await send(`${of(patient, "timeline")}?${query({ format, all })}`)).blob(),
+  downloadSome: async (patient, format, entry_ids) =>
+    (await send(`${of(patient, "selection")}?${query({ format })}`, { entry_ids })).blob(),
   annotate: (note) => json("annotate?explain=true", note),
   decide: (decision) => json("decisions", decision),
   undo: (ids, author) => json("decisions/undo", { ids, author }),
@@ -48,10 +57,10 @@ const server = {
   },
 };
 
-function copyOf({ filtered, overview, evidence, decisions, notes }) {
+function copyOf({ filtered, all, overview, evidence, decisions, notes }) {
   const found = (item) => item ?? Promise.reject(new Error(t.notInCopy));
   return {
-    copy: { patient: overview.patient_id, filtered },
+    copy: { patient: overview.patient_id, filtered, all },
     overview: async () => overview,
     entry: async (_, id) => ({
       entry: await found(overview.entries.find((entry) => entry.id === id)),

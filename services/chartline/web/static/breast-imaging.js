@@ -94,7 +94,7 @@ export function imagingCard(record) {
 
   function draw(count) {
     const rows = [
-      ...ranked.slice(0, count).map((one) => [labelOf(one), placeOf(one), one.observations, "size_mm"]),
+      ...ranked.slice(0, count).map((one) => [t.lesionName(one.label) ?? labelOf(one), placeOf(one), one.observations, "size_mm"]),
       ...[...groupBy(risk_scores, (one) => one.laterality)].map(([side, all]) => [
         t.riskScore,
         t.sides[side],

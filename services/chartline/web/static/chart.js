@@ -1,6 +1,6 @@
 // The timeline as a chart: a lane for each category, and in it a row for each thing with all its repeats.
 
-import { dayOf, formatDay } from "./dates.js";
+import { bounds, dateOf, dayOf, formatDay } from "./dates.js";
 import * as describe from "./describe.js";
 import { fill, groupBy, h } from "./dom.js";
 import { markElement, placeMarks } from "./marks.js";
@@ -30,7 +30,7 @@ function legend() {
   );
 }
 
-export function chartView(record) {
+export function chartView(record, setPeriod) {
   const scale = new Scale();
   const [axis, grid, lanes, period] = [h("div.track"), h("div.track"), h("div.lanes"), h("div.label")];
   const tip = h("div.tip", { hidden: true, "aria-hidden": true });
@@ -44,6 +44,7 @@ export function chartView(record) {
   const unfolded = {};
   // Each row's marks, in time order.
   let rows = [];
+  let filteredTo = null;
 
   function place() {
     const width = axis.clientWidth;
@@ -151,7 +152,7 @@ export function chartView(record) {
     const priorities = new Map(all.map((repeats) => [repeats, highest(repeats)]));
     const ranked = all.toSorted((a, b) => priorities.get(b) - priorities.get(a) || b.length - a.length);
     const own = ranked.filter(
-      (repeats) => describe.concernsPatient(repeats[0]) && priorities.get(repeats) >= describe.MINOR,
+      (repeats) => describe.concernsPatient(repeats[0]) && !repeats.every(describe.isMinor),
     );
     // What is denied or someone else's is there only because it was asked for, so it has a share of its own.
     const others = ranked.filter(([first]) => !describe.concernsPatient(first));
@@ -214,6 +215,9 @@ export function chartView(record) {
       entries.map(extentOf),
       notes.map((note) => dayOf(note.day)),
     );
+    const [since, until] = [record.view.since, record.view.until].map((day, end) => day && bounds(day)?.[end]);
+    if (`${since} ${until}` !== filteredTo && (since || until)) scale.showBetween(since, until);
+    filteredTo = `${since} ${until}`;
     place();
   }
 
@@ -224,10 +228,16 @@ export function chartView(record) {
     };
     return h("button", { "aria-label": label, title: label, onclick }, name);
   };
+  // The last year is a filter too, so that the list and a download hold the same entries.
+  const choosePeriod = (name) => {
+    const since = name === "year" && record.overview.last_note && dateOf(dayOf(record.overview.last_note) - 365);
+    setPeriod(since ? since.toISOString().slice(0, 10) : "");
+    scale.show(name);
+  };
   const controls = h(
     "div.switcher",
     { role: "group", "aria-label": t.zoom },
-    Object.entries(t.periods).map(([name, words]) => control(words, () => scale.show(name))),
+    Object.entries(t.periods).map(([name, words]) => control(words, () => choosePeriod(name))),
     control("−", () => scale.zoom(2), t.zoomOut),
     control("+", () => scale.zoom(0.5), t.zoomIn),
   );

@@ -2,10 +2,12 @@ import { api } from "./api.js";
 import { debounced, fill, h, latestOnly } from "./dom.js";
 import { language } from "./i18n.js";
 
+let made = 0;
+
 /** An input that suggests the vocabulary's concepts by name. `key()` is the chosen one's, or else what was typed. */
 export function conceptInput(value = "", key = value) {
   const keys = new Map([[value, key]]);
-  const suggestions = h("datalist", { id: "concepts" });
+  const suggestions = h("datalist", { id: `concepts-${++made}` });
   const latest = latestOnly();
   const list = ({ items }) => {
     const named = items.map((concept) => [concept.names[language] ?? concept.key, concept.key]);
@@ -20,7 +22,7 @@ export function conceptInput(value = "", key = value) {
   const suggest = () => input.value.trim() && latest(api.concepts(input.value), list, () => fill(suggestions));
   const input = h("input", {
     value,
-    list: "concepts",
+    list: suggestions.id,
     autocomplete: "off",
     maxlength: 200,
     oninput: debounced(suggest),

@@ -43,6 +43,18 @@ export function formatDate(value) {
   return formatDay(days[0], { 4: "y", 7: "my", 10: "dmy" }[value.length]);
 }
 
+const DURATION = /^(R\d*)?P(T?)([\d.]+)([YMWDHS])$/;
+const DURATION_UNITS = { Y: "year", M: "month", W: "week", D: "day", TH: "hour", TM: "minute", TS: "second" };
+
+/** A TIMEX3 value: a date, or a duration such as P3D. */
+export function formatTime(value) {
+  const [, repeats, clock, amount, letter] = DURATION.exec(value) ?? [];
+  const unit = DURATION_UNITS[clock + letter];
+  if (!unit) return formatDate(value);
+  const words = Number(amount).toLocaleString(t.locale, { style: "unit", unit, unitDisplay: "long" });
+  return repeats ? `${repeats.slice(1) || 1} / ${words}` : words;
+}
+
 /** A value's month, or its year if it has none, in few letters. */
 export function formatMonth(value) {
   const [year, month] = value.split("-");

@@ -5,8 +5,8 @@ import { h } from "./dom.js";
 import { folded, language, t } from "./i18n.js";
 
 export const CATEGORIES = ["problem", "treatment", "test", "occurrence"];
-// Below this salience an entry is shown on request.
-export const MINOR = 0.3;
+// Below this salience an entry is shown on request, unless it is a result or was reviewed.
+const MINOR = 0.3;
 const UNITS = {
   "mm[Hg]": "mmHg",
   "cm[Hg]": "cmHg",
@@ -31,6 +31,9 @@ const UNITS = {
   "10*12": "×10¹²",
 };
 const SIDE = /\b(left|right|bilat|gauche|droit)/i;
+
+export const isMinor = ({ salience, review, category, value }) =>
+  salience < MINOR && !review && !(category === "test" && value);
 
 export function concernsPatient(entry) {
   const real = entry.polarity === "pos" && ["actual", "hedged"].includes(entry.modality);
@@ -73,11 +76,12 @@ export function qualifiersOf(entry) {
 }
 
 /** A date that a user has overruled is no longer in dispute. */
-export const isDisputed = (entry) => entry.conflicts.some((conflict) => conflict.reason !== "corrected");
+export const isDisputed = (entry) => entry.conflicts.some((conflict) => !["corrected", "decided"].includes(conflict.reason));
 
 export function flagsOf(entry) {
+  const isDecided = entry.conflicts.some((conflict) => conflict.reason === "decided");
   const reviewed = entry.review !== "rejected" && entry.review;
-  return [...qualifiersOf(entry), isDisputed(entry) && "conflict", reviewed].filter(Boolean);
+  return [...qualifiersOf(entry), isDisputed(entry) && "conflict", isDecided && "decided", reviewed].filter(Boolean);
 }
 
 export function tags(flags) {

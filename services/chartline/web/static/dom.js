@@ -43,6 +43,12 @@ export function errorMessage(error) {
   return h("p.alert", { role: "alert" }, error.message);
 }
 
+export function saveFile(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** Says this to a screen reader. */
 export function announce(text) {
   document.getElementById("news").textContent = text;

@@ -30,11 +30,12 @@ function facts(entry) {
 
 function conflicts(record, entry) {
   const line = (conflict) => {
-    const said = t.conflict[conflict.field === "end_date" ? "end" : conflict.reason] ?? t.conflict.outweighed;
+    const said = t.conflict[{ end_date: "end", review: "rejected" }[conflict.field] ?? conflict.reason] ?? t.conflict.outweighed;
+    const value = t.choices[conflict.field]?.[conflict.value]?.toLowerCase() ?? formatDate(conflict.value);
     const open = h("button.plain", { onclick: () => record.openNote(conflict) }, t.openNote);
-    return h("li", said(formatDate(conflict.value)), " ", open);
+    return h("li", said(value), " ", open);
   };
-  const attributes = { class: !describe.isDisputed(entry) && "settled", "aria-label": t.conflicts };
+  const attributes = { class: entry.conflicts.every(({ reason }) => reason === "corrected") && "settled", "aria-label": t.conflicts };
   return entry.conflicts.length > 0 && h("ul.notice.conflicts", attributes, entry.conflicts.map(line));
 }
 
@@ -49,12 +50,12 @@ function quotation(item) {
 }
 
 /** A sentence that was copied from note to note is quoted once. */
-function evidenceList(record, items, onReject) {
+function evidenceList(record, items, actions) {
   const source = (item) =>
     h(
       "div.source",
       h("button.plain", { title: t.openNote, onclick: () => record.openNote(item) }, describe.noteTitle(item)),
-      onReject && h("button.plain.minor", { onclick: () => onReject(item) }, t.rejectMention),
+      Object.entries(actions).map(([name, act]) => h("button.plain.minor", { onclick: () => act(item) }, name)),
     );
   const copies = groupBy(items, (item) => `${item.begin - item.sentence_begin} ${item.sentence}`);
   const quoted = ([first, ...rest]) =>
@@ -67,7 +68,10 @@ function evidenceList(record, items, onReject) {
   return h("ol.evidence", [...copies.values()].map(quoted));
 }
 
-function evidence(record, entry, firstPage, onReject) {
+function evidence(record, entry, firstPage, onMention) {
+  const kinds = [...(firstPage.total > 1 ? ["reject", "split"] : []), ...(entry.concept ? ["never"] : [])];
+  const offered = onMention && entry.review !== "rejected" ? kinds : [];
+  const actions = Object.fromEntries(offered.map((kind) => [t.onMention[kind], (item) => onMention(kind, item)]));
   const element = h("section", { "aria-label": t.evidence });
   const items = [];
   function add(page) {
@@ -89,7 +93,7 @@ function evidence(record, entry, firstPage, onReject) {
     fill(
       element,
       h("h3", t.evidence, " ", h("span.count", t.mentionsIn(page.total, entry.note_count))),
-      evidenceList(record, items, page.total > 1 && entry.review !== "rejected" && onReject),
+      evidenceList(record, items, actions),
       page.next && h("button.plain.more", { onclick }, t.more(page.total - Number(page.next))),
     );
   }
@@ -124,14 +128,14 @@ function repeats(record, entry) {
 export function entryPanel(record, id) {
   const known = record.overview.entries.find((entry) => entry.id === id);
   const body = h("div.stack", { "aria-busy": true }, h("p.waiting", t.loading));
-  const show = ({ entry, evidence: page, decisions }) => {
-    const review = reviewOf(record, entry, decisions);
+  const show = ({ entry, evidence: page, decisions, revision }) => {
+    const review = reviewOf(record, entry, decisions, revision);
     return [
       facts(entry),
       conflicts(record, entry),
       review.element,
       repeats(record, entry),
-      evidence(record, entry, page, review.rejectMention),
+      evidence(record, entry, page, review.onMention),
     ];
   };
   api

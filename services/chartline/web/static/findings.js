@@ -1,6 +1,6 @@
 // What was found in a note, as lists. Each finding has its `words`, and the `spans` that it highlights in the text.
 
-import { formatDate } from "./dates.js";
+import { formatDate, formatTime } from "./dates.js";
 import { qualifiersOf, tags, valueOf } from "./describe.js";
 import { h } from "./dom.js";
 import { breastFrame, isBreastFrame } from "./breast-imaging.js";
@@ -47,7 +47,7 @@ export function findingsOf(note) {
   };
   const time = (one) => {
     const name = [one.text, h("span.quiet", ` ${t.timeClasses[one.class] ?? one.class}`)];
-    return { words: line(name, one.value ? formatDate(one.value) : t.unknown), spans: [one] };
+    return { words: line(name, one.value ? formatTime(one.value) : t.unknown), spans: [one] };
   };
   return {
     events: note.events.map((one) => event(one, byId)),

@@ -79,6 +79,14 @@ function open() {
   });
 }
 
+// A browser words these in its own language, which need not be the viewer's.
+const onInvalid = ({ target }) => {
+  const { valueMissing, customError } = target.validity;
+  if (customError) return;
+  target.setCustomValidity(valueMissing ? t.required : t.invalid);
+  target.addEventListener("input", () => target.setCustomValidity(""), { once: true, capture: true });
+};
+addEventListener("invalid", onInvalid, true);
 addEventListener("refused", ({ detail }) => {
   user = null;
   // Once the request that was refused has failed, so that its error does not cover the form.

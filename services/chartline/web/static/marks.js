@@ -27,6 +27,14 @@ function pixels({ shape, first, last, end }, x) {
 /** Of the marks beyond each edge, the nearest stays there as an arrow, so that no row looks empty. */
 export function placeMarks(marks, x, width) {
   const boxes = marks.map((mark) => ({ mark, ...pixels(mark.extent, x), beyond: null }));
+  // Two things of one day stand side by side, so that each can be opened.
+  boxes.forEach((box, index) => {
+    const earlier = boxes[index - 1];
+    const isSame = (name) => earlier.mark.extent[name] === box.mark.extent[name];
+    if (!earlier || !["shape", "first", "last", "end"].every(isSame) || box.right - box.left > TAIL) return;
+    const shift = earlier.right + 2 - box.left;
+    for (const name of ["left", "middle", "right"]) box[name] += shift;
+  });
   const [before, after] = [
     boxes.findLast((box) => box.right <= DOT / 2),
     boxes.find((box) => box.left >= width - DOT / 2),

@@ -1,10 +1,11 @@
 // A stored note, in a window over the page.
 
+import { addEventBar } from "./add-event.js";
 import { annotatedNote } from "./annotated.js";
 import { api } from "./api.js";
 import { noteTitle } from "./describe.js";
 import { fill, h, errorMessage } from "./dom.js";
-import { setRoute } from "./route.js";
+import { mayReview } from "./roles.js";
 import { t } from "./i18n.js";
 
 /** Opens at once. `onClose` is called if the user closes it, and not if `close()` does. */
@@ -36,7 +37,6 @@ export function noteDialog(place, { span, frameSide, onClose, record }) {
   const show = (note) => {
     const onEntry = (id) => {
       close();
-      setRoute({ patient: record.patient });
       record.choose(id);
     };
     const isKnown = ({ entry_id }) => record.overview.entries.some((entry) => entry.id === entry_id);
@@ -54,6 +54,7 @@ export function noteDialog(place, { span, frameSide, onClose, record }) {
     );
     const view = annotatedNote(note, { span, frameSide, entries: note.entries.filter(isKnown), onEntry });
     fill(body, note.purged && h("p.notice", t.purged), view.element);
+    if (mayReview(record.user)) dialog.append(addEventBar(record, note, body.querySelector(".text"), close));
     view.reveal();
   };
   api.note(place).then(show, (error) => fill(body, errorMessage(error.status === 404 ? new Error(t.noteGone) : error)));

@@ -2,27 +2,32 @@
 
 import { api } from "./api.js";
 import { formatDate } from "./dates.js";
-import { announce, fill, h, errorMessage } from "./dom.js";
+import { announce, fill, h, errorMessage, saveFile } from "./dom.js";
 import { entryPanel } from "./entry.js";
+import { narrows, passing, viewIn } from "./filter.js";
 import { imagingCard } from "./breast-imaging.js";
 import { medicationsCard } from "./medications.js";
 import { noteDialog } from "./note-dialog.js";
 import { notesPanel } from "./notes-panel.js";
 import { resultsCard } from "./results.js";
-import { setRoute } from "./route.js";
+import { currentRoute, setRoute } from "./route.js";
 import { summaryCards } from "./summary.js";
 import { timelineCard } from "./timeline.js";
 import { tumourCards } from "./tumours.js";
 import { t } from "./i18n.js";
 
+const SHEET_GAP = 40;
 const ENDINGS = { html: "html", csv: "csv", json: "json", fhir: "fhir.json" };
 
-function downloads(patient, failure) {
+/** A download holds what the filter shows. */
+function downloads(record, failure) {
+  const { patient_id: patient } = record.overview;
   const save = async (format) => {
     try {
-      const href = URL.createObjectURL(await api.download(patient, format));
-      h("a", { href, download: `timeline-${patient}.${ENDINGS[format]}` }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      const ids = narrows(record.view) && passing(record.overview, record.view).map((entry) => entry.id);
+      const all = Boolean(record.view.all);
+      const blob = await (ids ? api.downloadSome(patient, format, ids) : api.download(patient, format, all));
+      saveFile(blob, `timeline-${patient}.${ENDINGS[format]}`);
       fill(failure);
     } catch (error) {
       fill(failure, errorMessage(error));
@@ -32,7 +37,8 @@ function downloads(patient, failure) {
   return h("div.downloads", { role: "group", "aria-label": t.download }, t.download, Object.keys(ENDINGS).map(button));
 }
 
-function heading({ patient_id, aliases, note_count, skipped_notes, last_note }) {
+function heading(record) {
+  const { patient_id, aliases, note_count, skipped_notes, last_note } = record.overview;
   const failure = h("div");
   const facts = h(
     "ul.facts",
@@ -46,7 +52,7 @@ function heading({ patient_id, aliases, note_count, skipped_notes, last_note }) 
       "div.heading",
       h("h1", h("span.quiet", `${t.patient} `), h("bdi", patient_id)),
       facts,
-      !api.copy && downloads(patient_id, failure),
+      !api.copy && downloads(record, failure),
     ),
     failure,
     api.copy?.filtered && h("p.notice", t.filteredCopy),
@@ -66,14 +72,17 @@ export async function patientPage(patient, user) {
     user,
     overview: await api.overview(patient),
     chosen: undefined,
+    // The filter, and whether it is the list that is shown.
+    view: viewIn({ all: api.copy?.all, ...currentRoute() }),
+    remember: () => setRoute({ patient, entry: record.chosen, ...record.view }),
     choose(id) {
       if (!panel.contains(document.activeElement)) opener = document.activeElement;
-      setRoute({ patient, entry: id });
+      setRoute({ patient, entry: id, ...record.view });
       showEntry(id, true);
     },
     close() {
       const id = record.chosen;
-      setRoute({ patient });
+      setRoute({ patient, ...record.view });
       showEntry(null);
       const fallback = element.querySelector(`[data-entry="${CSS.escape(id)}"]:not([hidden])`);
       (opener?.isConnected && opener !== document.body ? opener : fallback)?.focus();
@@ -81,16 +90,17 @@ export async function patientPage(patient, user) {
     /** `place` names a note, and perhaps a span. With `frame`, which is a side, the span is a trigger. */
     openNote({ patient_id, source, note_id, begin, end }, frame) {
       const route = { patient, entry: record.chosen, note: note_id, of: patient_id, source, begin, end, frame };
-      setRoute(route, true);
+      setRoute({ ...route, ...record.view }, true);
       showNote(route);
     },
     /** Reloads after a decision. The entry may have been merged or split, so `mention` is used to find it again. */
-    async reload(news, mention) {
+    async reload(news, mention, follow = false) {
       record.overview = await api.overview(patient);
       let id = record.chosen;
-      if (mention && !record.overview.entries.some((entry) => entry.id === id)) {
+      if (mention && (follow || !record.overview.entries.some((entry) => entry.id === id))) {
         const { entries } = await api.note(mention);
-        id = entries.find(({ begin, end }) => begin < mention.end && mention.begin < end)?.entry_id ?? null;
+        const met = entries.filter(({ begin, end }) => begin < mention.end && mention.begin < end);
+        id = (met.find(({ begin, end }) => begin === mention.begin && end === mention.end) ?? met[0])?.entry_id ?? null;
       }
       if (!element.isConnected) return;
       draw();
@@ -102,7 +112,7 @@ export async function patientPage(patient, user) {
   const index = notesPanel(record);
 
   function draw() {
-    fill(head, heading(record.overview));
+    fill(head, heading(record));
     fill(summary, !api.copy?.filtered && summaryCards(record));
     fill(imaging, imagingCard(record));
     timeline.draw();
@@ -119,6 +129,12 @@ export async function patientPage(patient, user) {
     fill(panel, id ? entryPanel(record, id) : index()).classList.toggle("open", Boolean(id));
     panel.scrollTop = 0;
     if (focus) panel.querySelector("h2")?.focus({ preventScroll: true });
+    // On a narrow screen the panel is a sheet over the foot of the page.
+    if (id && getComputedStyle(panel).position === "fixed") {
+      const chosen = opener?.dataset.entry === id ? opener : element.querySelector(".timeline [aria-current=true]");
+      const covered = chosen && chosen.getBoundingClientRect().bottom + SHEET_GAP - panel.getBoundingClientRect().top;
+      if (covered > 0) scrollBy(0, covered);
+    }
   }
 
   function showNote(route) {
@@ -127,7 +143,7 @@ export async function patientPage(patient, user) {
     if (!route.note) return;
     const place = { patient_id: route.of ?? patient, source: route.source ?? "", note_id: route.note };
     const span = route.end && { begin: Number(route.begin), end: Number(route.end) };
-    const onClose = () => (history.state?.step ? history.back() : setRoute({ patient, entry: record.chosen }));
+    const onClose = () => (history.state?.step ? history.back() : record.remember());
     note = noteDialog(place, { span, frameSide: route.frame, onClose, record });
   }
 

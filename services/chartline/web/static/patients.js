@@ -1,11 +1,10 @@
 // The list of patients, and the search across them.
 
 import { api } from "./api.js";
-import { conceptInput } from "./concept-input.js";
-import { dateInput } from "./date-input.js";
+import { cohortForm, queryOf, searchIn, understoodOf } from "./cohort.js";
 import { formatDate } from "./dates.js";
 import { nameOf, qualifiersOf, tags, whenOf } from "./describe.js";
-import { announce, debounced, field, fill, h, latestOnly, errorMessage } from "./dom.js";
+import { announce, debounced, field, fill, h, latestOnly, errorMessage, saveFile } from "./dom.js";
 import { linkTo, setRoute } from "./route.js";
 import { t } from "./i18n.js";
 
@@ -31,7 +30,8 @@ function matchRow({ patient_id, entries }) {
       tags(qualifiersOf(entry)),
       h("span.quiet", ` ${whenOf(entry)}`),
     );
-  const more = entries.length > MOST_ENTRIES && h("div.quiet", t.more(entries.length - MOST_ENTRIES));
+  const rest = entries.slice(MOST_ENTRIES);
+  const more = rest.length > 0 && h("details", h("summary", t.more(rest.length)), rest.map(line));
   return h("tr", patientCell(patient_id), h("td", entries.slice(0, MOST_ENTRIES).map(line), more));
 }
 
@@ -39,11 +39,10 @@ export function patientsPage(route) {
   const results = h("div.results");
   const latest = latestOnly();
 
-  function list(search) {
-    setRoute(search);
-    const { q, concept, since, until } = search;
-    const [ask, columns, row] = concept
-      ? [(after) => api.search({ concept, since, until, after }), [t.patient, t.entries], matchRow]
+  function list(q, search) {
+    setRoute({ q, cohort: search && JSON.stringify(search) });
+    const [ask, columns, row] = search
+      ? [(after) => api.cohort(queryOf(search), after), [t.patient, t.entries], matchRow]
       : [(after) => api.patients({ q, after }), [t.patient, t.notes, t.firstNote, t.lastNote], patientRow];
     const body = h("tbody");
     const table = h(
@@ -57,18 +56,21 @@ export function patientsPage(route) {
       ),
       body,
     );
-    const add = ({ items, next, total }, after) => {
+    const add = (page, after) => {
+      const { items, next, total } = page;
       const rows = items.map(row);
       body.append(...rows);
-      const count = t.patientCount(total ?? body.rows.length, total === null && next !== null);
-      const nothing = h("p.empty", q || concept ? t.noMatch : t.noPatients);
+      const count = t.patientCount(total);
+      const nothing = h("p.empty", q || search ? t.noMatch : t.noPatients);
       const more = next !== null && h("button.plain.more", { onclick: () => load(next) }, t.showMore);
-      fill(results, body.rows.length ? [h("p.quiet", count), table, more] : nothing);
+      const save = () => api.cohortCsv(queryOf(search)).then((blob) => saveFile(blob, "cohort.csv"), fail);
+      const csv = search && h("button.plain", { onclick: save }, `${t.download} CSV`);
+      const found = [h("div.tools", h("p.quiet", count), csv), table, more];
+      fill(results, search && understoodOf(page, search), body.rows.length ? found : nothing);
       announce(count);
       if (after) rows[0]?.querySelector("a").focus();
     };
-    const fail = (error) =>
-      fill(results, errorMessage(error.message.includes("/concepts") ? new Error(t.noSuchConcept) : error));
+    const fail = (error) => fill(results, errorMessage(error));
     const load = (after) => latest(ask(after), (page) => add(page, after), fail);
     load();
   }
@@ -76,8 +78,7 @@ export function patientsPage(route) {
   const byId = () => {
     // The pause after typing may outlast the page.
     if (!id.isConnected) return;
-    concept.input.value = "";
-    list({ q: id.value.trim() });
+    list(id.value.trim(), null);
   };
   const id = h("input", { type: "search", value: route.q, autofocus: true, maxlength: 200, oninput: debounced(byId) });
   id.addEventListener("keydown", ({ key }) => {
@@ -85,30 +86,16 @@ export function patientsPage(route) {
     // The list itself reports a failure.
     if (key === "Enter") api.patients({ q: id.value.trim(), limit: 2 }).then(open, () => {});
   });
-  const concept = conceptInput(route.name ?? route.concept, route.concept);
-  const [since, until] = [route.since, route.until].map((value) => dateInput(value));
-  concept.input.required = true;
-  concept.input.placeholder = t.conceptExample;
-  const byConcept = (event) => {
-    event.preventDefault();
+  const byConditions = (search) => {
     id.value = "";
-    const [from, to] = [since, until].map(([input]) => input.value.trim());
-    list({ concept: concept.key(), name: concept.input.value.trim(), since: from, until: to });
+    list("", search);
   };
 
-  list(route);
+  list(route.q, searchIn(route));
   const finders = h(
     "div.finders",
     h("div", { role: "search", "aria-label": t.patientId }, field(t.patientId, id)),
-    h(
-      "form",
-      { role: "search", "aria-label": t.whoHas, onsubmit: byConcept },
-      field(t.whoHas, concept.input),
-      concept.suggestions,
-      field(t.from, since[0]),
-      field(t.to, until[0]),
-      h("button", { type: "submit" }, t.search),
-    ),
+    cohortForm(searchIn(route), byConditions),
   );
   return { title: t.patients, element: h("div.column", h("h1", t.patients), h("section.card", finders, results)) };
 }

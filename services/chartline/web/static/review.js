@@ -3,7 +3,8 @@
 import { api } from "./api.js";
 import { correctionForm } from "./correction.js";
 import { formatDate, formatTimestamp } from "./dates.js";
-import { field, fill, groupBy, h, errorMessage } from "./dom.js";
+import { concernsPatient, nameOf, whenOf } from "./describe.js";
+import { field, fill, groupBy, h, errorMessage, select } from "./dom.js";
 import { mayReview, mayUndo } from "./roles.js";
 import { savedAuthor } from "./settings.js";
 import { t } from "./i18n.js";
@@ -20,15 +21,16 @@ export function decisionSender(record) {
   const name = record.user && !record.user.personal && field(t.signedBy, input);
   const failure = h("div");
   let busy = false;
-  async function send(request, news, mention) {
+  async function send(request, news, mention, follow = false) {
     if (busy || (name && !input.reportValidity())) return;
     savedAuthor.set(input.value.trim());
     busy = true;
     try {
       await request(savedAuthor.get() || null);
-      await record.reload(news, mention);
+      await record.reload(news, mention, follow);
     } catch (error) {
-      fill(failure, errorMessage(error)).scrollIntoView({ block: "nearest" });
+      const again = error.status === 409 && h("button", { onclick: () => record.reload("", mention) }, t.showAsNow);
+      fill(failure, errorMessage(error), again).scrollIntoView({ block: "nearest" });
     }
     busy = false;
   }
@@ -47,19 +49,20 @@ function change([name, value]) {
 
 /** Lists decisions, newest first. Those made together on an entry's mentions are shown and undone as one. */
 export function decisionList(decisions, user, onUndo, withQuotes = false) {
-  const acts = [...groupBy(decisions, (d) => JSON.stringify([d.made_at, d.author, d.kind, d.undone_at])).values()];
+  const acts = [...groupBy(decisions, (decision) => decision.action).values()];
   const line = (act) => {
     const [first] = act;
     const state = act.some((decision) => decision.state === "active") ? null : first.state;
-    const about = first.kind === "alias" ? `${first.patient_id} = ${first.same_as}` : withQuotes && first.quote;
+    const about = first.kind === "alias" ? `${first.patient_id} = ${first.same_as}` : (withQuotes || first.kind === "never") && first.quote;
     const words = h(
       "div",
       h("strong", t.acts[first.kind]),
       about && [" ", h("q", about)],
       state && [" ", h("span.tag", t.states[state])],
-      Object.entries(first.changes).map((one) => h("div", change(one))),
+      first.kind !== "merge" && Object.entries(Object.assign({}, ...act.map((one) => one.changes))).map((one) => h("div", change(one))),
       first.reason && h("div", h("em", first.reason)),
       h("small", `${first.author} · ${formatTimestamp(first.made_at)}`),
+      first.undone_by && h("div", h("small", t.undoneBy(first.undone_by, formatTimestamp(first.undone_at)))),
     );
     const undo = () => onUndo(act.map((decision) => decision.id));
     return h("li", words, mayUndo(user, first) && state !== "undone" && h("button", { onclick: undo }, t.undo));
@@ -67,7 +70,26 @@ export function decisionList(decisions, user, onUndo, withQuotes = false) {
   return acts.length > 0 && h("ul.acts", { "aria-label": t.decisions }, acts.reverse().map(line));
 }
 
-export function reviewOf(record, entry, decisions) {
+/** The entries that this one could join, those of its own concept and category first. */
+function mergeable(record, entry) {
+  const likeness = (other) => 2 * (other.concept === entry.concept) + (other.category === entry.category);
+  return record.overview.entries
+    .filter((other) => other.id !== entry.id && concernsPatient(other) && concernsPatient(entry))
+    .sort((a, b) => likeness(b) - likeness(a) || nameOf(a).localeCompare(nameOf(b)));
+}
+
+function mergeForm(record, entry, onMerge) {
+  const others = mergeable(record, entry).map((other) => [other.id, `${nameOf(other)}, ${whenOf(other)}`]);
+  const into = select([["", ""], ...others], "", { required: true });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    onMerge(into.value);
+  };
+  const save = h("div.buttons", h("button.primary", { type: "submit" }, t.save));
+  return h("form.stack", { onsubmit }, field(t.sameEventAs, into), save);
+}
+
+export function reviewOf(record, entry, decisions, seen) {
   if (!mayReview(record.user)) return { element: decisionList(decisions) };
   const { name, failure, send } = decisionSender(record);
   const decide = (kind, about) =>
@@ -76,7 +98,7 @@ export function reviewOf(record, entry, decisions) {
       t.acts[kind],
       entry.mentions[0],
     );
-  const whole = { entry_id: entry.id };
+  const whole = { entry_id: entry.id, seen };
   const undo = (ids) => send((author) => api.undo(ids, author), t.states.undone, entry.mentions[0]);
 
   const form = h("div");
@@ -87,11 +109,15 @@ export function reviewOf(record, entry, decisions) {
     (form.querySelector("input") ?? correct).focus();
   };
   const correct = h("button", { "aria-expanded": false, onclick: () => toggle() }, t.correct);
+  const merging = h("div");
+  const onMerge = (into) => decide("merge", { ...whole, into });
+  const offerMerge = () => fill(merging, !merging.firstChild && mergeForm(record, entry, onMerge)).querySelector("select")?.focus();
   const buttons = h(
     "div.buttons",
     h("button", { disabled: entry.review === "confirmed", onclick: () => decide("confirm", whole) }, t.confirm),
     h("button", { disabled: entry.review === "rejected", onclick: () => decide("reject", whole) }, t.reject),
     correct,
+    mergeable(record, entry).length > 0 && h("button", { onclick: offerMerge }, t.merge),
   );
   return {
     element: h(
@@ -100,10 +126,11 @@ export function reviewOf(record, entry, decisions) {
       name,
       buttons,
       form,
+      merging,
       failure,
       decisionList(decisions, record.user, undo),
     ),
-    rejectMention: ({ patient_id, source, note_id, begin, end }) =>
-      decide("reject", { patient_id, source, note_id, begin, end }),
+    onMention: (kind, { source, note_id, begin, end }) =>
+      decide(kind, { ...whole, mentions: [{ source, note_id, begin, end }] }),
   };
 }

@@ -54,6 +54,11 @@ export class Scale {
     [this.from, this.to] = this.periods[period];
   }
 
+  /** Either day may be left out. */
+  showBetween(first, last) {
+    [this.from, this.to] = padded([first || this.periods.all[0], last || this.periods.notes[1]]);
+  }
+
   /** The day at `at`, from 0 on the left to 1 on the right, stays where it is. */
   zoom(factor, at = 0.5) {
     const [first, last] = this.periods.all;

@@ -40,7 +40,7 @@ export async function signOut() {
 }
 
 export function noRolePage(user) {
-  const roles = user.roles.map((role) => t.roles[role]).join(", ");
+  const roles = user.roles.map((role) => t.userRoles[role]).join(", ");
   return { title: t.noRole, element: h("div.narrow.card", h("h1", t.noRole), h("p", t.noRoleHelp(roles))) };
 }
 

@@ -1,9 +1,10 @@
 // The timeline's card: its filters, and the chart or the list.
 
 import { chartView } from "./chart.js";
-import { MINOR, concernsPatient, flagsOf, nameOf, tags, valueOf, whenOf, searchText } from "./describe.js";
-import { announce, debounced, fill, h, switcher, withArrowKeys } from "./dom.js";
-import { folded, t } from "./i18n.js";
+import { flagsOf, isMinor, nameOf, tags, valueOf, whenOf } from "./describe.js";
+import { announce, fill, h, switcher, withArrowKeys } from "./dom.js";
+import { filterControls, narrows, passing } from "./filter.js";
+import { t } from "./i18n.js";
 
 const ROWS_AT_ONCE = 200;
 
@@ -31,7 +32,7 @@ function listView(record) {
   };
   function draw(entries, isFiltered) {
     const kept = entries.filter(
-      (e) => withMinor || isFiltered || e.salience >= MINOR || e.review || e.id === record.chosen,
+      (e) => withMinor || isFiltered || !isMinor(e) || e.id === record.chosen,
     );
     const button = (name, change, focusAt) => {
       const onclick = () => {
@@ -53,55 +54,46 @@ function listView(record) {
 }
 
 export function timelineCard(record) {
-  const views = { chart: chartView(record), list: listView(record) };
-  const [body, controls] = [h("div"), h("div")];
-  let view = views.chart;
+  const filters = filterControls(record.view, change);
+  const views = { chart: chartView(record, filters.setPeriod), list: listView(record) };
+  const [body, controls, count] = [h("div"), h("div"), h("span.quiet.shown")];
+  const current = () => (record.view.view === "list" ? "list" : "chart");
 
   function draw() {
-    const words = folded(filterInput.value).split(/\s+/).filter(Boolean);
-    const fits = (entry) => words.every((word) => searchText(entry).includes(word));
-    const wanted = (entry) =>
-      entry.id === record.chosen || ((showAll.checked || concernsPatient(entry)) && fits(entry));
-    const entries = record.overview.entries.filter(wanted);
+    const [view, isFiltered] = [views[current()], narrows(record.view)];
+    const passed = new Set(passing(record.overview, record.view));
+    // An entry that has just been rejected keeps its mark while its panel is open.
+    const entries = record.overview.entries.filter((e) => passed.has(e) || (!isFiltered && e.id === record.chosen));
+    count.textContent = t.entryCount(passed.size);
     fill(controls, view.controls);
-    const whyEmpty = words.length ? t.noMatch : t.noEntries;
-    fill(body, entries.length ? view.element : h("p.empty", whyEmpty));
-    view.draw(entries, words.length > 0);
-    return entries.length;
+    fill(body, entries.length ? view.element : h("p.empty", isFiltered ? t.noMatch : t.noEntries));
+    view.draw(entries, isFiltered);
   }
 
-  const filter = () => announce(t.entryCount(draw()));
-  const filterInput = h("input", {
-    type: "search",
-    "aria-label": t.filter,
-    placeholder: t.filter,
-    oninput: debounced(filter, 120),
-  });
-  const showAll = h("input", { type: "checkbox", onchange: filter });
+  function change() {
+    record.remember();
+    draw();
+    announce(count.textContent);
+  }
+
+  const choices = Object.keys(views).map((name) => [name, t[name]]);
+  const onView = (name) => {
+    record.view.view = name === "list" && name;
+    change();
+  };
   const tools = h(
     "div.tools",
     h("h2", t.timeline),
-    switcher(
-      t.view,
-      [
-        ["chart", t.chart],
-        ["list", t.list],
-      ],
-      "chart",
-      (name) => {
-        view = views[name];
-        draw();
-      },
-    ),
-    filterInput,
-    h("label.check", { title: t.everythingHelp }, showAll, t.everything),
+    switcher(t.view, choices, current(), onView),
+    count,
     h("span.spring"),
     controls,
   );
   return {
-    element: h("section.card.timeline", { "aria-label": t.timeline }, tools, body),
+    element: h("section.card.timeline", { "aria-label": t.timeline }, tools, filters.element, body),
     draw,
     reveal(id) {
+      const view = views[current()];
       if (!id || view.reveal(id)) return;
       draw();
       view.reveal(id);

@@ -6,8 +6,9 @@ import { today } from "./dates.js";
 import { announce, select, field, fill, h, latestOnly, errorMessage } from "./dom.js";
 import { t } from "./i18n.js";
 
-// The draft survives a change of language, but is never stored.
+// The draft and its result survive a change of language, but are never stored.
 const draft = { text: "", created_at: today(), language: "" };
+let shown = null;
 
 export function tryNotePage() {
   const result = h("div");
@@ -29,14 +30,16 @@ export function tryNotePage() {
     ]),
   );
 
+  const draw = () =>
+    fill(result, shown && h("section.card.pasted", { "aria-label": t.found }, annotatedNote(shown).element));
+  draw();
+
   const onsubmit = (event) => {
     event.preventDefault();
     const note = { ...draft };
     const show = (found) => {
-      fill(
-        result,
-        h("section.card.pasted", { "aria-label": t.found }, annotatedNote({ ...found, text: note.text }).element),
-      );
+      shown = { ...found, text: note.text };
+      draw();
       announce(t.labelled(t.findings.events, found.events.length));
     };
     fill(result, h("p.waiting", t.reading));
