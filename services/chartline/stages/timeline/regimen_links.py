@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from chartline.records.document import Document
 from chartline.records.folding import fold
+from chartline.records.mentions import Detail, Time
 from chartline.values.oncology.words import words
 
 _LONGEST_JOINT = 120
@@ -28,7 +29,8 @@ def regimen_links(document: Document) -> dict[str, RegimenLink]:
     if len(treatments) < 2:
         return {}
     letters = list(document.note.text)
-    for span in (*document.details, *document.times):
+    spans: list[Detail | Time] = [*document.details, *document.times]
+    for span in spans:
         letters[span.begin : span.end] = " " * (span.end - span.begin)
     lists, links = words().therapy, {}
     for first, second in pairwise(treatments):

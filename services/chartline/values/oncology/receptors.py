@@ -45,7 +45,7 @@ def read_receptors(phrase: str) -> dict[str, str]:
     if lists.triple_negative.search(text):
         return dict.fromkeys(RECEPTORS, "negative")
     named = sorted((match.span(), name) for name, pattern in lists.names.items() for match in pattern.finditer(text))
-    statuses, waiting = {}, []
+    statuses, waiting = dict[str, str](), list[str]()
     for index, ((begin, end), name) in enumerate(named):
         waiting.append(name)
         following = named[index + 1][0][0] if index + 1 < len(named) else len(text)

@@ -12,7 +12,7 @@ _LINE = re.compile(r"\bl ?([1-9])\b|\b([1-9])l\b")
 
 
 class Cycles(NamedTuple):
-    count: int
+    number: int
     # Whether it says how far the course has come ("C3", "5 of 6"). A plain "6 cycles" may be what is intended.
     reached: bool
 
@@ -30,9 +30,10 @@ def read_cycles(written: str) -> Cycles | None:
     text, lists = in_digits(written), words().therapy
     if abbreviated := _ABBREVIATED.findall(text):
         return Cycles(max(map(int, abbreviated)), reached=True)
-    first, *others = [*_NUMBER.finditer(text)] or [None]
-    if first is None or int(first[1]) == 0:
+    numbers = list(_NUMBER.finditer(text))
+    if not numbers or int(numbers[0][1]) == 0:
         return None
+    first, *others = numbers
     count, between = int(first[1]), text[first.end() : others[0].start()] if others else ""
     if others and int(others[0][1]) >= count and ("/" in between or words().counts.out_of.search(between)):
         return Cycles(count, reached=True)

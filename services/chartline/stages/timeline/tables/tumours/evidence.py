@@ -70,7 +70,7 @@ def evidence_of(mentions: Sequence[Cited], primaries: Sequence[Primary], cancers
 
 def _anchors(mentions: Sequence[Cited], primaries: Sequence[Primary]) -> dict[NoteRef, list[tuple[int, int]]]:
     """The spans of each note's TNMs and tumours."""
-    anchors = defaultdict(list)
+    anchors: dict[NoteRef, list[tuple[int, int]]] = defaultdict(list)
     for claim, _ in mentions:
         anchors[claim.note] += [(detail.begin, detail.end) for detail in claim.details_of("tnm")]
     for claim in (claim for primary in primaries for claim in primary.claims):

@@ -132,15 +132,15 @@ def _is_sequel(course: Course, previous: Course) -> bool:
 
 def _cycles(course: Course, *, is_over: bool = False) -> int | None:
     """The most that a note says were given. A plain count on a regimen that goes on may be its aim instead."""
-    counts = [cycles.count for one in course.passing for cycles in one.cycles if cycles.reached or not one.goes_on]
+    counts = [cycles.number for one in course.passing for cycles in one.cycles if cycles.reached or not one.goes_on]
     for note in {mention.note for mention in course.mentions}:
         told = [(c, one) for one in course.mentions if one.note == note for c in one.cycles]
-        sure = [cycles.count for cycles, one in told if cycles.reached or not one.goes_on]
+        sure = [cycles.number for cycles, one in told if cycles.reached or not one.goes_on]
         starting = ("started", "continued")
-        unsure = [c.count for c, one in told if all(claim.attribute("action") not in starting for claim in one.claims)]
+        unsure = [c.number for c, one in told if all(claim.attribute("action") not in starting for claim in one.claims)]
         # Once another line has followed, the last that was said of this one stands.
         is_recalled = is_over and not any(one.note > note for one in course.mentions) and course.start != iso(note.day)
-        counts += sure or sorted([cycles.count for cycles, _ in told] if is_recalled else unsure)[:1]
+        counts += sure or sorted([cycles.number for cycles, _ in told] if is_recalled else unsure)[:1]
     # Of a course that went on for months, "C1" says when it began and not how many there were.
     went_on = course.start and course.end and days(course.end)[0] - days(course.start)[1] > _LONGEST_CYCLE
     return None if went_on and max(counts, default=0) == 1 else max(counts, default=None)

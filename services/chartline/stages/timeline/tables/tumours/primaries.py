@@ -265,11 +265,12 @@ def meant(claim: Claim, primaries: Sequence[Primary], cancers: Cancers, *wishes:
         return own
     is_growth = may_be_the_tumour(claim, cancers) and not cancers.is_progression(claim)
     site, side = cancers.site_in(claim) if is_growth else None, claim.signature.side
-    for wish in (
+    in_order: tuple[Callable[[Primary], bool], ...] = (
         lambda primary: bool(site and primary.site and cancers.may_be_one_site(site, primary.site)),
         *wishes,
         lambda primary: primary.first_note <= claim.note,
         lambda primary: side is not None and primary.side == side,
-    ):
+    )
+    for wish in in_order:
         primaries = [primary for primary in primaries if wish(primary)] or primaries
     return min(primaries, key=lambda primary: primary.distance_to(claim.note, claim.begin))

@@ -164,7 +164,7 @@ def _go_together(first: RegimenMention, second: RegimenMention, regimens: Regime
     if not first.drugs or not second.drugs:
         kinds = first.classes | second.classes
         return len(kinds) < 2 or "endocrine-therapy" not in kinds or bool(second.drugs)
-    if first.cycles and second.cycles and first.cycles[0].count != second.cycles[0].count:
+    if first.cycles and second.cycles and first.cycles[0].number != second.cycles[0].number:
         return False
     if second.is_maintenance and not first.is_maintenance:
         return False
@@ -201,7 +201,7 @@ def start_of(claim: Claim) -> str | None:
         return date if date == iso(claim.day) else None
     if date is None:
         return None
-    reached = [cycles.count for cycles in _cycles_of(claim) if cycles.reached]
+    reached = [cycles.number for cycles in _cycles_of(claim) if cycles.reached]
     if claim.role == ONSET or action == "started" or (reached and max(reached) == 1):
         is_later_cycle = claim.role != ONSET and max(reached, default=1) > 1
         return None if is_later_cycle or (claim.basis == "note" and action == "stopped") else date
