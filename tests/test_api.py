@@ -36,7 +36,18 @@ def test_the_manual_names_all_that_is_public():
     keywords = {
         key for name in ("__init__", *methods) for key in inspect.signature(getattr(Chartline, name)).parameters
     }
-    assert methods == ["annotate", "ingest", "timeline", "table", "close"]
+    assert methods == [
+        "annotate",
+        "ingest",
+        "timeline",
+        "table",
+        "patients",
+        "frame",
+        "decide",
+        "decisions",
+        "undo",
+        "close",
+    ]
     assert [name for name in {*chartline.__all__, *methods, *keywords} if f"`{name}" not in MANUAL.read_text()] == [
         "self"
     ]

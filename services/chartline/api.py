@@ -5,20 +5,24 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
-from chartline.app.auditing import Audit
+from chartline.app.auditing import Audit, signature
 from chartline.app.intake import Ledger, annotate_to_show, finish_ingest, ingest_batches
 from chartline.app.settings import DEFAULT_DB, DateOrder, load_resources, period, read_options
 from chartline.formats.items import Fault, Item, ReadOptions, guarded, read_together
 from chartline.formats.mappings import read_mapping
 from chartline.formats.reading import read_notes
+from chartline.formats.tables.data_frames import is_frame, library_of, read_frame, to_frame
+from chartline.formats.timelines.notebook import AnnotatedNotes, ShownTimeline, annotated_note
 from chartline.records.annotated import annotations_to_json
+from chartline.records.decision import REVIEWS, Decision
 from chartline.records.entry import Filters, timeline_to_json
 from chartline.records.errors import InputError
+from chartline.records.mentions import CATEGORIES
 from chartline.records.tables import TABLES
 from chartline.stages.batches import batches
 
@@ -26,11 +30,18 @@ if TYPE_CHECKING:
     from chartline.stages.resources import Resources
     from chartline.store import Store
 
+
+class Frame(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+
 PathLike = str | os.PathLike[str]
-Notes = Mapping[str, Any] | PathLike | Iterable[Mapping[str, Any] | PathLike]
+Notes = Mapping[str, Any] | PathLike | Frame | Iterable[Mapping[str, Any] | PathLike | Frame]
+Day = str | datetime.date | None
 
 _log_passing = partial(logging.getLogger("chartline").warning, "passed over: %s")
-_NOT_NOTES = "notes must be a dict, a path, or an iterable of those; for a data frame, give its to_dict('records')"
+_NOT_NOTES = "notes must be a dict, a path, a data frame, or an iterable of those"
 
 
 class Chartline:
@@ -86,11 +97,11 @@ class Chartline:
             Ledger(lambda cause: (on_error or _raise)(InputError(cause)), _log_passing),
             replace(self._resources(), explain=explain),
         )
-        return [
-            annotations_to_json(document, explain=explain)
+        return AnnotatedNotes(
+            annotated_note(annotations_to_json(document, explain=explain), document.note.text)
             for batch in batches(ledger.notes(_items(notes, reading)))
             for document in annotate_to_show(batch, resources, ledger, self._allow_restricted)
-        ]
+        )
 
     def ingest(
         self,
@@ -145,12 +156,11 @@ class Chartline:
         concept: str | None = None,
     ) -> dict[str, Any]:
         """One patient's timeline. The model is not loaded. Raises UnknownPatientError."""
-        first, last = period(*(None if bound is None else _day(bound) for bound in (since, until)))
-        filters = Filters(all=all, since=first, until=last, concept=concept)
+        filters = replace(_filters(concept, since, until), all=all)
         store = self._store(create=False)
         found = store.timeline(str(patient), filters)
         Audit(store, "python").record("read timeline", [found.patient_id])
-        return timeline_to_json(found)
+        return ShownTimeline(timeline_to_json(found))
 
     def table(self, name: str, patient: str | None = None) -> list[dict[str, Any]]:
         """The rows of one of the five tables, for one patient or for all. Raises UnknownPatientError."""
@@ -162,6 +172,81 @@ class Chartline:
         store = self._store(create=False)
         patient_ids = store.patient_ids() if patient is None else [store.person_id(str(patient))]
         return list(table_rows(name, each_timeline(store, patient_ids, Filters(), f"export {name}", "python")))
+
+    def patients(
+        self,
+        *,
+        concept: str | None = None,
+        since: Day = None,
+        until: Day = None,
+        category: str | Iterable[str] = (),
+        text: str | None = None,
+        min_confidence: float = 0,
+        all: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Everyone who has a note; or, with filters, those who have an entry that passes them."""
+        from chartline.app.views import patient_rows
+
+        filters = _filters(concept, since, until, category, text, min_confidence)
+        return patient_rows(self._store(create=False), replace(filters, all=all))
+
+    def frame(
+        self,
+        view: str = "patient_facts",
+        *,
+        library: Literal["pandas", "polars", "arrow"] = "pandas",
+        patient: str | Iterable[str] | None = None,
+        concept: str | None = None,
+        since: Day = None,
+        until: Day = None,
+        category: str | Iterable[str] = (),
+        text: str | None = None,
+        min_confidence: float = 0,
+    ) -> Any:
+        """The rows of a SQL view that pass the filters, as a data frame. Raises InputError."""
+        from chartline.app.views import view_rows
+
+        library_of(library)
+        filters = _filters(concept, since, until, category, text, min_confidence)
+        patients = None if patient is None else list(map(str, _several(patient)))
+        columns, rows = view_rows(self._store(create=False), view, patients, filters)
+        return to_frame(rows, columns, library)
+
+    def decide(
+        self,
+        verdict: Literal["confirm", "reject", "correct"],
+        patient: str,
+        entry: str,
+        *,
+        changes: Mapping[str, object] | None = None,
+        author: str | None = None,
+        reason: str = "",
+    ) -> list[int]:
+        """Decide on every mention of the entry that has this id. Returns the decisions' numbers. Raises InputError."""
+        from chartline.store import Target, decide_on_entry
+
+        if verdict not in REVIEWS:
+            raise InputError(f"verdict must be one of {', '.join(REVIEWS)}")
+        written = {name: _as_text(value) for name, value in (changes or {}).items()}
+        decision = Decision(
+            kind=verdict, patient_id=str(patient), author=signature(author), reason=reason, changes=written
+        )
+        store = self._store(create=False)
+        made = decide_on_entry(store, decision, Target(entry))
+        Audit(store, "python").decided(verdict, made)
+        return sorted({each.action for each in made if each.action is not None})
+
+    def decisions(self, patient: str | None = None) -> list[dict[str, Any]]:
+        """One patient's decisions or everyone's, oldest first, with those that are stale or undone."""
+        store = self._store(create=False)
+        found = store.decisions(None if patient is None else str(patient))
+        Audit(store, "python").decided("read decisions", found)
+        return list(map(asdict, found))
+
+    def undo(self, numbers: int | Iterable[int], *, author: str | None = None) -> None:
+        """The decisions stay on record. Raises InputError."""
+        store = self._store(create=False)
+        Audit(store, "python").decided("undo", store.undo(list(map(int, _several(numbers))), signature(author)))
 
     def close(self) -> None:
         """Close the database's connections. A later call opens them again."""
@@ -197,12 +282,14 @@ def _items(notes: Notes, reading: ReadOptions) -> Iterator[Item]:
 
 
 def _read_each(notes: Notes, reading: ReadOptions) -> Iterator[Item]:
-    # A data frame would give its columns' names, which would be taken for paths.
-    if hasattr(notes, "columns"):
-        raise TypeError(_NOT_NOTES)
-    for number, given in enumerate([notes] if isinstance(notes, Mapping | str | os.PathLike) else notes, 1):
+    is_one = isinstance(notes, Mapping | str | os.PathLike) or is_frame(notes)
+    listed: Any = [notes] if is_one else notes
+    for number, given in enumerate(listed, 1):
         if isinstance(given, Mapping):
             yield from guarded(read_mapping(given, f"item {number}", reading), f"item {number}")
+        elif is_frame(given):
+            name = "the data frame" if is_one else f"item {number}"
+            yield from guarded(read_frame(given, name, reading), name)
         elif not isinstance(given, str | os.PathLike):
             raise TypeError(_NOT_NOTES)
         # An empty string would be the current folder. One that is no path may be a note's text, and is not repeated.
@@ -212,6 +299,35 @@ def _read_each(notes: Notes, reading: ReadOptions) -> Iterator[Item]:
             )
         else:
             yield from read_notes([Path(given)], reading)
+
+
+def _filters(
+    concept: str | None,
+    since: Day,
+    until: Day,
+    category: str | Iterable[str] = (),
+    text: str | None = None,
+    min_confidence: float = 0,
+) -> Filters:
+    first, last = period(*(None if bound is None else _day(bound) for bound in (since, until)))
+    categories = tuple(_several(category))
+    if not set(categories) <= set(CATEGORIES):
+        raise InputError(f"category must be one or more of {', '.join(CATEGORIES)}")
+    return Filters(
+        since=first, until=last, concept=concept, categories=categories, text=text, min_confidence=min_confidence
+    )
+
+
+def _several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _as_text(value: object) -> str | None:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, datetime.date):
+        return _day(value)
+    return None if value is None else str(value)
 
 
 def _day(bound: str | datetime.date) -> str:

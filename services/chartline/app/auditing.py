@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
 from chartline.records.decision import Decision
+from chartline.records.errors import InputError
 
 if TYPE_CHECKING:
     from chartline.store import Store, Subject
@@ -38,6 +39,13 @@ class Audit:
 
         # A site's rule names no patient.
         self.record(action, subjects_of(decisions) or [None for _ in decisions[:1]])
+
+
+def signature(author: str | None) -> str:
+    try:
+        return getpass.getuser() if author is None else author
+    except (KeyError, OSError):
+        raise InputError("a decision must be signed: give --author") from None
 
 
 def _login() -> str:

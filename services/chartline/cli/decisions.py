@@ -1,6 +1,5 @@
 """The commands that make, list and undo decisions."""
 
-import getpass
 import json
 import sys
 from dataclasses import asdict, replace
@@ -9,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from chartline.app.auditing import Audit
+from chartline.app.auditing import Audit, signature
 from chartline.app.settings import existing_store
 from chartline.cli import options
 from chartline.cli.console import tell
@@ -72,7 +71,7 @@ def decide(
     decision = Decision(
         kind=verdict.value,
         patient_id=patient,
-        author=_signature(author),
+        author=signature(author),
         reason=reason,
         changes=_changes(changes or []),
     )
@@ -98,7 +97,7 @@ def alias(
 ) -> None:
     """Say that two patient ids are one person. Prints the number of the decision."""
     with existing_store(db, vocabulary, allow_restricted) as store:
-        made = store.alias(patient, same_as, _signature(author), reason)
+        made = store.alias(patient, same_as, signature(author), reason)
         Audit(store).decided("alias", [made])
         found = store.timeline(same_as)
     _report([made])
@@ -147,7 +146,7 @@ def undo(
 ) -> None:
     """Undo decisions. They stay on record."""
     with existing_store(db, vocabulary, allow_restricted) as store:
-        undone = store.undo(numbers, _signature(author))
+        undone = store.undo(numbers, signature(author))
         Audit(store).decided("undo", undone)
     tell(f"Undid {len({decision.action for decision in undone})} decision(s).")
 
@@ -164,13 +163,6 @@ def _changes(assignments: list[str]) -> dict[str, str | None]:
     if not all("=" in assignment for assignment in assignments):
         raise InputError("--set must be FIELD=VALUE, or FIELD= to clear the field")
     return {name: value or None for name, _, value in (assignment.partition("=") for assignment in assignments)}
-
-
-def _signature(author: str | None) -> str:
-    try:
-        return getpass.getuser() if author is None else author
-    except (KeyError, OSError):
-        raise InputError("a decision must be signed: give --author") from None
 
 
 def _about(decision: Decision) -> str:

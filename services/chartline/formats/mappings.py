@@ -23,7 +23,7 @@ def read_mapping(record: Mapping[str, object], place: str, options: ReadOptions)
     if "resourceType" in record:
         yield from read_resource(dict(record), place, options)
         return
-    names, cells = list(record), [_plain(cell) for cell in record.values()]
+    names, cells = list(record), [plain_cell(cell) for cell in record.values()]
     located = locate(names, options.columns)
     fields = {
         field: next((cells[index] for index in positions if not is_blank(cells[index])), cells[positions[0]])
@@ -34,7 +34,7 @@ def read_mapping(record: Mapping[str, object], place: str, options: ReadOptions)
     yield with_day_first(note) if order_shown(fields.get("created_at")) else note
 
 
-def _plain(cell: object) -> object:
+def plain_cell(cell: object) -> object:
     """Avro, databases and data frames have their own ids, integers and missing values. A gap makes a column floats."""
     if isinstance(cell, str | bool | dict | list):
         return cell

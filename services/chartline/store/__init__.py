@@ -17,6 +17,7 @@ from chartline.store.purging import Retention
 from chartline.store.reviewing import Target, decide_on_entry, revision_of
 from chartline.store.schema import upgrade_database
 from chartline.store.store import Store, open_store
+from chartline.store.views import View
 
 __all__ = [
     "ERASE",
@@ -44,6 +45,7 @@ __all__ = [
     "Target",
     "UnknownEntryError",
     "UnknownPatientError",
+    "View",
     "decide_on_entry",
     "note_key",
     "open_store",

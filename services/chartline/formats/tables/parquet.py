@@ -43,14 +43,14 @@ def read_parquet(stream: IO[bytes], name: str, options: ReadOptions) -> Iterator
         batches = file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
         try:
             for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
-                yield _row(f"{name}, row {number}", [record[column] for column in names])
+                yield arrow_row(f"{name}, row {number}", [record[column] for column in names])
         except errors:
             raise InputError(_DAMAGED) from None
 
     return read_table(rows, header, name, options)
 
 
-def _row(place: str, cells: list[object]) -> Row | BadRow:
+def arrow_row(place: str, cells: list[object]) -> Row | BadRow:
     try:
         return Row(place, [_plain(cell) for cell in cells])
     except InputError as error:
