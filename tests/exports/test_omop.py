@@ -107,6 +107,20 @@ def test_a_warehouses_note_keeps_its_id_when_it_moves(store):
     )
 
 
+def test_a_warehouses_person_keeps_their_id_through_a_merge_and_its_undoing(store):
+    def persons():
+        found = cdm("--warehouse-ids")
+        assert ("9",) not in pick(found["removed_persons"], "person_id")
+        return dict(pick(found["person"], "person_source_value person_id"))
+
+    store.save([visit("9", markup="{Gout|P o}."), visit("mrn", markup="{Gout|P o}.")])
+    assert persons()["9"] == "9"
+    merged = store.alias("9", "mrn", "me")
+    assert persons() == {"mrn": "9"}
+    store.undo([merged.id], "me")
+    assert [name for name, number in persons().items() if number == "9"] == ["9"]
+
+
 def test_note_nlp_alone_has_whole_lasting_ids_and_keeps_two_patients_apart(store):
     def rows():
         return pick(csv.DictReader(io.StringIO(run("export", "--format", "omop").out)), "note_nlp_id note_id")

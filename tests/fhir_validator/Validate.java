@@ -6,23 +6,18 @@ import java.nio.file.Path;
 import org.hl7.fhir.common.hapi.validation.support.*;
 import org.hl7.fhir.common.hapi.validation.validator.FhirInstanceValidator;
 
-/** Takes a file of StructureDefinitions and one of resources, each NDJSON. Prints each error after its line's number. */
+/** Takes a file with a resource on each line. Prints each error after its line's number. */
 public class Validate {
     public static void main(String[] arguments) throws Exception {
         var context = FhirContext.forR4();
-        var definitions = new PrePopulatedValidationSupport(context);
-        for (var line : Files.readAllLines(Path.of(arguments[0]))) {
-            definitions.addStructureDefinition(context.newJsonParser().parseResource(line));
-        }
         var support = new ValidationSupportChain(
             new DefaultProfileValidationSupport(context),
-            definitions,
             new CommonCodeSystemsTerminologyService(context),
             new InMemoryTerminologyServerValidationSupport(context),
             new SnapshotGeneratingValidationSupport(context));
         var validator = context.newValidator().registerValidatorModule(new FhirInstanceValidator(support));
         var number = 0;
-        for (var line : Files.readAllLines(Path.of(arguments[1]))) {
+        for (var line : Files.readAllLines(Path.of(arguments[0]))) {
             for (var message : validator.validateWithResult(line).getMessages()) {
                 if (message.getSeverity().ordinal() >= ResultSeverityEnum.ERROR.ordinal()) {
                     var words = message.getMessage().replace('\n', ' ');

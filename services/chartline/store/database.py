@@ -14,7 +14,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from chartline.records.errors import InputError, OutageError
-from chartline.store.errors import StoreError, classify
+from chartline.store.errors import classify
 
 T = TypeVar("T")
 
@@ -80,9 +80,9 @@ class Database:
 
     def wait_for_writers(self) -> None:
         """Blocks until the transactions that are writing now have ended."""
-        # A file that cannot be written has no writers.
-        with suppress(StoreError), self.writing(alone=True):
-            pass
+        if not self.is_read_only:
+            with self.writing(alone=True):
+                pass
 
     def flush_log(self) -> None:
         """Empty SQLite's write-ahead log, where deleted text would linger."""

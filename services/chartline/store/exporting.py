@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import count
 
-from sqlalchemy import Connection, delete, exists, insert, or_, select, update
+from sqlalchemy import Connection, delete, exists, insert, or_, select, true, update
 
 from chartline.records.note import Note
 from chartline.records.omop import FIRST_ID, LAST_ID, RowKey
@@ -21,6 +21,10 @@ from chartline.store.rows import note_from_row
 from chartline.store.store import Store
 
 _patients, _notes, _ids, _settings = tables.patients.c, tables.notes.c, tables.omop_ids.c, tables.settings.c
+
+_ALIASES = select(_patients.patient_id).where(_patients.patient_id != _patients.person_id)
+# Of an id whose patient is erased, or merged into another.
+_IS_GONE = or_(_ids.patient_id.is_(None), _ids.patient_id.in_(_ALIASES))
 
 
 class Exporter:
@@ -67,14 +71,15 @@ class Exporter:
         with self._database.reading() as connection:
             known = _stored(connection, list(digests.values()))
         if len(known) < len(digests):
+            if self._database.is_read_only:
+                raise StoreError("an OMOP export stores the ids that it gives, and this database is read-only")
             with self._database.writing() as connection:
                 known = _number(connection, patient_id, digests, series)
         return {key: known[digest] for key, digest in digests.items()}
 
     def omop_person_ids(self, patient_ids: Sequence[str], series: str = "") -> list[int]:
         """The ids that these people have had, with those of everyone who is erased or has become an alias."""
-        is_alias = _ids.patient_id.in_(select(_patients.patient_id).where(_patients.patient_id != _patients.person_id))
-        conditions = [or_(_ids.patient_id.is_(None), is_alias), *map(_ids.patient_id.in_, in_parts(patient_ids))]
+        conditions = [_IS_GONE, *map(_ids.patient_id.in_, in_parts(patient_ids))]
         query = select(_ids.number).where(_ids.kind == f"{series}person")
         with self._database.reading() as connection:
             return sorted({number for each in conditions for number in connection.scalars(query.where(each))})
@@ -134,9 +139,10 @@ def _number(connection: Connection, patient_id: str, digests: Mapping[RowKey, st
 
 
 def _claim(connection: Connection, kind: str, key: RowKey) -> bool:
-    """Whether the warehouse's id is free. It is freed if its holder is erased, or if its note has left them."""
+    """Whether the warehouse's id is free. It is freed if its holder is gone, or if its note has left them."""
     row = (_ids.kind == kind, _ids.number == key.own)
-    let_go = _ids.patient_id.is_(None)
+    # After a merge is undone, a person takes their own id back.
+    let_go = true() if key.parts == (str(key.own),) else _IS_GONE
     if key.table == "note":
         theirs = (_patients.person_id == _ids.patient_id, _notes.patient_id == _patients.patient_id)
         let_go = ~exists().where(*theirs, _notes.note_id == str(key.own), _notes.winner, _notes.status == "current")
