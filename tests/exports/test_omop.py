@@ -55,6 +55,19 @@ def test_the_crosswalk_says_how_vague_a_date_is(store):
     }
 
 
+def test_a_line_of_therapy_is_an_episode_within_its_tumours(store):
+    markup = """Stage {IIA|stage of:c} {left breast cancer|P bo left #c in:d} diagnosed in {2022|date 2022 #d}.
+{Letrozole|R bo from:t} since {March 2023|date 2023-03 #t}."""
+    store.save([visit(markup=markup)])
+    found = cdm()
+    columns = "episode_concept_id episode_source_value episode_start_date episode_number episode_parent_id"
+    assert pick(found["episode"], columns) == [
+        ("32533", "breast-cancer", "2022-01-01", "", ""),
+        ("32531", "letrozole", "2023-03-01", "1", found["episode"][0]["episode_id"]),
+    ]
+    assert pick(found["measurement"], "measurement_source_value value_source_value") == [("tumour-stage", "IIA")]
+
+
 def test_offsets_refer_to_the_text_of_the_note(store):
     store.save([visit(markup='- "Seen", today.\r\n{Asthma|P bo}.')])
     found = cdm()
