@@ -19,7 +19,7 @@ from chartline.formats.reading import read_notes
 from chartline.formats.tables.data_frames import is_frame, library_of, read_frame, to_frame
 from chartline.formats.timelines.notebook import AnnotatedNotes, ShownTimeline, annotated_note
 from chartline.records.annotated import annotations_to_json
-from chartline.records.decision import REVIEWS, Decision
+from chartline.records.decision import Decision
 from chartline.records.entry import Filters, timeline_to_json
 from chartline.records.errors import InputError
 from chartline.records.mentions import CATEGORIES
@@ -222,11 +222,11 @@ class Chartline:
         author: str | None = None,
         reason: str = "",
     ) -> list[int]:
-        """Decide on every mention of the entry that has this id. Returns the decisions' numbers. Raises InputError."""
+        """Decide on every mention of the entry that has this id. Returns what `undo` takes. Raises InputError."""
         from chartline.store import Target, decide_on_entry
 
-        if verdict not in REVIEWS:
-            raise InputError(f"verdict must be one of {', '.join(REVIEWS)}")
+        if verdict not in ("confirm", "reject", "correct"):
+            raise InputError("verdict must be confirm, reject or correct")
         written = {name: _as_text(value) for name, value in (changes or {}).items()}
         decision = Decision(
             kind=verdict, patient_id=str(patient), author=signature(author), reason=reason, changes=written

@@ -126,7 +126,7 @@ def test_a_warehouses_person_keeps_their_id_through_a_merge_and_its_undoing(stor
         assert ("9",) not in pick(found["removed_persons"], "person_id")
         return dict(pick(found["person"], "person_source_value person_id"))
 
-    store.save([visit("9", markup="{Gout|P o}."), visit("mrn", markup="{Gout|P o}.")])
+    store.save([visit(name, markup="{Gout|P o}.", note_id=f"of {name}") for name in ("9", "mrn")])
     assert persons()["9"] == "9"
     merged = store.alias("9", "mrn", "me")
     assert persons() == {"mrn": "9"}
