@@ -175,3 +175,13 @@ def test_a_lobe_is_not_always_the_lungs():
     assert key_of("nodule lobaire supérieur droit", "fr", "problem") == "lung-nodule"
     assert key_of("nodule thyroïdien du lobe inférieur", "fr", "problem") == "thyroid-nodule"
     assert key_of("frontal lobe lesion", "en", "problem") != "lung-lesion"
+
+
+def test_a_diagnosis_worded_as_in_a_classification_keeps_its_site_unless_it_is_secondary():
+    assert key_of("Tumeur maligne du sein gauche", "fr", "problem") == "breast-cancer"
+    assert key_of("secondary malignant neoplasm of left lung", "en", "problem") == "lung-metastasis"
+    assert key_of("secondary malignant neoplasm of skin", "en", "problem") != "skin-cancer"
+
+
+def test_a_drug_that_can_name_an_allergy_does_not_hide_a_reaction_to_it():
+    assert key_of("réaction d'hypersensibilité au paclitaxel", "fr", "problem") == "allergic-reaction"

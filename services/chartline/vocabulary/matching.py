@@ -215,7 +215,7 @@ class Matcher:
         )
 
     def _is_problem(self, term: str) -> bool:
-        names = self._by_bag.get(frozenset({term}), ())
+        names = (name for name in self._by_bag.get(frozenset({term}), ()) if not name.cues)
         return any(self._concepts[n.key].category == "problem" and not (n.ordinary or n.is_abbreviation) for n in names)
 
 
