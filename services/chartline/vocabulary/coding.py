@@ -54,11 +54,16 @@ class Phrase(NamedTuple):
     def has(self, words: str) -> bool:
         return any(lists.bag(split(words)) <= lists.bag(split(self.text)) for lists in map(wording, LANGUAGES))
 
-    def says_more(self, qualifier: str) -> bool:
-        """Whether it has words, other than its side and this qualifier, that none of the names has."""
+    def says_more(self, qualifier: str, *, in_kind: bool = False) -> bool:
+        """Whether it has words, other than its side and this qualifier, that none of the names has.
+
+        With `in_kind`, a word of degree such as "mild" does not count.
+        """
         for lists in map(wording, LANGUAGES):
             known = {lists.term(word) for name in (*self.names, qualifier) for word in split(name)}
             known |= lists.carriers[self.concept.category]
+            if in_kind:
+                known |= lists.incidental
             if self.concept.category != "problem":
                 # "Oral" or "repeat" leaves a drug or a test what it is, but an acute bronchitis has a code of its own.
                 known |= lists.modifiers
@@ -103,7 +108,7 @@ def shipped_codes(lineage: Sequence[str], side: str | None, unit: str | None, ph
     says_more = phrase.says_more(qualifier)
     codes: list[Code] = []
     for line, inherited in _lines([key] if key else lineage):
-        if not (line.alone and says_more):
+        if not (line.alone and says_more and phrase.says_more(qualifier, in_kind=True)):
             match = BROADER if line.broader or inherited or says_more else EXACT
             codes += [{"system": SYSTEMS[line.system], "code": c, "match": match} for c in _chosen(line, side, unit)]
     return codes
