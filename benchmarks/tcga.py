@@ -7,7 +7,6 @@ its second is `test`. Each report is a patient of its own.
 import argparse
 import json
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -56,7 +55,7 @@ def main() -> None:
     reports = reports_of(arguments.folder, arguments.part)[: arguments.limit]
     texts = {report["note_id"]: report["text"] for report in reports}
     notes = [{"patient_id": key, "note_id": key, "created_at": _ANY_DAY, "text": text} for key, text in texts.items()]
-    with tempfile.TemporaryDirectory() as folder, Chartline(f"{folder}/tcga.db", model=arguments.model) as chartline:
+    with Chartline("sqlite://", model=arguments.model) as chartline:
         chartline.ingest(notes)
         tumours = chartline.table("tumours")
     patients = [tumour["patient_id"] for tumour in tumours]
