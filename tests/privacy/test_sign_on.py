@@ -90,7 +90,7 @@ def test_the_viewer_signs_in_by_the_code_flow_and_signing_out_ends_the_session(s
 
         page.get_by_role("button", name="Sign out").click()
         page.get_by_role("button", name="Logout").click()
-        expect(page.get_by_text("You are logged out")).to_be_visible()
+        expect(page.get_by_text("You are logged out").first).to_be_visible()
         assert client.get("/me", headers=session).status_code == 401
 
 
