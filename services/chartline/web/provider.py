@@ -143,7 +143,7 @@ class Provider:
     @contextmanager
     def _client(self) -> Iterator[Any]:
         own = self.registration
-        options = {"code_challenge_method": "S256", "default_timeout": _TIMEOUT_SECONDS}
+        options: dict[str, Any] = {"code_challenge_method": "S256", "default_timeout": _TIMEOUT_SECONDS}
         with self._as_outage(), OAuth2Session(own.client_id, own.client_secret, **options) as client:
             try:
                 yield client

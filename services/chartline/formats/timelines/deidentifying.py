@@ -47,7 +47,8 @@ _Rule = Callable[[Any, Any, _Patient], Any]
 
 
 def deidentified(record: Whole, key: Key, vocabulary: Vocabulary) -> Whole:
-    timeline, notes = (record.timeline, record.notes) if isinstance(record, Chart) else (record, ())
+    chart: Chart = record if isinstance(record, Chart) else Chart(timeline=record)
+    timeline, notes = chart.timeline, chart.notes
     days = [*(date.fromisoformat(entry.last_noted) for entry in timeline.entries), *(note.day for note in notes)]
     shift = key.shift(timeline.patient_id, max(days, default=date.max))
     return _rebuilt(record, _Patient(timeline.patient_id, key, shift, vocabulary))
@@ -162,8 +163,8 @@ def _quantity(unit_field: str) -> _Rule:
     def rule(value: float, row: Any, patient: _Patient) -> float | None:
         unit = _unit(getattr(row, unit_field) or "")
         is_explained = patient.vocabulary.get(row.concept) or (unit and isinstance(row, Medication))
-        is_explained = is_explained and (unit or not getattr(row, unit_field))
-        return value if is_explained and _is_a_result(f"{value:.10g}", unit) else None
+        has_unknown_unit = getattr(row, unit_field) and not unit
+        return value if is_explained and not has_unknown_unit and _is_a_result(f"{value:.10g}", unit) else None
 
     return rule
 
