@@ -40,3 +40,10 @@ def test_a_general_name_gives_way_to_a_specific_one_that_is_certain():
         return set(summary("2024-01-01", ("2024-01-01", f"On {{chemotherapy|R bo}}. On {{cisplatin|R bo{flags}}}."))[1])
 
     assert (treatments(""), treatments(" hedged")) == ({"cisplatin"}, {"chemotherapy", "cisplatin"})
+
+
+def test_a_breast_mass_is_not_active_once_that_breast_is_operated_on():
+    mass = ("2024-01-01", "Has a {breast mass|P bo left}.")
+    for side, active in (("left", []), ("right", ["breast-mass"])):
+        operation = ("2024-03-01", f"{{Lumpectomy|R b {side} in:t}} on {{2/1/2024|date 2024-02-01 #t}}.")
+        assert summary("2024-03-01", mass, operation)[0] == active

@@ -23,6 +23,7 @@ from chartline.cli import (
     notes,
     purge,
     reprocess,
+    review,
     serve,
     status,
     timeline,
@@ -61,6 +62,7 @@ app.command()(listen.listen)
 app.command()(worker.worker)
 app.add_typer(database.app, name="db")
 app.add_typer(decisions.app, name="decisions")
+app.add_typer(review.app, name="review")
 app.add_typer(topics.app, name="topics")
 app.add_typer(dead_letters.app, name="dead-letters")
 app.add_typer(frames.app, name="frames")

@@ -295,6 +295,29 @@ decisions = Table(
     sqlite_autoincrement=True,
 )
 
+samples = Table(
+    "samples",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    Column("concept", Text),
+    Column("seed", BigInteger),
+    Column("population", Integer, nullable=False),
+    Column("drawn_at", Text, nullable=False),
+)
+
+# The entries of each sample, by their first mention, which outlasts a correction.
+sampled = Table(
+    "sampled",
+    metadata,
+    Column("sample_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("patient_id", Text, nullable=False, index=True),
+    Column("source", Text, nullable=False),
+    Column("note_id", Text, nullable=False),
+    Column("begin", Integer, nullable=False),
+    Column("end", Integer, nullable=False),
+)
+
 erasures = Table(
     "erasures",
     metadata,

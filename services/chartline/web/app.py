@@ -6,7 +6,15 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 from fastapi.security import HTTPBearer
 
 from chartline.records.errors import ChartlineError
-from chartline.web import admin_routes, cohort_routes, decision_routes, intake, patient_routes, search_routes
+from chartline.web import (
+    admin_routes,
+    cohort_routes,
+    decision_routes,
+    intake,
+    patient_routes,
+    sample_routes,
+    search_routes,
+)
 from chartline.web.access import Access
 from chartline.web.context import Backend, Services
 from chartline.web.errors import answer_failures, documented
@@ -41,6 +49,7 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
     routers = (
         search_routes.router,
         cohort_routes.router,
+        sample_routes.router,
         patient_routes.router,
         timeline,
         decision_routes.router,

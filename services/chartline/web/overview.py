@@ -15,6 +15,8 @@ from chartline.vocabulary import Vocabulary
 _ACUTE_DAYS, _LASTING_DAYS, _PLAN_DAYS = 60, 365, 365
 _LEAST_SALIENCE = 0.35
 _MOST_WORDINGS = 8
+# No note need say that these are gone after one of their operations.
+_REMOVED_BY = {"breast-mass": {"lumpectomy", "mastectomy"}}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
@@ -127,8 +129,9 @@ def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> S
         return (date.fromisoformat(as_of) - date.fromisoformat(day)).days
 
     problems, treatments, plans = list[Entry](), list[Entry](), list[Entry]()
-    for entry in entries:
-        if not entry.concerns_patient:
+    own = [entry for entry in entries if entry.concerns_patient]
+    for entry in own:
+        if _is_removed(entry, own, vocabulary):
             continue
         concept = vocabulary.get(entry.concept)
         lasting, days_unmentioned = bool(concept and concept.lasting), age(entry.last_noted)
@@ -160,6 +163,18 @@ def summarise(entries: Iterable[Entry], as_of: str, vocabulary: Vocabulary) -> S
         _distinct_ids(sorted(problems, key=lambda entry: (age(entry.last_noted) > _LASTING_DAYS, -entry.salience))),
         _distinct_ids(sorted(treatments, key=lambda entry: (age(entry.last_noted), -entry.salience))),
         _distinct_ids(sorted(plans, key=due)),
+    )
+
+
+def _is_removed(entry: Entry, others: Sequence[Entry], vocabulary: Vocabulary) -> bool:
+    """Whether it was operated on, on its own side, after it was last mentioned."""
+    operations = _REMOVED_BY.get(entry.concept or "")
+    return operations is not None and any(
+        not operations.isdisjoint(vocabulary.ancestors(other.concept or ""))
+        and (other.modality, other.planned) == ("actual", False)
+        and other.laterality in (entry.laterality, "bilateral")
+        and (other.earliest or "") >= entry.last_noted
+        for other in others
     )
 
 

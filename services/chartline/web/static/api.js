@@ -45,6 +45,8 @@ const server = {
     (await send(`${of(patient, "selection")}?${query({ format })}`, { entry_ids })).blob(),
   annotate: (note) => json("annotate?explain=true", note),
   decide: (decision) => json("decisions", decision),
+  queue: (fields) => json(`samples?${query(fields)}`),
+  drawSample: (sample) => json("samples", sample),
   undo: (ids, author) => json("decisions/undo", { ids, author }),
   async decisions(patient_id) {
     const all = [];

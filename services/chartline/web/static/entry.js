@@ -39,7 +39,7 @@ function conflicts(record, entry) {
   return entry.conflicts.length > 0 && h("ul.notice.conflicts", attributes, entry.conflicts.map(line));
 }
 
-function quotation(item) {
+export function quotation(item) {
   const mention = { ...item, wrap: (words) => h("mark", words) };
   const date = item.date_span && { ...item.date_span, wrap: (words) => h("span.dated", words) };
   return h(

@@ -5,11 +5,14 @@ import { fill, h, latestOnly, errorMessage, switcher } from "./dom.js";
 import { tryNotePage } from "./try-note.js";
 import { patientPage } from "./patient.js";
 import { patientsPage } from "./patients.js";
-import { mayAnnotate, mayRead } from "./roles.js";
+import { queuePage } from "./queue.js";
+import { mayAnnotate, mayRead, mayReview } from "./roles.js";
 import { currentRoute, linkTo } from "./route.js";
 import { savedToken } from "./settings.js";
 import { finishSignOn, noRolePage, signInPage, signOut, takeLinkToken } from "./sign-in.js";
 import { chooseLanguage, language, t } from "./i18n.js";
+
+const MAY_OPEN = { patients: mayRead, review: mayReview, annotate: mayAnnotate };
 
 const [bar, main] = ["bar", "page"].map((id) => document.getElementById(id));
 const latest = latestOnly();
@@ -19,7 +22,7 @@ let page = null;
 
 function placeOf(route) {
   const patient = api.copy?.patient ?? route.patient;
-  return { section: !patient && route.page === "annotate" ? "annotate" : "patients", patient };
+  return { section: !patient && Object.hasOwn(MAY_OPEN, route.page) ? route.page : "patients", patient };
 }
 
 function drawBar() {
@@ -34,7 +37,7 @@ function drawBar() {
     bar,
     h("span.brand", "Chartline"),
     api.copy && h("span.quiet", t.readOnlyCopy),
-    user && h("nav", mayRead(user) && link("patients", {}), mayAnnotate(user) && link("annotate", { page: "annotate" })),
+    user && h("nav", Object.keys(MAY_OPEN).map((name) => MAY_OPEN[name](user) && link(name, { page: name !== "patients" && name }))),
     h("span.spring"),
     user?.personal && h("span.quiet", user.name),
     savedToken.get() && h("button.plain", { onclick: signOut }, t.signOut),
@@ -51,8 +54,9 @@ async function load() {
   const route = currentRoute();
   const { section, patient } = placeOf(route);
   if (!api.copy) user ??= await api.me();
-  if (user && !(section === "annotate" ? mayAnnotate(user) : mayRead(user))) return noRolePage(user);
+  if (user && !MAY_OPEN[section](user)) return noRolePage(user);
   if (patient) return { ...(await patientPage(patient, user)), patient };
+  if (section === "review") return queuePage(route, user);
   return section === "annotate" ? tryNotePage() : patientsPage(route);
 }
 
