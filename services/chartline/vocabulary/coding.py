@@ -95,7 +95,7 @@ def shipped_lines() -> Mapping[str, Sequence[Line]]:
 @cache
 def _qualifiers() -> Mapping[str, Sequence[tuple[str, str]]]:
     """Each concept's qualifiers, the longest first, with the key of their lines."""
-    found = defaultdict(list)
+    found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for key in shipped_lines():
         concept, _, qualifiers = key.partition(":")
         found[concept] += [(qualifier, key) for qualifier in qualifiers.split(",") if qualifier]

@@ -123,12 +123,13 @@ def _cells(text: IO[str], place: str, columns: tuple[str, ...]) -> Iterator[tupl
     """Athena writes tabs and no quotes, though its files end in .csv. A database's export has commas and quotes."""
     first = text.readline()
     tabs = "\t" in first
-    separator, quoting = ("\t", csv.QUOTE_NONE) if tabs else (",", csv.QUOTE_MINIMAL)
+    separator = "\t" if tabs else ","
     header = [cell.strip().strip('"').lower() for cell in first.split(separator)]
     if missing := [column for column in columns if column not in header]:
         raise InputError(f"{place} has no column {missing[0]}")
     chosen = itemgetter(*map(header.index, columns))
-    for line, row in enumerate(csv.reader(text, delimiter=separator, quoting=quoting), 2):
+    rows = csv.reader(text, delimiter=separator, quoting=csv.QUOTE_NONE if tabs else csv.QUOTE_MINIMAL)
+    for line, row in enumerate(rows, 2):
         if len(row) == len(header):
             yield chosen(row)
         elif any(cell.strip() for cell in row):
