@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from chartline.cli.main import app
 from chartline.demo import DEMO_NOTES
+from chartline.inference.model import Model
 from chartline.records.annotated import annotations_to_json
 from chartline.records.errors import InputError
 from chartline.records.mentions import ATTRIBUTES, Event
@@ -43,7 +44,7 @@ def test_an_explanation_changes_nothing_and_names_known_rules(resources):
     plain, explained = annotate_notes(DEMO, resources), annotate_notes(DEMO, replace(resources, explain=True))
     assert [replace(document, votes=()) for document in explained] == plain
     spoke = {vote.rule for document in explained for vote in document.votes}
-    assert {name.partition(".")[0] for name in spoke} >= {"negation", "laterality", "links", "chains"}
+    assert {name.partition(".")[0] for name in spoke} >= {"negation", "links", "chains"}
     assert spoke <= set(RULE_NAMES)
 
 
@@ -51,10 +52,25 @@ def test_every_rule_has_a_switch(resources):
     explaining = replace(resources, explain=True)
     without_each = annotate_notes(DEMO, without_rules(explaining, *RULE_NAMES))
     assert without_each == annotate_notes(DEMO, replace(resources, rules=False))
-    (document,) = annotate_notes([note("She has no fever.")], without_rules(explaining, "experiencer.no-relative"))
-    assert {vote.attribute for vote in document.votes} == {"polarity", "laterality"}
+    (document,) = annotate_notes(
+        [note("The patient has no fever.")], without_rules(explaining, "experiencer.patient-named")
+    )
+    assert {vote.rule for vote in document.votes} == {"negation.cue-before-problem"}
     with pytest.raises(InputError, match="no rule is named negation"):
         without_rules(resources, "negation")
+
+
+def test_cue_rules_stand_in_only_for_an_attribute_that_the_bundle_has_not_learnt(resources):
+    def spoke(*untrained):
+        model = Model(resources.model.bundle, resources.model.backend)
+        model.outputs.untrained = list(untrained)
+        one = note("Her sister has lupus. Probable migraine. Left knee pain.")
+        (document,) = annotate_notes([one], replace(resources, model=model, explain=True))
+        return {vote.attribute for vote in document.votes} & {"modality", "experiencer", "laterality"}
+
+    assert spoke() == set()
+    assert spoke("modality") == {"modality"}
+    assert spoke("experiencer", "laterality") == {"experiencer", "laterality"}
 
 
 def test_annotate_explains_only_when_asked(tmp_path):
@@ -87,13 +103,13 @@ def test_mammography_with_cad_is_no_coronary_disease(resources):
 
 
 def test_a_rule_that_is_off_stays_off_in_the_store(resources, tmp_path):
-    document = written("2024-06-15", "No {fever|P o neg} or {cough|P o}.")
+    document = written("2024-06-15", "{Pneumonia|O o}.")
     current = replace(document, vocabulary=resources.vocabulary.fingerprint)
     with open_store(f"sqlite:///{tmp_path}/db", resources.vocabulary) as store:
         store.save([current, replace(document, note=replace(document.note, patient_id="released"))])
-        assert [entry.label for entry in store.timeline("p").entries] == ["cough"]
+        assert "problem" not in [entry.category for entry in store.timeline("p").entries]
         # Annotations that name no vocabulary have not met the final rules, and get them when they are merged.
-        assert store.timeline("released").entries == ()
+        assert [entry.category for entry in store.timeline("released").entries] == ["problem"]
 
 
 def test_the_version_follows_the_content_alone(tmp_path):

@@ -40,13 +40,9 @@ def test_an_allergen_is_never_a_treatment(resources, language, markup):
 @pytest.mark.parametrize(
     ("language", "markup", "expected"),
     [
-        ("en", "{Ablation|R a} is scheduled for {May 4|date ?}.", ["after"]),
-        ("en", "Will obtain an {MRI|T a}.", ["after"]),
-        ("en", "{Ablation|R b} was scheduled for {May 4|date ?}.", []),
         ("en", "A {5-day|dur ?} history of {fever|P bo}.", ["before-overlap"]),
         ("en", "She has had {vertigo|P bo} since {Monday|date ?}.", ["before-overlap"]),
         ("en", "She had {vertigo|P b} for {2 days|dur ?}.", []),
-        ("fr", "Une {TEP|T a} est programmée.", ["after"]),
         ("fr", "{Prurit|P bo} depuis {un mois|dur ?}.", ["before-overlap"]),
         ("fr", "Il avait un {prurit|P b} depuis {un mois|dur ?}.", []),
     ],

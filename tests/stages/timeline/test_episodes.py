@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from tests.stages.timeline.support import entries, notes_of, written
@@ -104,21 +102,6 @@ def test_denials_relatives_and_possibilities_never_join_a_fact():
     denial = written("2024-02-01", "No {asthma|P o neg}.")
     assert [len(entry.mentions) for entry in entries(note, denial)] == [1]
     assert len(entries(note, denial, everything=True)) == 4
-
-
-def test_a_stray_item_in_a_denied_list_is_denied():
-    assert not entries(written("2024-01-01", "No {fever|P o neg}, {chills|P o}, {nausea|P o neg} or {vomiting|P o}."))
-    assert not entries(written("2024-01-01", "Pas de {fièvre|P o neg} ni de {toux|P o}.", "fr"))
-    assert entries(written("2024-01-01", "No {fever|P o neg}, but {chills|P o}."))
-    assert entries(written("2024-01-01", "{Afebrile|P o neg}, {jaundiced|P o}, {non-tender|P o neg}."))
-
-
-def test_a_stray_mention_does_not_outvote_the_denials_of_its_note():
-    assert not entries(written("2024-01-01", "No {fever|P o neg}. {Fever|P o}: none. Denies {fever|P o neg}."))
-    assert entries(written("2024-01-01", "{Fever|P b} at home. No {fever|P o neg} now. Denies {fever|P o neg}."))
-    assert entries(written("2024-01-01", "A {firm mass|P o}. Neck: no {masses|P o neg}. Belly: no {masses|P o neg}."))
-    unsure = written("2024-01-01", "No {fever|P o neg}. {Fever|P o}: none.")
-    assert not entries(replace(unsure, events=(unsure.events[0], replace(unsure.events[1], confidence=0.5))))
 
 
 def test_a_chain_lends_its_name_to_a_vague_mention_but_not_to_another_thing():

@@ -15,22 +15,26 @@ from tests.support import note
 def test_it_gives_what_the_pipeline_does_without_each_rule_and_encodes_once(resources):
     graphs = []
 
-    class LeaningToDenial:
-        """The real model, made to lean to denying every event, so that a rule decides whatever its weights are."""
+    class LeaningToAffirm:
+        """The real model, made to lean to affirming every event, so that a rule decides whatever its weights are."""
 
         def run(self, graph, requests):
             graphs.append(graph)
             answers = real.backend.run(graph, requests)
             for scores in answers if graph == ENCODER else ():
-                scores[..., real.outputs.attribute_columns["polarity"]] = (0, 1)
+                scores[..., real.outputs.attribute_columns["polarity"]] = (1, 0)
             return answers
 
     real = resources.model
-    resources = replace(resources, model=Model(real.bundle, LeaningToDenial()))
+    resources = replace(resources, model=Model(real.bundle, LeaningToAffirm()))
     one = note("CT on 3/12/2024 showed a left renal cyst. Her sister has lupus. No fever or cough.")
     whole, changed = annotate_without_each(one, resources)
     assert graphs.count(ENCODER) == 1
-    assert (whole.events[0].polarity, changed["negation.no-negative-word"].events[0].polarity) == ("pos", "neg")
+    without = changed["negation.cue-before-problem"]
+    assert [(d.events[-2].text, d.events[-2].polarity) for d in (whole, without)] == [
+        ("fever", "neg"),
+        ("fever", "pos"),
+    ]
     for rule in RULE_NAMES:
         assert [changed.get(rule, replace(whole, votes=()))] == annotate_notes([one], without_rules(resources, rule))
 
@@ -44,9 +48,5 @@ def test_evaluate_scores_the_notes_without_each_rule(tmp_path):
     rows = json.loads(CliRunner().invoke(app, [*arguments, "--format", "json"]).stdout)["rules"]
     assert [row["rule"] for row in rows] == list(RULE_NAMES)
     events = {row["rule"]: row["events"] for row in rows}
-    assert (events["negation.cue-before-problem"], events["laterality.not-named"], events["vetoes.paperwork"]) == (
-        1,
-        2,
-        0,
-    )
-    assert "vetoes.paperwork: spoke on 0 events, and changes no score" in CliRunner().invoke(app, arguments).stdout
+    assert (events["negation.cue-before-problem"], events["links.on-date"]) == (1, 0)
+    assert "links.on-date: spoke on 0 events, and changes no score" in CliRunner().invoke(app, arguments).stdout

@@ -17,28 +17,14 @@ class ListPhrases:
     end_of_site: Pattern
     # May follow the sign ø at the end of the text before an event.
     after_empty_set: Pattern
-    # Between a denied item and the next, carries the denial on: "or".
-    carries_denial: WholeWords
-    # An item that is denied by its own words, and so says nothing of its neighbours.
-    self_denying_item: WholeWords
 
 
 @dataclass(frozen=True, slots=True)
 class DatePhrases:
     # All that may stand before a date that opens its sentence.
     opening: Pattern
-    # All that stands between an event and the date on which it happened, began or ended.
+    # All that stands between an event and the date on which it happened.
     on: Pattern
-    since: Pattern
-    until: Pattern
-    # At the end of the text before a date: it is that of a signature or a birth, of a study that this one is compared
-    # with, or of something that came after the event.
-    paperwork: Pattern
-    comparison: Pattern
-    earlier_than: Pattern
-    # After a comparison's date, goes on about the earlier study.
-    of_that_study: Pattern
-    respectively: Pattern
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +37,6 @@ class NamePhrases:
 
 @dataclass(frozen=True, slots=True)
 class TensePhrases:
-    # At the end of the text before an operation that is only recalled. Earlier operations may stand between.
-    recalled: WholeWords
-    today: WholeWords
     # Says that a treatment is to start on a later day.
     later: WholeWords
 

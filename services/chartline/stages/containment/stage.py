@@ -15,12 +15,10 @@ from chartline.stages.head_inputs import MentionTable, Pairs, mention_table, sco
 from chartline.stages.resources import Resources
 from chartline.stages.rules.links import OTHER_PARAGRAPH, link_votes, pair_votes
 from chartline.stages.rules.rule import with_votes
-from chartline.stages.rules.vetoes import ANY_DATING_LINK
 
 # A rule is sure that there is a link, and less so of its type, which gets this share of the weight.
 _SHARE_OF_TYPE = 0.25
 _NO_LINK = 0
-_DATING_CLASSES = [at for at, (kind, _) in enumerate(LINK_CLASSES) if kind in ("contains", "begins-on", "ends-on")]
 
 
 def link_times(documents: Sequence[Document], resources: Resources) -> list[Document]:
@@ -59,13 +57,8 @@ def _add_votes(scores: Floats, votes: Iterable[Vote], table: MentionTable, pairs
         if index == len(keys) or keys[index] != key:
             continue
         counted.append(vote)
-        if vote.value == ANY_DATING_LINK:
-            scores[index, _DATING_CLASSES] += vote.weight
-            continue
-        # A date contains an event, whereas an event begins or ends on a date.
-        source, target = (date, event) if vote.value == "contains" else (event, date)
         scores[index, _NO_LINK] -= vote.weight
-        scores[index, LINK_CLASSES.index((vote.value, source < target))] += vote.weight * _SHARE_OF_TYPE
+        scores[index, LINK_CLASSES.index((vote.value, date < event))] += vote.weight * _SHARE_OF_TYPE
     return counted
 
 

@@ -32,7 +32,8 @@ def with_attributes(document: Document, encoded: Encoded, resources: Resources) 
         for index, value in enumerate(values)
     }
     rows = {event.id: row for row, event in enumerate(document.events)}
-    votes = [vote for vote in attribute_votes(document, resources.applies) if (vote.attribute, vote.value) in columns]
+    spoken = attribute_votes(document, resources.applies, set(filter(outputs.predicts, outputs.attributes)))
+    votes = [vote for vote in spoken if (vote.attribute, vote.value) in columns]
     for vote in votes:
         scores[rows[vote.event], columns[vote.attribute, vote.value]] += vote.weight
     chosen: list[dict[str, Any]] = [{} for _ in document.events]

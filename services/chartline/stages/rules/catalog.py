@@ -5,7 +5,7 @@ from typing import Any
 
 from chartline.records.errors import InputError
 from chartline.stages.resources import Resources
-from chartline.stages.rules import attributes, category, cells, chains, doc_time, final, links, spans, staging, vetoes
+from chartline.stages.rules import attributes, category, cells, chains, doc_time, final, links, spans, staging
 from chartline.stages.rules.rule import Rule
 
 RULES: tuple[Rule[Any], ...] = (
@@ -17,7 +17,6 @@ RULES: tuple[Rule[Any], ...] = (
     *(rule for group in doc_time.GROUPS for rule in group),
     links.OTHER_PARAGRAPH,
     *links.LINKS,
-    *vetoes.VETOES,
     chains.SAME_NAME,
     *final.FINAL_RULES,
 )

@@ -13,17 +13,13 @@ class DatedNote:
     def __init__(self, document: Document) -> None:
         self.document, self.text = document, document.note.text
         self.phrases = language_of(document).phrases
-        # Each by the index of its sentence. `calendar_dates` lacks the likes of "now" and "in the past".
-        self.dates: dict[int, list[Time]] = {}
+        # Each by the index of its sentence. The likes of "now" and "in the past" are no calendar dates.
         self.calendar_dates: dict[int, list[Time]] = {}
         self.events: dict[int, list[Event]] = defaultdict(list)
         for time in document.times:
-            if time.time_class in ("date", "time"):
-                index = sentence_index(document, time.begin)
-                self.dates.setdefault(index, []).append(time)
-                if not (time.value or "").endswith("_REF"):
-                    self.calendar_dates.setdefault(index, []).append(time)
-        for event in document.events if self.dates else ():
+            if time.time_class in ("date", "time") and not (time.value or "").endswith("_REF"):
+                self.calendar_dates.setdefault(sentence_index(document, time.begin), []).append(time)
+        for event in document.events if self.calendar_dates else ():
             self.events[sentence_index(document, event.begin)].append(event)
 
     def lone_dates(self) -> Iterator[tuple[int, Time]]:
@@ -31,6 +27,6 @@ class DatedNote:
         return ((index, dates[0]) for index, dates in self.calendar_dates.items() if len(dates) == 1)
 
 
-# The ids of two mentions: a date, or an event that stands for one, and then an event.
+# The ids of a date and of an event.
 Pair = tuple[str, str]
 PairFinder = Callable[[DatedNote], Iterator[Pair]]

@@ -1,7 +1,7 @@
 """Rules on whether an event is someone else's."""
 
 from chartline.stages.rules.place import Place
-from chartline.stages.rules.rule import FAIR, STRONG, WEAK, Group, Rule
+from chartline.stages.rules.rule import FAIR, STRONG, WEAK, Group, Rule, standing_in
 
 _LONGEST_RELATIVE = 14
 
@@ -63,13 +63,17 @@ def _no_relative_is_near(place: Place) -> bool:
 
 GROUPS: tuple[Group[Place], ...] = (
     (
-        Rule("experiencer.describes-patient", "experiencer", "other", -FAIR, _describes_the_patient),
-        Rule("experiencer.relative-has", "experiencer", "other", STRONG, _a_relative_has_it),
-        Rule("experiencer.in-relative", "experiencer", "other", STRONG, _is_in_a_relative),
+        *standing_in(
+            Rule("experiencer.describes-patient", "experiencer", "other", -FAIR, _describes_the_patient),
+            Rule("experiencer.relative-has", "experiencer", "other", STRONG, _a_relative_has_it),
+            Rule("experiencer.in-relative", "experiencer", "other", STRONG, _is_in_a_relative),
+        ),
         Rule("experiencer.patient-named", "experiencer", "other", -STRONG, _names_only_the_patient),
-        Rule("experiencer.family-history-problem", "experiencer", "other", STRONG, _is_a_problem_in_family_history),
-        Rule("experiencer.family-history", "experiencer", "other", FAIR, _is_in_family_history),
-        Rule("experiencer.after-relative", "experiencer", "other", WEAK, _follows_a_relative),
-        Rule("experiencer.no-relative", "experiencer", "other", -STRONG, _no_relative_is_near),
+        *standing_in(
+            Rule("experiencer.family-history-problem", "experiencer", "other", STRONG, _is_a_problem_in_family_history),
+            Rule("experiencer.family-history", "experiencer", "other", FAIR, _is_in_family_history),
+            Rule("experiencer.after-relative", "experiencer", "other", WEAK, _follows_a_relative),
+            Rule("experiencer.no-relative", "experiencer", "other", -STRONG, _no_relative_is_near),
+        ),
     ),
 )

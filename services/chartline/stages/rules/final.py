@@ -8,33 +8,20 @@ from dataclasses import replace
 from chartline.records.document import Document
 from chartline.records.mentions import Vote
 from chartline.stages.ner.concepts import with_sections_and_concepts
-from chartline.stages.rules import (
-    category,
-    cells,
-    denials,
-    doc_time,
-    laterality,
-    lost_dates,
-    modality,
-    pathology,
-    verbs,
-)
+from chartline.stages.rules import category, cells, laterality, lost_dates, modality, pathology, verbs
 from chartline.stages.rules.overrides import overridden
 from chartline.stages.rules.rule import Switch, every_rule
 from chartline.vocabulary import Vocabulary
 
 # Each sees what those before it have changed.
 FINAL_RULES = (
-    *laterality.OVERRIDES,
     *pathology.OVERRIDES,
     *category.OVERRIDES,
-    *doc_time.OVERRIDES,
     *verbs.OVERRIDES,
     *cells.OVERRIDES,
     *lost_dates.OVERRIDES,
     *modality.OVERRIDES,
-    *denials.OVERRIDES,
-    laterality.BIOMARKER_SIDE,
+    *laterality.OVERRIDES,
 )
 
 

@@ -9,10 +9,10 @@ from chartline.languages import language_of
 from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event
-from chartline.stages.note_context import sentence_at, words_around
+from chartline.stages.note_context import sentence_at
 from chartline.stages.rules.overrides import override
 from chartline.stages.rules.place import Place
-from chartline.stages.rules.rule import CERTAIN, FAIR, Group, Rule
+from chartline.stages.rules.rule import CERTAIN, FAIR, Group, Rule, standing_in
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 SIDES = ("left", "right", "bilateral")
@@ -65,7 +65,7 @@ def _is_in_site_after(side: str, place: Place) -> bool:
 
 
 GROUPS: tuple[Group[Place], ...] = tuple(
-    (
+    standing_in(
         Rule("laterality.own-words", "laterality", side, CERTAIN, partial(_is_in_own_words, side)),
         Rule("laterality.not-named", "laterality", side, -CERTAIN, partial(_is_named_nowhere, side)),
         Rule("laterality.both-named-before", "laterality", side, -CERTAIN, partial(_is_one_of_two_before, side)),
@@ -78,15 +78,6 @@ GROUPS: tuple[Group[Place], ...] = tuple(
 def _says(side: str, words: str, document: Document) -> bool:
     sides = language_of(document).phrases.sides
     return bool((sides.left if side == "left" else sides.right).search(fold(words)))
-
-
-def _contradicted(document: Document, _: ConceptMatcher) -> Iterator[Event]:
-    """An event has no side if its sentence names only the other."""
-    for event in document.events:
-        if event.laterality in _OTHER_SIDE:
-            words = words_around(document, event)
-            if _says(_OTHER_SIDE[event.laterality], words, document) and not _says(event.laterality, words, document):
-                yield event.revised(laterality=None)
 
 
 def _of_second_cancers(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
@@ -102,17 +93,6 @@ def _of_second_cancers(document: Document, matcher: ConceptMatcher) -> Iterator[
         following = words if end == sentence.end else words.rpartition(",")[0]
         if _says(_OTHER_SIDE[side], following, document) and not _says(side, words, document):
             yield second.revised(laterality=_OTHER_SIDE[side])
-
-
-def _of_unpaired_organs(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
-    """An appendectomy has no side, unless its own words give one."""
-    for event in document.events:
-        if (
-            event.laterality in _OTHER_SIDE
-            and matcher.traits(event.concept).once
-            and not _says(event.laterality, event.text, document)
-        ):
-            yield event.revised(laterality=None)
 
 
 def _biomarkers(document: Document, matcher: ConceptMatcher) -> Iterator[Event]:
@@ -134,8 +114,7 @@ def _is_of_nodes(event: Event, matcher: ConceptMatcher) -> bool:
 
 
 OVERRIDES = (
-    override("laterality.contradicted", "laterality", _contradicted),
     override("laterality.second-cancer", "laterality", _of_second_cancers),
-    override("laterality.unpaired-organ", "laterality", _of_unpaired_organs),
+    # Queries on receptors group them by side, as "ER status by side" does in docs/sql.md.
+    override("laterality.biomarker", "laterality", _biomarkers),
 )
-BIOMARKER_SIDE = override("laterality.biomarker", "laterality", _biomarkers)

@@ -12,7 +12,6 @@ from chartline.records.mentions import Event, Time, Vote
 from chartline.stages.head_inputs import MentionTable, Pairs
 from chartline.stages.rules.dated_note import DatedNote, Pair, PairFinder
 from chartline.stages.rules.rule import Rule, Switch, every_rule, switched_on
-from chartline.stages.rules.vetoes import VETOES, paired_in_order
 
 # Says of every candidate pair at once whether it holds.
 PairTest = Callable[[Document, MentionTable, Pairs], NDArray[np.bool_]]
@@ -21,15 +20,15 @@ _LONGEST_ITEM, _SHORTEST_RUN = 80, 3
 _BLANK_LINE = re.compile(r"\n\s*\n")
 
 
-def _joined_by(connective: re.Pattern[str], note: DatedNote) -> Iterator[Pair]:
-    """Each date with the event before it, where only the connective stands between them."""
+def _on_dates(note: DatedNote) -> Iterator[Pair]:
+    """Each date with the event before it, where only a word such as "on" stands between them."""
     for index, dates in note.calendar_dates.items():
         for date in dates:
             event = next((event for event in reversed(note.events[index]) if event.end <= date.begin), None)
             if event is None or date.begin - event.end >= _LONGEST_ITEM:
                 continue
             between = re.sub(r"\s+", " ", fold(note.text[event.end : date.begin]))
-            if "," not in between and connective.fullmatch(between):
+            if "," not in between and note.phrases.dates.on.fullmatch(between):
                 yield date.id, event.id
 
 
@@ -94,10 +93,7 @@ def _in_other_paragraphs(document: Document, table: MentionTable, pairs: Pairs) 
 
 
 LINKS: tuple[Rule[PairFinder], ...] = (
-    Rule("links.respectively", "link", "contains", 8.0, paired_in_order),
-    Rule("links.on-date", "link", "contains", 2.0, lambda note: _joined_by(note.phrases.dates.on, note)),
-    Rule("links.since-date", "link", "begins-on", 2.0, lambda note: _joined_by(note.phrases.dates.since, note)),
-    Rule("links.until-date", "link", "ends-on", 2.0, lambda note: _joined_by(note.phrases.dates.until, note)),
+    Rule("links.on-date", "link", "contains", 2.0, _on_dates),
     Rule("links.dated-line", "link", "contains", 4.0, _dated_lines),
     Rule("links.run-of-results", "link", "contains", 2.0, _runs_of_results),
     Rule("links.dated-list", "link", "contains", 2.0, _dated_lists),
@@ -107,9 +103,9 @@ OTHER_PARAGRAPH: Rule[PairTest] = Rule("links.other-paragraph", "link", "any", -
 
 
 def link_votes(document: Document, applies: Switch = every_rule) -> Iterator[Vote]:
-    """The votes of `LINKS` and `VETOES`. Each names the date as its `other`."""
+    """The votes of `LINKS`. Each names the date as its `other`."""
     note = DatedNote(document)
-    for rule in switched_on((*LINKS, *VETOES), applies):
+    for rule in switched_on(LINKS, applies):
         yield from (rule.vote(event, date) for date, event in rule.condition(note))
 
 

@@ -6,7 +6,7 @@ from chartline.records.document import Document
 from chartline.records.mentions import Event
 from chartline.stages.rules.overrides import override
 from chartline.stages.rules.place import Place, after_last
-from chartline.stages.rules.rule import FAIR, STRONG, Group, Rule
+from chartline.stages.rules.rule import FAIR, STRONG, Group, Rule, standing_in
 from chartline.stages.timeline.concept_matching import ConceptMatcher
 
 
@@ -34,12 +34,12 @@ def _is_a_possibility(place: Place) -> bool:
 
 
 GROUPS: tuple[Group[Place], ...] = (
-    (Rule("modality.hedge", "modality", "hedged", STRONG, _is_hedged),),
-    (
+    standing_in(Rule("modality.hedge", "modality", "hedged", STRONG, _is_hedged)),
+    standing_in(
         Rule("modality.condition", "modality", "hypothetical", STRONG, _opens_a_condition),
         Rule("modality.later-in-condition", "modality", "hypothetical", FAIR, _is_in_a_condition),
     ),
-    (Rule("modality.possibility", "modality", "hypothetical", FAIR, _is_a_possibility),),
+    standing_in(Rule("modality.possibility", "modality", "hypothetical", FAIR, _is_a_possibility)),
 )
 
 

@@ -4,9 +4,8 @@ import re
 
 from chartline.stages.rules import layout
 from chartline.stages.rules.place import OTHER_EVENT, Place, after_last
-from chartline.stages.rules.rule import CERTAIN, FAIR, STRONG, WEAK, Group, Rule
+from chartline.stages.rules.rule import CERTAIN, FAIR, STRONG, WEAK, Group, Rule, standing_in
 
-_NEGATIVE_SIGN = re.compile(r"[øØ∅☐]|\(-\)|\[ \]|-ve\b|(?:^|[,:;] ?)-\w|\w ?-(?:[,.;]|$)")
 # After another event, as in "Fever: ø Cough: yes", the sign answers that one.
 _EMPTY_SET = re.compile(r"(?:^|[,;] ?|^[^§]*[ :])[ø∅]$")
 # A list whose signs come before their items, up to the minus of this one.
@@ -61,15 +60,6 @@ def _has_a_negative_word(place: Place) -> bool:
     if place.has(place.phrases.names.with_non, place.own):
         sentence = sentence.replace(place.own, OTHER_EVENT)
     return place.has(place.cues.negative_word, sentence)
-
-
-def _nothing_denies_it(place: Place) -> bool:
-    if _has_a_negative_word(place):
-        return False
-    # A heading such as "Denies:" can negate the lines under it.
-    heading = place.lead.rpartition(":")[0].rpartition("\n")[2]
-    heading = f"{place.lead_in} {heading}"
-    return not place.has(place.cues.negative_word, heading) and not place.has(_NEGATIVE_SIGN, place.sentence)
 
 
 def _is_hedged_or_affirmed(place: Place) -> bool:
@@ -147,22 +137,32 @@ def _is_in_a_list_with_or(place: Place) -> bool:
 GROUPS: tuple[Group[Place], ...] = (
     (
         *layout.NEGATION,
-        Rule("negation.self-denying", "polarity", "neg", STRONG, _denies_itself),
+        *standing_in(Rule("negation.self-denying", "polarity", "neg", STRONG, _denies_itself)),
         # The network takes these verbs for ones that report a finding, and is very sure of it.
         Rule("negation.refuted", "polarity", "neg", CERTAIN + STRONG, _is_refuted),
         Rule("negation.minus-sign", "polarity", "neg", CERTAIN, _has_a_minus_sign),
         Rule("negation.denying-heading", "polarity", "neg", CERTAIN, _is_under_a_denying_heading),
-        Rule("negation.no-negative-word", "polarity", "neg", -STRONG, _nothing_denies_it),
+        # These two keep the cues below from denying what is there.
         Rule("negation.hedged-or-affirmed", "polarity", "neg", -STRONG, _is_hedged_or_affirmed),
         Rule("negation.false-negation", "polarity", "neg", -CERTAIN, _follows_a_false_negation),
-        Rule("negation.cue-after", "polarity", "neg", FAIR, _is_denied_afterwards),
-        Rule("negation.answered-no", "polarity", "neg", CERTAIN, _is_answered_no),
-        Rule("negation.after-a-turn", "polarity", "neg", -WEAK, _follows_a_turn),
+        *standing_in(
+            Rule("negation.cue-after", "polarity", "neg", FAIR, _is_denied_afterwards),
+            Rule("negation.answered-no", "polarity", "neg", CERTAIN, _is_answered_no),
+            Rule("negation.after-a-turn", "polarity", "neg", -WEAK, _follows_a_turn),
+        ),
         Rule(
             "negation.cue-before-problem", "polarity", "neg", CERTAIN, lambda p: p.is_problem and _follows_a_negation(p)
         ),
-        Rule("negation.cue-before-act", "polarity", "neg", FAIR, lambda p: not p.is_problem and _follows_a_negation(p)),
-        Rule("negation.denied-list", "polarity", "neg", STRONG, _is_in_a_denied_list),
-        Rule("negation.list-with-or", "polarity", "neg", FAIR, _is_in_a_list_with_or),
+        *standing_in(
+            Rule(
+                "negation.cue-before-act",
+                "polarity",
+                "neg",
+                FAIR,
+                lambda p: not p.is_problem and _follows_a_negation(p),
+            ),
+            Rule("negation.denied-list", "polarity", "neg", STRONG, _is_in_a_denied_list),
+            Rule("negation.list-with-or", "polarity", "neg", FAIR, _is_in_a_list_with_or),
+        ),
     ),
 )

@@ -32,6 +32,8 @@ class Rule(Generic[Condition]):
     value: str | None
     weight: float
     condition: Condition
+    # Whether it speaks only for a bundle that has not learnt the attribute. One that has does as well without it.
+    stands_in: bool = False
 
     def vote(self, event: str, other: str | None = None) -> Vote:
         return Vote(event, self.name, self.attribute, self.value, self.weight, other)
@@ -39,6 +41,10 @@ class Rule(Generic[Condition]):
 
 # Of the rules in one group, only the first whose condition holds speaks.
 Group = Sequence[Rule[Callable[[Subject], bool]]]
+
+
+def standing_in(*rules: Rule[Condition]) -> tuple[Rule[Condition], ...]:
+    return tuple(replace(rule, stands_in=True) for rule in rules)
 
 
 def every_rule(name: str) -> bool:

@@ -27,16 +27,6 @@ def _started_on(date: str, event: Event, document: Document) -> Event:
     return event.revised(date=date, date_basis="stated", doc_time_rel=relation)
 
 
-def _start_taken_for_end(document: Document, _: ConceptMatcher) -> Iterator[Event]:
-    """The date of "started on" is not an end, though it was linked as one."""
-    if not any(event.end_date for event in document.events):
-        return
-    links = EventLinks(document)
-    for event in document.events:
-        if event.date and event.date == event.end_date and links.start_verb(event) and not links.stop_verb(event):
-            yield _started_on(event.date, event.revised(end_date=None), document)
-
-
 def _dated_by_start(document: Document, _: ConceptMatcher) -> Iterator[Event]:
     """In "on 3 May she started tamoxifen", the verb's date is the drug's."""
     if not _has_a_dated_verb(document):
@@ -92,7 +82,6 @@ def _stopped_today(document: Document, _: ConceptMatcher) -> Iterator[Event]:
 
 
 OVERRIDES = (
-    override("verbs.start-is-no-end", "date", _start_taken_for_end),
     override("verbs.start-date", "date", _dated_by_start),
     override("verbs.stop-date", "end_date", _dated_by_stop),
     override("verbs.prescribed-today", "date", _prescribed_today),
