@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from chartline.cli.main import app
 from chartline.records.decision import Decision
 from chartline.store import Target, decide_on_entry
-from chartline.store.sampling import draw, progress_of
+from chartline.store.sampling import draw_sample, progress_of
 from tests.stages.timeline.support import written
 from tests.store.support import rows
 from tests.web.support import on_both_databases
@@ -22,7 +22,7 @@ def store(store):
 
 @on_both_databases
 def test_a_sample_keeps_what_was_found_wrong_and_gives_wilsons_interval(store, url):
-    again, other, sample = (draw(store, "gout", 10, seed) for seed in (7, 8, 7))
+    again, other, sample = (draw_sample(store, "gout", 10, seed) for seed in (7, 8, 7))
     _, waiting = progress_of(store, sample)
     assert progress_of(store, again)[1] == waiting != progress_of(store, other)[1]
     verdicts = [("reject", {}), ("correct", {"concept": "asthma"}), *[("confirm", {})] * 8]
@@ -37,7 +37,7 @@ def test_a_sample_keeps_what_was_found_wrong_and_gives_wilsons_interval(store, u
         in CliRunner().invoke(app, ["review", "report", "--db", url]).stdout
     )
 
-    assert draw(store, "gout", 10, None).population == 2
+    assert draw_sample(store, "gout", 10, None).population == 2
     assert progress_of(store.seen_with(False, frozenset("p")), sample)[0].right == 0
     store.erase(waiting[0].patient_id)
     assert not rows(store, f"SELECT 1 FROM sampled WHERE patient_id = '{waiting[0].patient_id}'")

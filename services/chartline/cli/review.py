@@ -27,10 +27,10 @@ def draw(
     vocabulary: options.VocabularyFiles = None,
 ) -> None:
     """Draw a sample of the facts that nobody has judged. Prints its number."""
-    from chartline.store import sampling
+    from chartline.store import draw_sample
 
     with existing_store(db, vocabulary, False) as store:
-        sample = sampling.draw(store, concept, size, None if least_certain else seed)
+        sample = draw_sample(store, concept, size, None if least_certain else seed)
         Audit(store).record("draw sample", [None])
     typer.echo(sample.id)
     tell(f"Drew {min(size, sample.population)} of {sample.population} entries. Judge them on the viewer's Review page.")
@@ -44,10 +44,10 @@ def report(
     vocabulary: options.VocabularyFiles = None,
 ) -> None:
     """Print a sample's precision, with its interval, and the kinds of error."""
-    from chartline.store import sampling
+    from chartline.store import progress_of, sample_numbered
 
     with existing_store(db, vocabulary, False) as store:
-        found, _ = sampling.progress_of(store, sampling.sample_numbered(store, number))
+        found, _ = progress_of(store, sample_numbered(store, number))
     if listing is Listing.JSON:
         typer.echo(json.dumps(asdict(found), indent=1))
         return

@@ -3,6 +3,7 @@
 from chartline.store.access_log import ERASE, AccessLog, AccessRecord, Subject, subjects_of
 from chartline.store.browse import Browser, Match, NoteRow, PatientRow, note_key
 from chartline.store.census import ERASED, SKIPPED, STORED, Census, Holdings, RevisionKey
+from chartline.store.cohorts import Cohort, Condition, find_cohort
 from chartline.store.errors import (
     NotAllowedError,
     RefusedDataError,
@@ -15,6 +16,16 @@ from chartline.store.exporting import Exporter
 from chartline.store.purged import PurgedDocument
 from chartline.store.purging import Retention
 from chartline.store.reviewing import Target, decide_on_entry, revision_of
+from chartline.store.sampling import (
+    LARGEST_SAMPLE,
+    Report,
+    Sample,
+    Waiting,
+    draw_sample,
+    progress_of,
+    sample_numbered,
+    samples,
+)
 from chartline.store.schema import upgrade_database
 from chartline.store.store import Store, open_store
 from chartline.store.views import View
@@ -22,12 +33,15 @@ from chartline.store.views import View
 __all__ = [
     "ERASE",
     "ERASED",
+    "LARGEST_SAMPLE",
     "SKIPPED",
     "STORED",
     "AccessLog",
     "AccessRecord",
     "Browser",
     "Census",
+    "Cohort",
+    "Condition",
     "Exporter",
     "Holdings",
     "Match",
@@ -36,8 +50,10 @@ __all__ = [
     "PatientRow",
     "PurgedDocument",
     "RefusedDataError",
+    "Report",
     "Retention",
     "RevisionKey",
+    "Sample",
     "StaleError",
     "Store",
     "StoreError",
@@ -46,10 +62,16 @@ __all__ = [
     "UnknownEntryError",
     "UnknownPatientError",
     "View",
+    "Waiting",
     "decide_on_entry",
+    "draw_sample",
+    "find_cohort",
     "note_key",
     "open_store",
+    "progress_of",
     "revision_of",
+    "sample_numbered",
+    "samples",
     "subjects_of",
     "upgrade_database",
 ]

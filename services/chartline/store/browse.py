@@ -189,7 +189,7 @@ class Browser:
     def _matches(self, filters: Filters, after: str | None, counts: Callable[[Entry], bool]) -> Iterator[Match]:
         # SQL narrows the search cheaply; the timeline's own filter has the last word.
         narrowing = self._narrowing(filters)
-        has_entry = _patients.person_id.in_(select(_entries.person_id).where(*narrowing))
+        has_entry: ColumnElement[bool] = _patients.person_id.in_(select(_entries.person_id).where(*narrowing))
         if self._store.allow_restricted:
             has_entry |= _patients.person_id.in_(select(tables.restricted_notes.c.person_id))
         query = select(_patients.person_id).where(has_entry, self._store.in_scope(_patients.person_id))

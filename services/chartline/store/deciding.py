@@ -213,7 +213,9 @@ def _fitted(connection: Connection, decision: Decision, document: Document, deri
         raise InputError("the vocabulary has no such concept")
     if concept is None and not changes.get("category"):
         raise InputError("the vocabulary does not know those words: give their category or their concept")
-    return replace(decision, changes=changes | {"category": changes.get("category") or (concept and concept.category)})
+    return replace(
+        decision, changes=changes | {"category": changes.get("category") or (concept.category if concept else None)}
+    )
 
 
 def _as_seen(connection: Connection, decision: Decision, deriver: Deriver) -> Decision:

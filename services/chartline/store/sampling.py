@@ -19,7 +19,7 @@ from chartline.store.deciding import now
 from chartline.store.store import Store
 from chartline.vocabulary.naming import concept_named
 
-LARGEST = 1000
+LARGEST_SAMPLE = 1000
 _Z_95 = 1.959964
 
 _entries, _mentions, _notes, _sampled = tables.entries.c, tables.mentions.c, tables.notes.c, tables.sampled.c
@@ -58,10 +58,10 @@ class Report:
     errors: dict[str, int]
 
 
-def draw(store: Store, concept: str | None, size: int, seed: int | None) -> Sample:
+def draw_sample(store: Store, concept: str | None, size: int, seed: int | None) -> Sample:
     """From the facts that nobody has judged, without restricted notes. With no seed, the least certain."""
-    if not 0 < size <= LARGEST or not 0 <= (seed or 0) < 2**31:
-        raise InputError(f"a sample has 1 to {LARGEST} entries, and its seed is from 0 to {2**31 - 1}")
+    if not 0 < size <= LARGEST_SAMPLE or not 0 <= (seed or 0) < 2**31:
+        raise InputError(f"a sample has 1 to {LARGEST_SAMPLE} entries, and its seed is from 0 to {2**31 - 1}")
     key, vocabulary = concept_named(concept, store.vocabulary).key if concept else None, store.vocabulary
     is_fact = (_entries.polarity == "pos", _entries.modality == "actual", _entries.experiencer == "patient")
     query = select(_entries.id, _entries.confidence).where(*is_fact, ~_entries.planned, _entries.review.is_(None))
@@ -80,7 +80,9 @@ def draw(store: Store, concept: str | None, size: int, seed: int | None) -> Samp
         raise InputError("there is no such entry left to judge")
     with store.database.writing(alone=True) as connection:
         values = {"concept": key, "seed": seed, "population": len(population), "drawn_at": now()}
-        sample = Sample(*connection.execute(insert(tables.samples).values(values).returning(tables.samples)).one())
+        sample = Sample(
+            **connection.execute(insert(tables.samples).values(values).returning(tables.samples)).mappings().one()
+        )
         # A patient may have been erased meanwhile.
         named = tables.patients.c.patient_id.in_(sorted({place["patient_id"] for place in places}))
         known = set(connection.scalars(select(tables.patients.c.patient_id).where(named)))

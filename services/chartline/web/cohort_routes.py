@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from chartline.records.errors import InputError
-from chartline.store.cohorts import Cohort, Condition, find_cohort
+from chartline.store import Cohort, Condition, find_cohort
 from chartline.values.units import read_unit
 from chartline.web.context import AfterId, Call, Caller, Limit, day_of
 from chartline.web.errors import documented
@@ -106,7 +106,7 @@ def _found(call: Call, query: CohortQuery) -> Cohort:
 def _condition(asked: Asked) -> Condition:
     if asked.above is not None and asked.below is not None and asked.below <= asked.above:
         raise InputError("no result is both above the one and below the other")
-    read = {
+    read: dict[str, Any] = {
         "since": day_of(asked.since, "since", 0),
         "until": day_of(asked.until, "until", 1),
         "unit": asked.unit and (read_unit(asked.unit) or asked.unit),

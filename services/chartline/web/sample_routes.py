@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from chartline.store.sampling import LARGEST, Report, Sample, Waiting, draw, progress_of, sample_numbered, samples
+from chartline.store import LARGEST_SAMPLE, Report, Sample, Waiting, draw_sample, progress_of, sample_numbered, samples
 from chartline.web.context import Caller
 from chartline.web.errors import documented
 from chartline.web.roles import READING, allow
@@ -18,7 +18,7 @@ class NewSample(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     concept: str | None = Field(None, max_length=200, description="A key or a name. By default, every entry.")
-    size: int = Field(50, ge=1, le=LARGEST)
+    size: int = Field(50, ge=1, le=LARGEST_SAMPLE)
     seed: int | None = Field(1, description="Null takes the least certain entries.")
 
 
@@ -45,8 +45,8 @@ def queue(call: Caller, number: int | None = None, after: int = 0) -> Queue:
 
 @router.post("", status_code=201, responses=documented(413))
 @allow(Role.REVIEWER)
-def draw_sample(call: Caller, body: NewSample) -> Sample:
+def new_sample(call: Caller, body: NewSample) -> Sample:
     """Draws from the facts that nobody has judged."""
-    sample = draw(call.store, body.concept, body.size, body.seed)
+    sample = draw_sample(call.store, body.concept, body.size, body.seed)
     call.record("draw sample", [None])
     return sample
