@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
+from chartline.languages import REFERENCE_LANGUAGE
 from chartline.records.folding import fold
 from chartline.stages.timeline.body_sites import sites_in
 from chartline.stages.timeline.claim import Claim
@@ -137,7 +138,10 @@ class Cancers:
 
     def is_own_organ(self, metastasis: str, site: str | None) -> bool:
         """Whether this is what "metastatic lung cancer" or "progression in the lung" would give for that site."""
-        return site is not None and metastasis in self._with_organs("metastasis", self.matcher.name(site, "en"), "en")
+        if site is None:
+            return False
+        name = self.matcher.name(site, REFERENCE_LANGUAGE)
+        return metastasis in self._with_organs("metastasis", name, REFERENCE_LANGUAGE)
 
     def is_only_organs(self, claim: Claim) -> bool:
         """Whether it may be an item after "Metastases:", such as "bone"."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from chartline.languages import REFERENCE_LANGUAGE
 from chartline.records.folding import fold
 from chartline.stages.timeline.body_sites import same_place, sites_in
 from chartline.stages.timeline.claim import Claim, ClaimDetail, NoteRef, days
@@ -115,7 +116,7 @@ def _is_the_tumour(claim: Claim, primary: Primary, cancers: Cancers) -> bool:
     is_late = claim.date and primary.diagnosed and days(claim.date)[0] > days(primary.diagnosed)[1] + _FIRST_COURSE
     if is_late or {claim.signature.side, primary.side} == {"left", "right"}:
         return False
-    organ = sites_in(cancers.matcher.name(primary.site, "en")) if primary.site else ""
+    organ = sites_in(cancers.matcher.name(primary.site, REFERENCE_LANGUAGE)) if primary.site else ""
     if concept is None and cancers.histologies_in(claim):
         # Its words hold a cancer's name and go on: "ductal carcinoma, nuclear grade 3".
         return claim.modality == "actual"
