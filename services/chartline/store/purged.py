@@ -40,7 +40,8 @@ def stored_document(row: Mapping[Any, Any]) -> Document:
         text[begin : begin + len(words)] = words
     claims = claims_from_rows([(0, *each) for each in kept["claims"]], {0: NoteRef.of(document.note)})
     given = {field.name: getattr(document, field.name) for field in fields(Document)}
-    return PurgedDocument(**given | {"note": replace(document.note, text="".join(text))}, claims=tuple(claims))
+    given["note"] = replace(document.note, text="".join(text))
+    return PurgedDocument(**given, claims=tuple(claims))
 
 
 def claims_in(document: Document, matcher: ConceptMatcher, decisions: Sequence[Decision] = ()) -> list[Claim]:
@@ -55,8 +56,8 @@ def purged_annotation(
 ) -> dict[str, Any]:
     """A row for `annotations`. `decided` are the spans that decisions name, whose words are kept too."""
     text, claims = document.note.text, claims_in(document, matcher)
-    mentions = (*document.events, *(mention for frame in document.frames for mention in frame.mentions))
-    spans = sorted({*decided, *((mention.begin, mention.end) for mention in mentions)})
+    in_frames = ((mention.begin, mention.end) for frame in document.frames for mention in frame.mentions)
+    spans = sorted({*decided, *((event.begin, event.end) for event in document.events), *in_frames})
     kept = {
         "length": len(text),
         "hash": blake2b(text.encode(), digest_size=16).hexdigest(),

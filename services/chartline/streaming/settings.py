@@ -112,12 +112,13 @@ class StreamSettings(BaseSettings):
 
 def _require_ticket() -> None:
     try:
-        import gssapi
+        from gssapi import Credentials
+        from gssapi.raw.misc import GSSError
     except ImportError:
         raise InputError("Kerberos needs a library: pip install gssapi") from None
     try:
-        gssapi.Credentials(usage="initiate").inquire()
-    except gssapi.exceptions.GSSError:
+        Credentials(usage="initiate").inquire()
+    except GSSError:
         raise InputError("there is no Kerberos ticket: run kinit, or name a keytab in KRB5_CLIENT_KTNAME") from None
 
 

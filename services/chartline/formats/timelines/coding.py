@@ -21,7 +21,7 @@ def told_by_rows(timeline: Timeline, vocabulary: Vocabulary) -> set[str]:
     """The ids of the entries that a table says more exactly: a drug taken, a result, or smoking."""
     drugs = {row.concept for row in timeline.medications if row.concept}
     results = {(row.concept, date) for row in timeline.measurements if row.concept for date in (row.date, None)}
-    evidence = {row.entry_id for row in (*timeline.medications, *timeline.measurements)}
+    evidence = {row.entry_id for row in timeline.medications} | {row.entry_id for row in timeline.measurements}
 
     def is_told(entry: Entry) -> bool:
         concept, kinds = vocabulary.get(entry.concept), vocabulary.ancestors(entry.concept or "")

@@ -47,11 +47,15 @@ _Rule = Callable[[Any, Any, _Patient], Any]
 
 
 def deidentified(record: Whole, key: Key, vocabulary: Vocabulary) -> Whole:
-    chart: Chart = record if isinstance(record, Chart) else Chart(timeline=record)
+    return _rebuilt(record, _patient_of(record, key, vocabulary))
+
+
+def _patient_of(record: Timeline | Chart, key: Key, vocabulary: Vocabulary) -> _Patient:
+    chart = record if isinstance(record, Chart) else Chart(timeline=record)
     timeline, notes = chart.timeline, chart.notes
     days = [*(date.fromisoformat(entry.last_noted) for entry in timeline.entries), *(note.day for note in notes)]
     shift = key.shift(timeline.patient_id, max(days, default=date.max))
-    return _rebuilt(record, _Patient(timeline.patient_id, key, shift, vocabulary))
+    return _Patient(timeline.patient_id, key, shift, vocabulary)
 
 
 def _rebuilt(record: Record, patient: _Patient) -> Record:
