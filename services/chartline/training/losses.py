@@ -19,7 +19,16 @@ from chartline.stages.ner.pointers import KEY_WIDTH
 from chartline.training.network import Network
 from chartline.training.targets import IGNORED, Pointed, Targets
 
-WEIGHTS = {"polarity": 2.0, "modality": 1.5, "dct": 1.5, "heads": 0.4, "containers": 0.3, "degree": 0.5, "type": 0.5}
+WEIGHTS = {
+    "polarity": 2.0,
+    "modality": 2.0,
+    "action": 2.0,
+    "dct": 1.5,
+    "heads": 0.4,
+    "containers": 0.3,
+    "degree": 0.5,
+    "type": 0.5,
+}
 
 Sample = tuple[Targets, list[Window]]
 
