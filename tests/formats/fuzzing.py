@@ -7,7 +7,7 @@ import sys
 import time
 from collections import Counter
 
-from chartline.formats.hl7v2.acknowledgement import acknowledgement, header_of, receive
+from chartline.formats.hl7v2.acknowledgement import acknowledgements, header_of, receive
 from chartline.formats.hl7v2.mllp import Deframer
 from chartline.formats.reading import Fault, ReadOptions
 from chartline.records.note import Note
@@ -67,7 +67,7 @@ def check(content, options):
     for frame in Deframer().feed(b"\x0b" + content + b"\x1c\r") if b"MSH" in content[:9] else ():
         verdict = receive(frame.content, ReadOptions(), lambda *_: None)
         assert "could not be processed" not in verdict.cause, verdict
-        assert acknowledgement(header_of(frame.content), verdict).startswith(b"MSH")
+        assert all(answer.startswith(b"MSH") for answer in acknowledgements(header_of(frame.content), verdict))
     return items
 
 

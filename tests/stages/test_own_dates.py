@@ -45,3 +45,8 @@ def test_the_story_before_a_stay_counts_back_from_the_admission(dates):
 
 def test_a_date_after_the_note_is_never_its_own(dates):
     assert dates("Visit on {04/20/2024|date ? visit}. {Cough|P o}.", "consultation") == ["2024-03-12"]
+
+
+def test_a_weekday_in_a_drugs_frequency_does_not_date_it(dates):
+    assert dates("{Bactrim|R bo in:t} on {{Monday|date ? #t} and Friday|freq}.", "consultation") == [None]
+    assert dates("{Bactrim|R b in:t} on {Monday|date ? #t}.", "consultation") == ["2024-03-11"]

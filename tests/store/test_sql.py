@@ -99,7 +99,7 @@ def test_a_documented_lookup_reads_no_whole_table(lookup):
 
 @pytest.mark.postgres
 def test_the_documented_grant_shows_facts_and_no_note(postgres_url):
-    (grant,) = re.findall(r"^GRANT .*", PAGE, re.MULTILINE)
+    (grant,) = re.findall(r"^GRANT .* TO analyst;", PAGE, re.MULTILINE)
     with open_store(postgres_url, load_vocabulary()) as store:
         store.save(RECORDS)
         # It is never committed, since a role would outlive the test's database.

@@ -72,10 +72,15 @@ def _contradicted(link: Link, times: Mapping[str, Time], events: Mapping[str, Ev
     return not agrees_with_relation(value, events[event_id].doc_time_rel or "", document.note.day)
 
 
+def _is_a_frequency(time: Time, document: Document) -> bool:
+    """In "one tablet on Monday and Friday", Monday is no date."""
+    return any(d.kind == "frequency" and d.begin <= time.begin and time.end <= d.end for d in document.details)
+
+
 def _starts(event: Event, links: Sequence[Link], times: Mapping[str, Time], document: Document) -> Iterator[_Anchor]:
     for link in links:
         time, kind = times.get(_event_and_other(link, times)[1]), link.relation.type
-        if time is None or time.value is None:
+        if time is None or time.value is None or (event.category == "treatment" and _is_a_frequency(time, document)):
             continue
         if kind in ("contains", "begins-on") and (value := calendar_date(time.value)):
             yield _Anchor(value, time.id, link.probability, onset=kind == "begins-on")
@@ -150,10 +155,10 @@ def _dated(event: Event, start: _Anchor | None, end: _Anchor | None, document: D
     if end and (bounds(end.value)[0] <= today or event.doc_time_rel == "after"):
         relation = "before" if bounds(end.value)[1] < today else event.doc_time_rel or ""
         return event.revised(doc_time_rel=relation, date=end.value, date_basis="end", date_source=end.time_id)
-    return _on_own_date(event, own, document)
+    return on_own_date(event, own, document)
 
 
-def _on_own_date(event: Event, own: OwnDates, document: Document) -> Event:
+def on_own_date(event: Event, own: OwnDates, document: Document) -> Event:
     """An event that no link dates may still belong to the admission, or to what the note reports."""
     if event.phase == "admission" and own.admission and event.doc_time_rel != "after":
         return event.revised(date=calendar_date(own.admission.value), date_basis="stated", date_source=own.admission.id)

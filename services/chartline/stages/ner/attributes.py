@@ -17,7 +17,7 @@ from chartline.stages.rules.rule import with_votes
 
 # An event is right only if these are, so its confidence answers for them too.
 ASSERTION_ATTRIBUTES = ("polarity", "modality", "experiencer")
-_SALIENCE: dict[str | None, float] = {"key": 0.9, "detail": 0.25}
+_SALIENCE: dict[str | None, float] = {"key": 0.9, "detail": 0.32}
 
 
 def with_attributes(document: Document, encoded: Encoded, resources: Resources) -> Document:

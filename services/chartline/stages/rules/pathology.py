@@ -6,6 +6,8 @@ from chartline.languages import language_of
 from chartline.records.document import Document
 from chartline.records.folding import fold
 from chartline.records.mentions import Event
+from chartline.records.own_dates import own_dates
+from chartline.stages.containment.dating import on_own_date
 from chartline.stages.note_context import sentence_at
 from chartline.stages.rules.overrides import override
 from chartline.stages.timeline.concept_matching import ConceptMatcher
@@ -38,7 +40,7 @@ def _with_reports_day(document: Document, matcher: ConceptMatcher) -> Iterator[E
     for event, line in _diagnosis_lines(document):
         is_undated = event.date is None and event.doc_time_rel != "after"
         if is_undated and _is_tumour_or_operation(event, matcher) and not has_cue("prior", line):
-            yield event.revised(doc_time_rel="overlap", date=document.note.day.isoformat(), date_basis="note")
+            yield on_own_date(event.revised(doc_time_rel="overlap"), own_dates(document), document)
 
 
 OVERRIDES = (override("pathology.report-day", "date", _with_reports_day),)
