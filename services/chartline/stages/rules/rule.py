@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from chartline.records.document import Document
 from chartline.records.mentions import Vote
 from chartline.stages.resources import Resources
+from chartline.stages.rules.place import Place
 
 # Weights are log-odds, which are added to the network's own. A negative weight speaks against a value.
 WEAK, FAIR, STRONG, CERTAIN = 1.25, 2.5, 5.0, 10.0
@@ -43,7 +44,7 @@ class Rule(Generic[Condition]):
 Group = Sequence[Rule[Callable[[Subject], bool]]]
 
 
-def standing_in(*rules: Rule[Condition]) -> tuple[Rule[Condition], ...]:
+def standing_in(*rules: Rule[Callable[[Place], bool]]) -> Group[Place]:
     return tuple(replace(rule, stands_in=True) for rule in rules)
 
 
