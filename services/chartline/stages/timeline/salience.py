@@ -14,7 +14,7 @@ SALIENT, WORTH_A_LINE = 0.6, 0.3
 _WITHOUT_CONCEPT = {"problem": 0.45, "treatment": 0.4, "test": 0.3, "occurrence": 0.1}
 _VERB = 0.05
 # A mention is often a fragment if it is read with less confidence than this, or has no concept. It counts for less.
-_WELL_READ, _UNKNOWN_WORDS = 0.7, 0.5
+_WELL_READ, _UNKNOWN_WORDS = 0.85, 0.5
 _MAJOR = 0.8
 _SURE = 0.6
 _BY_SECTION = {"examination": -0.2, "review-of-systems": -0.2, "procedure": -0.2, "assessment": 0.1}
