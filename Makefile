@@ -2,13 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
 
-.PHONY: bench bench-parts demo test lint lock servers stack soak
+.PHONY: bench bench-parts demo test test-with-servers test-the-rest lint lock servers stack soak
 
 demo: .venv/runtime
 	$(BIN)/chartline demo
 
+# Two halves run side by side, since the tests with servers spend much of their time waiting.
+WITH_SERVERS := tests/deploy tests/feeds tests/streaming tests/privacy tests/web
 test: lint
-	$(BIN)/pytest
+	$(MAKE) --jobs=2 --output-sync --keep-going test-with-servers test-the-rest
+
+test-with-servers: .venv/everything
+	$(BIN)/pytest $(WITH_SERVERS)
+
+test-the-rest: .venv/everything
+	$(BIN)/pytest $(addprefix --ignore=,$(WITH_SERVERS))
 
 # The fault tests, the upgrade under load and the random histories at full size, and a note of a million characters.
 soak: .venv/everything
