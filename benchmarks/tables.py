@@ -51,7 +51,7 @@ def main() -> None:
     with Chartline("sqlite://", model=arguments.model) as chartline:
         fields = ("patient_id", "note_id", "created_at", "text")
         chartline.ingest({name: getattr(note, name) for name in fields} for chart in charts for note in chart.notes)
-        for tables in map(json.loads, (_CHARTS / "tables-test.jsonl").read_text(encoding="utf-8").splitlines()):
+        for tables in map(json.loads, (_CHARTS / "tables/test.jsonl").read_text(encoding="utf-8").splitlines()):
             patient = tables.pop("patient_id")
             for name, labelled in tables.items():
                 rows = [row for row in chartline.table(name) if row["patient_id"] == patient]
