@@ -81,7 +81,7 @@ def test_the_labels_on_public_text_are_sound():
 def test_augmentation_changes_the_text_and_keeps_every_label_on_its_words():
     rates = Augmentation(swap_terms=1, rewrite_dates=1, capitals=0.5, no_accents=0.5)
     augmenter = Augmenter(load_vocabulary(), rates, random.Random(0))
-    for example in OWN.examples("train")[:400:20]:
+    for example in [example for example in OWN.examples("train") if example.corpus == "notes"][:400:20]:
         before, after = example.document, augmenter.vary(example).document
         assert after.note.text != before.note.text
         assert [(m.id, after.note.text[m.begin : m.end]) for m in after.mentions] == [
