@@ -16,6 +16,7 @@ from chartline.training.encoding import WindowEncoder
 from chartline.training.export import export_bundle, restore
 from chartline.training.losses import task_losses
 from chartline.training.pretrained import from_checkpoint
+from chartline.training.reshaping import silence
 from chartline.training.targets import targets_of
 from tests.support import REPOSITORY
 from tests.training.support import Compared, train
@@ -33,7 +34,10 @@ def test_every_task_is_learnt(trained):
 
 def test_onnx_agrees_with_torch(trained):
     resources = load_resources(trained / "bundle")
-    resources.model.backend = Compared(resources.model.backend, from_checkpoint(trained / "checkpoint").network)
+    network = from_checkpoint(trained / "checkpoint").network
+    # The bundle is exported after this, and the checkpoint is saved before.
+    silence(network, network.outputs.untrained)
+    resources.model.backend = Compared(resources.model.backend, network)
     annotate_notes([example.document.note for example in Corpora(trained).examples("train")], resources)
     assert resources.model.backend.graphs == {"encoder", "dct", "containment", "coreference"}
 
