@@ -230,6 +230,10 @@ VERSIONS = {
         [doc("T02", 1, "Acne."), doc("T11", 2).replace("|P|", "|T|"), merge(3, "p", "q").replace("|P|", "|D|")],
         {"p": "Acne."},
     ),
+    "testing and validation": (
+        [doc("T02", 1, "Acne."), doc("T08", 2, "Gout.").replace("|P|", "|N|"), doc("T11", 3).replace("|P|", "|V|")],
+        {"p": "Acne."},
+    ),
 }
 
 CASES = IDENTITY | VERSIONS

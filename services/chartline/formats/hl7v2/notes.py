@@ -13,7 +13,7 @@ from chartline.records.errors import InputError
 
 NO_TYPE = "MSH-9 gives no message type"
 # HL7's table 0103, for MSH-11.
-_NOT_PRODUCTION = {"T": "training", "D": "debugging"}
+_NOT_PRODUCTION = {"T": "training", "D": "debugging", "N": "testing", "V": "validation"}
 
 
 def read_message(content: bytes, place: str, options: ReadOptions) -> Iterator[Item]:
