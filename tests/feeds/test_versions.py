@@ -158,3 +158,10 @@ def test_erasure_reaches_the_first_releases_copy_of_a_note_that_has_moved(store)
     deliver(store, original, doc("T08", 2, "Acne.", "b"))
     store.erase("b")
     assert {text for (text,) in rows(store, "SELECT text FROM notes")} == {""}
+
+
+@pytest.mark.parametrize("earlier", [[], [line("Acne.", "IMP", "P")]])
+def test_a_part_that_is_made_final_without_its_text_stays(scratch, earlier):
+    preliminary = report("P", 1, line("Asthma.", "GDT", "P"), *earlier)
+    deliver(scratch, preliminary, report("F", 2, line("", "GDT", "U"), line("Gout.", "IMP", "F")))
+    assert shown(scratch) == {"p": "Asthma. Gout."}

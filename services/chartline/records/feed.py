@@ -58,7 +58,10 @@ class Identifier:
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """The span of a report that one observation fills. It is empty if the observation is deleted."""
+    """The span of a report that one observation fills. It is empty if the observation is deleted.
+
+    An empty part that is `appended` says that the observation stands as it was.
+    """
 
     code: str
     sub_id: str

@@ -38,13 +38,16 @@ def amended(
     """
     changing = [part for part in parts if not part.appended]
     corrections = [piece for piece in sent if not piece.part.appended]
-    if changing and not any(_is_same_part(part, *key) for part in changing for key in known):
+    # A message that keeps a part without sending it cannot be the whole report.
+    may_be_whole = not any(part.appended and part.begin == part.end for part in parts)
+    if may_be_whole and changing and not any(_is_same_part(part, *key) for part in changing for key in known):
         return None
     kept = [piece for piece in before if not any(_names(part, piece) for part in changing)]
     if corrections and all(piece.part.attachment for piece in kept):
         # All of the text is corrected, so a rendition of the old text must go too.
         return None
-    if _repeats_unchanged_part([piece for piece in before if piece.revision == whole], corrections, text_of):
+    original = [piece for piece in before if piece.revision == whole]
+    if may_be_whole and _repeats_unchanged_part(original, corrections, text_of):
         return None
     after: list[Piece] = []
     for piece in before:

@@ -32,9 +32,13 @@ def is_withdrawn(observation: Segment) -> bool:
 
 def changes_parts(segments: Sequence[Segment]) -> bool:
     """Whether the message has only changes. One that resends any observation as it was is a whole report."""
-    # U makes an observation final without sending it again.
-    statuses = {status_of(s) for s in segments if s.name == "OBX" and (status_of(s) != "U" or s.raw(5))}
-    return bool(statuses) and statuses <= CHANGING
+    statuses = {status_of(s) for s in segments if s.name == "OBX" and not _is_kept(s)}
+    return bool(statuses) and (statuses <= CHANGING or any(map(_is_kept, segments)))
+
+
+def _is_kept(segment: Segment) -> bool:
+    """U makes an observation final without sending it again."""
+    return segment.name == "OBX" and status_of(segment) == "U" and not segment.raw(5)
 
 
 def report_text(
@@ -71,6 +75,8 @@ def report_text(
         raise InputError(f"the document in OBX-5 cannot be read: {causes[0]}")
     withdrawn = [s for s in every if is_withdrawn(s) and s.value(2).upper() in (*_WRITTEN, "ED")]
     parts += dict.fromkeys(_part(observation, 0, 0) for observation in withdrawn)
+    if in_parts:
+        parts += dict.fromkeys(replace(_part(kept, 0, 0), appended=True) for kept in filter(_is_kept, segments))
     return Extracted(text, remarks=(*remarks, *(f"one attachment: {cause}" for cause in causes))), tuple(parts)
 
 
