@@ -65,7 +65,7 @@ def test_each_note_is_accounted_for_wherever_it_is(stream, db, resources, tmp_pa
         step = (Fussy if stage == "dct" else AnnotationStep)(stage, resources, None)
         return member(step, client_id=client_id(bundle))
 
-    chartline("erase", "gone", "--db", db)
+    chartline("erase", "gone", "--force", "--db", db)
     stream.feed(note("a"), note("a"), note("a", version=2), note("de", GERMAN), note("b", patient_id="gone"))
     stream.feed(note("refused"), note("undated", created_at="soon"))
     assert fates(env) == {"messages": 7, "on_their_way": 5, "repeats": 1, "erased": 1}
@@ -123,7 +123,7 @@ def test_each_note_is_accounted_for_wherever_it_is(stream, db, resources, tmp_pa
     assert sorted(each["note_id"] for each in status(env)["received"]["missing_notes"]) == ["a", "a", "b", "de"]
     code, said = trace(env, "p1", "de")
     assert (code, said.startswith("missing")) == (1, True)
-    chartline("erase", "gone", env=env)
+    chartline("erase", "gone", "--force", env=env)
     for partition in stream.cluster.extents(topic := stream.names.input("timeline")):
         stream.cluster.commit(stream.names.group("timeline"), topic, partition, 0)
     with worker("timeline"):

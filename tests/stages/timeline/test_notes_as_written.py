@@ -78,3 +78,10 @@ def test_a_hospitals_own_salience_overrules_the_network(tmp_path):
     note = replace(note, events=(note.events[0].revised(salience=0.1),))
     (entry,) = build_entries([note], ConceptMatcher(load_vocabulary([tmp_path / "own.csv"])))
     assert entry.salience == 0.95
+
+
+def test_a_drug_that_is_only_said_not_to_be_taken_is_no_fact():
+    untaken = detailed("2024-03-20", "She is not taking {tamoxifen|R bo ! nottaken}.")
+    assert entries(untaken) == []
+    (course,) = entries(detailed("2024-03-01", "She takes {tamoxifen|R bo !}."), untaken)
+    assert (course.polarity, course.ongoing) == ("pos", False)

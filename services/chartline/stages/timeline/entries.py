@@ -40,7 +40,7 @@ def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
     else:
         when = dating.of_point_event(reports, plans)
     # Only a plan that was called off has claims of both polarities.
-    polarity = "neg" if any(claim.polarity == "neg" for claim in claims) else "pos"
+    polarity = "neg" if any(claim.polarity == "neg" for claim in claims) or _was_never_taken(claims) else "pos"
     first, deciding = claims[0], reports or plans
     end_date = dating.end_of(claims, when)
     if course:
@@ -88,6 +88,11 @@ def entry_of(claims: Sequence[Claim], matcher: ConceptMatcher) -> Entry:
             Citation(c.note.patient_id, c.note.source, c.note.note_id, c.begin, c.end, c.text) for c in claims
         ),
     )
+
+
+def _was_never_taken(claims: Sequence[Claim]) -> bool:
+    """A drug that the notes name only to say that it is not taken is no treatment."""
+    return all(claim.attribute("action") == "not-taken" and "polarity" not in claim.corrected for claim in claims)
 
 
 def _other_attributes(claims: Sequence[Claim]) -> dict[str, Any]:
