@@ -64,6 +64,8 @@ def with_oauth(keycloak):
         "*.sasl.server.callback.handler.class": f"{OAUTH}.OAuthBearerValidatorCallbackHandler",
         "sasl.oauthbearer.jwks.endpoint.url": keys,
         "sasl.oauthbearer.expected.audience": "kafka",
+        # With its default validator, this release of the broker takes a token for any audience.
+        "sasl.oauthbearer.jwt.validator.class": f"{OAUTH}.BrokerJwtValidator",
     }
     kafka, settings = signing_in("OAUTHBEARER", LOOPBACK, properties)
     kafka.java_options.append(f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={keys}")

@@ -49,12 +49,6 @@ class _Connections(KafkaConnectionManager):  # type: ignore[misc]
             _Connections.last_failure = str(error).replace("KafkaConnectionError: ", "")
 
 
-def last_failure() -> str:
-    """Why a connection last failed, or nothing. Each reason is given once."""
-    reason, _Connections.last_failure = _Connections.last_failure, ""
-    return reason
-
-
 @contextmanager
 def translated_errors(settings: StreamSettings) -> Iterator[None]:
     """Raises ChartlineError for what only a person can mend, and OutageError for the rest."""
@@ -66,7 +60,7 @@ def translated_errors(settings: StreamSettings) -> Iterator[None]:
     except _BAD_SETTINGS as error:
         raise ChartlineError(f"Kafka at {settings.brokers} cannot be used as it is set up: {error}") from None
     except errors.KafkaError as error:
-        reason = last_failure() or type(error).__name__
+        reason, _Connections.last_failure = _Connections.last_failure or type(error).__name__, ""
         raise OutageError(f"Kafka at {settings.brokers} does not answer ({reason})") from None
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from kafka import KafkaProducer, errors
 
 from chartline.records.errors import OutageError
-from chartline.streaming.connection import REQUEST_TIMEOUT_MS, Connection, last_failure
+from chartline.streaming.connection import REQUEST_TIMEOUT_MS, Connection
 from chartline.streaming.messages import Outgoing
 from chartline.streaming.settings import StreamSettings
 
@@ -80,8 +80,9 @@ def _submit(producer: Any, message: Outgoing) -> Any:
     except _TOO_LARGE:
         return None
     except errors.KafkaTimeoutError:
-        cause = f"Kafka does not answer, or has no topic {message.topic} (`chartline topics create` makes it)"
-        raise OutageError("; ".join(filter(None, (cause, last_failure())))) from None
+        raise OutageError(
+            f"Kafka does not answer, or has no topic {message.topic} (`chartline topics create` makes it)"
+        ) from None
 
 
 def _fitted(future: Any) -> bool:
