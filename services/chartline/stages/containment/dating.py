@@ -88,8 +88,9 @@ def _starts(event: Event, links: Sequence[Link], times: Mapping[str, Time], docu
             told = day_told_from(document, time.begin)
             began = shift(told, time.value, -1)
             # What brought the patient in went on then, though it may be over by the discharge.
-            went_on = event.doc_time_rel == ("before" if told < document.note.day else None)
-            if began and (went_on or event.doc_time_rel == "before-overlap") and runs_up_to_note(time, event, document):
+            was_told_earlier = event.doc_time_rel == "before" and told < document.note.day
+            went_on = was_told_earlier or event.doc_time_rel == "before-overlap"
+            if began and went_on and runs_up_to_note(time, event, document):
                 yield _Anchor(began, time.id, link.probability, onset=True)
 
 
@@ -160,10 +161,9 @@ def _dated(event: Event, start: _Anchor | None, end: _Anchor | None, document: D
 
 def on_own_date(event: Event, own: OwnDates, document: Document) -> Event:
     """An event that no link dates may still belong to the admission, or to what the note reports."""
-    if event.phase == "admission" and own.admission and event.doc_time_rel != "after":
-        return event.revised(date=calendar_date(own.admission.value), date_basis="stated", date_source=own.admission.id)
+    on_arrival = event.phase == "admission" and event.doc_time_rel != "after"
     one_day = own.admission and own.discharge and own.admission.value == own.discharge.value
-    if event.phase and own.admission and one_day and event.doc_time_rel in ("before", "overlap"):
+    if own.admission and (on_arrival or (one_day and event.phase and event.doc_time_rel in ("before", "overlap"))):
         return event.revised(date=calendar_date(own.admission.value), date_basis="stated", date_source=own.admission.id)
     if event.doc_time_rel != "overlap":
         return event

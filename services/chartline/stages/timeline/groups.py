@@ -65,3 +65,15 @@ def by_signature(claims: Sequence[Claim], matcher: ConceptMatcher) -> list[Group
             home = homes[claim.signature] = fitting[0]
         home.add(claim, matcher)
     return groups
+
+
+def joined_to(events: list[list[Claim]], home_of: Callable[[list[Claim]], list[Claim] | None]) -> list[list[Claim]]:
+    """The events, less each for which `home_of` gives another. That one gains its claims, in reading order."""
+    kept = []
+    for event in events:
+        if home := home_of(event):
+            home += event
+            home.sort()
+        else:
+            kept.append(event)
+    return kept

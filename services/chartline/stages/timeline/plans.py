@@ -6,7 +6,7 @@ from itertools import islice
 
 from chartline.stages.timeline.claim import CALLED_OFF, ONSET, SESSION, Claim, agree, window
 from chartline.stages.timeline.concept_matching import ConceptMatcher
-from chartline.stages.timeline.groups import Group, closest_in_kind
+from chartline.stages.timeline.groups import Group, closest_in_kind, joined_to
 
 # How long after its day, or after its note if it has none, a plan may still be carried out.
 _HORIZON = 366
@@ -53,20 +53,13 @@ def without_plans_called_off(events: list[list[Claim]], matcher: ConceptMatcher)
     refusals = [
         e for e in events if any(c.role == CALLED_OFF and c.polarity == "neg" for c in e) and _is_patients_own(e[0])
     ]
-    if not refusals:
-        return events
-    kept = []
-    for event in events:
-        is_open = _is_patients_own(event[0]) and all(claim.planned and claim.polarity == "pos" for claim in event)
-        refusal = None
-        if is_open:
-            refusal = next((other for other in refusals if _calls_off(other, event[-1], matcher)), None)
-        if refusal:
-            refusal += event
-            refusal.sort()
-        else:
-            kept.append(event)
-    return kept
+
+    def refusal_of(event: list[Claim]) -> list[Claim] | None:
+        if not _is_patients_own(event[0]) or not all(claim.planned and claim.polarity == "pos" for claim in event):
+            return None
+        return next((refusal for refusal in refusals if _calls_off(refusal, event[-1], matcher)), None)
+
+    return joined_to(events, refusal_of) if refusals else events
 
 
 def _is_patients_own(claim: Claim) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from chartline.stages.timeline.claim import PRIOR, Claim
 from chartline.stages.timeline.concept_matching import ConceptMatcher
+from chartline.stages.timeline.groups import joined_to
 
 # A denial this many days after the last suspicion is about another time.
 _WORK_UP = 180
@@ -12,19 +13,13 @@ _WORK_UP = 180
 def without_suspicions_ruled_out(events: list[list[Claim]], matcher: ConceptMatcher) -> list[list[Claim]]:
     """A problem that was only ever suspected joins its later denial, and so leaves the default timeline."""
     denials = [event for event in events if all(_is_denial(claim) for claim in event)]
-    if not denials:
-        return events
-    kept = []
-    for event in events:
-        denial = None
-        if all(_is_suspicion(claim) for claim in event):
-            denial = next((other for other in denials if _rules_out(other, event[-1], matcher)), None)
-        if denial:
-            denial += event
-            denial.sort()
-        else:
-            kept.append(event)
-    return kept
+
+    def denial_of(event: list[Claim]) -> list[Claim] | None:
+        if not all(map(_is_suspicion, event)):
+            return None
+        return next((denial for denial in denials if _rules_out(denial, event[-1], matcher)), None)
+
+    return joined_to(events, denial_of) if denials else events
 
 
 def _is_denial(claim: Claim) -> bool:
