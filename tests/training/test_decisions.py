@@ -11,11 +11,12 @@ from chartline.stages.pipeline import annotate_notes
 from chartline.store import AccessLog, Target, decide_on_entry, judged_notes, open_store
 from chartline.training.decisions.fitting import fit
 from chartline.training.decisions.lessons import lesson_of
-from chartline.training.decisions.losses import by_word, judged_loss
+from chartline.training.decisions.losses import judged_loss
 from chartline.training.decisions.recipe import Teaching
 from chartline.training.decisions.scoring import Comparison
 from chartline.training.encoding import WindowEncoder
 from chartline.training.export import export_bundle, restore
+from chartline.training.losses import mean_by_word
 from chartline.training.pretrained import from_pretrained
 from chartline.training.recipe import Recipe
 from chartline.vocabulary import load_vocabulary
@@ -103,7 +104,9 @@ def test_splits_and_merges_teach_coreference(store, untrained, kind, link):
     model = restore(untrained)
     lesson = lesson_in(store, model)
     assert dict(zip(map(tuple, lesson.antecedents.rows.tolist()), lesson.coreferent, strict=True))[1, 3] == link
-    words = by_word(torch.cat(WindowEncoder(model.network.encoder, "encoder")(lesson.windows)), lesson)
+    words = mean_by_word(
+        torch.cat(WindowEncoder(model.network.encoder, "encoder")(lesson.windows)), lesson.piece_counts
+    )
     unlinked = replace(lesson, coreferent=0 * lesson.coreferent)
     assert judged_loss(model.network, lesson, words) > judged_loss(model.network, unlinked, words)
 

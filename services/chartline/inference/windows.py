@@ -5,6 +5,7 @@ They follow its sections and words, not its offsets, so a passage copied into an
 
 import math
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 
@@ -75,6 +76,11 @@ class Window:
     @property
     def bucket(self) -> int:
         return BUCKET * math.ceil(len(self.rows) / BUCKET)
+
+
+def pieces_of(windows: Iterable[Window]) -> int:
+    """How many the encoder reads, context included."""
+    return sum(len(window.rows) for window in windows)
 
 
 def piece_starts(words: Words) -> Ints:

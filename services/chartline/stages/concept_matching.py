@@ -52,6 +52,7 @@ class ConceptMatcher:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
+        self.is_a = lru_cache(_CACHED)(self._is_a)
         self.traits = lru_cache(_CACHED)(self._traits)
         self.key = lru_cache(_CACHED)(self._key)
         self.signature = lru_cache(_CACHED)(self._signature)
@@ -165,7 +166,7 @@ class ConceptMatcher:
         sites = narrowest({*one.sites.split(), *other.sites.split()})
         return Signature(concept, one.side or other.side, sites, one.result or other.result)
 
-    def is_a(self, concept: str, *ancestors: str) -> bool:
+    def _is_a(self, concept: str, *ancestors: str) -> bool:
         return not self.vocabulary.ancestors(concept).isdisjoint(ancestors)
 
     def _depth(self, concept: str) -> float:

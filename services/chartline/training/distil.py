@@ -11,10 +11,10 @@ from torch import Tensor
 from chartline.inference.bundle import Bundle
 from chartline.inference.local import LocalBackend
 from chartline.inference.model import Model
-from chartline.inference.windows import Window
+from chartline.inference.windows import Window, pieces_of
 from chartline.records.errors import InputError
 from chartline.training.checkpoints import PIECES_BETWEEN_CHECKPOINTS, passes_a_multiple, save_checkpoint
-from chartline.training.distil_notes import Texts, pieces_of, steps
+from chartline.training.distil_notes import Texts, steps
 from chartline.training.distil_pruning import pruned
 from chartline.training.encoding import WindowEncoder
 from chartline.training.export import restore

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import count
 
 from chartline.inference.model import Model
-from chartline.inference.windows import Window
+from chartline.inference.windows import Window, pieces_of
 from chartline.languages import LANGUAGES
 from chartline.records.document import Document
 from chartline.records.errors import InputError
@@ -61,10 +61,6 @@ def steps(texts: Texts, teacher: Model, pieces_per_step: int, seed: int) -> Iter
         windows = [w for layout in layouts for w in layout.windows(teacher.longest_window, teacher.special_ids)]
         pool = list(_grouped(sorted(windows, key=lambda window: len(window.rows)), pieces_per_step))
         yield from chance.sample(pool, len(pool))
-
-
-def pieces_of(step: Sequence[Window]) -> int:
-    return sum(len(window.rows) for window in step)
 
 
 def _note(text: str, language: str | None = None) -> Note:

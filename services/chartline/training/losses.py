@@ -42,7 +42,10 @@ def task_losses(
     """Each task's loss, summed over the samples."""
     outputs = network.outputs
     pieces = iter(encode([window for _, windows in samples for window in windows]))
-    words = [_mean_by_word(torch.cat(list(islice(pieces, len(windows)))), t) for t, windows in samples]
+    words = [
+        mean_by_word(torch.cat(list(islice(pieces, len(windows)))), np.diff(piece_starts(targets.layout.words)))
+        for targets, windows in samples
+    ]
     tag_scores = torch.cat(words)[:, outputs.tags].reshape(-1, len(outputs.layers), outputs.tag_count)
     allowed = torch.from_numpy(np.concatenate([targets.allowed_tags for targets, _ in samples]))
     lengths = [length for targets, _ in samples for length in targets.layout.sentence_lengths.tolist()]
@@ -54,8 +57,8 @@ def task_losses(
     return losses
 
 
-def _mean_by_word(pieces: Tensor, targets: Targets) -> Tensor:
-    counts = torch.from_numpy(np.diff(piece_starts(targets.layout.words)))
+def mean_by_word(pieces: Tensor, piece_counts: Ints) -> Tensor:
+    counts = torch.from_numpy(piece_counts)
     summed = pieces.new_zeros(len(counts), pieces.shape[1]).index_add(0, torch.repeat_interleave(counts), pieces)
     return summed / counts[:, None]
 
@@ -72,6 +75,14 @@ def pool(words: Tensor, ranges: Ints, how: str) -> Tensor:
     return words.new_zeros(len(ranges), words.shape[1]).scatter_reduce(
         0, index, words[members], how, include_self=False
     )
+
+
+def mention_states(network: Network, words: Tensor, ranges: Ints, features: Ints) -> Tensor:
+    """What the three heads score: each mention, read in its note. `stages.ner.encoding` pools words in the same way."""
+    vectors = words[:, network.outputs.vector]
+    pooled = torch.cat([pool(vectors, ranges, "mean"), pool(vectors, gap_ranges(ranges), "amax")], dim=1)
+    states: Tensor = network.context(pooled * VECTOR_SCALE, torch.from_numpy(features))
+    return states
 
 
 def _classified(scores: Tensor, labels: Ints, smoothing: float = 0.0) -> Tensor:
@@ -100,9 +111,7 @@ def _mention_losses(
         yield "heads", _classified(scores.index_put((owners, members), words[members, outputs.head]), targets.heads)
     if layers.isdisjoint({"dct", "containment", "coreference"}):
         return
-    gaps = pool(words[:, outputs.vector], gap_ranges(targets.ranges), "amax")
-    vectors = torch.cat([mentions[:, outputs.vector], gaps], dim=1) * VECTOR_SCALE
-    states = network.context(vectors, torch.from_numpy(targets.table.features))
+    states = mention_states(network, words, targets.ranges, targets.table.features)
     scores = network.dct.score(states)
     if "dct" in layers and (targets.doc_time_rels != IGNORED).any():
         yield "dct", _classified(scores[:, :-1], targets.doc_time_rels, smoothing=0.03)

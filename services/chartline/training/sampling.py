@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from chartline.inference.windows import pieces_of
 from chartline.records.errors import InputError
 from chartline.training.augment import Augmenter
 from chartline.training.corpora.example import Example
@@ -69,4 +70,4 @@ class Sampler:
 
 
 def pieces_in(step: Sequence[Sample]) -> int:
-    return sum(len(window.rows) for _, windows in step for window in windows)
+    return sum(pieces_of(windows) for _, windows in step)

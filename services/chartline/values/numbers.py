@@ -48,9 +48,14 @@ def first_named(patterns: Mapping[str, re.Pattern[str]], text: str) -> str | Non
 def plain(text: str) -> str:
     """Text without case, accents or typographic signs, with single spaces, and with digits for spelled numbers."""
     text = " ".join(fold(text.translate(_PLAIN)).split()).replace("^1^2", "^12").replace("¹^2", "^12")
-    for number, pattern in words().numbers.spelled.items():
-        text = whole_words(pattern).sub(number, text)
+    for number, pattern in _spelled_numbers():
+        text = pattern.sub(number, text)
     return text
+
+
+@cache
+def _spelled_numbers() -> list[tuple[str, re.Pattern[str]]]:
+    return [(number, whole_words(pattern)) for number, pattern in words().numbers.spelled.items()]
 
 
 def to_number(written: str, language: str) -> float:

@@ -59,6 +59,8 @@ class Phrase(NamedTuple):
 
         With `in_kind`, a word of degree such as "mild" does not count.
         """
+        if self.text in self.names:
+            return False
         for lists in map(wording, LANGUAGES):
             known = {lists.term(word) for name in (*self.names, qualifier) for word in split(name)}
             known |= lists.carriers[self.concept.category]

@@ -20,18 +20,27 @@ class Clause:
     """An event with the folded words of its sentence on each side. Unlike a `Place`, it hides no other event."""
 
     def __init__(self, event: Event, document: Document) -> None:
-        text, sentence = document.note.text, sentence_at(document, event.begin)
-        self.event, self.document, self.sentence = event, document, sentence
+        self.event, self.document, self.sentence = event, document, sentence_at(document, event.begin)
         self.cues = language_of(document).cues
-        self.before = " ".join(fold(text[max(sentence.begin, event.begin - _REACH) : event.begin]).split())
-        self.after = " ".join(fold(text[event.end : min(sentence.end, event.end + _REACH)]).split())
+
+    @property
+    def before(self) -> str:
+        return self._words(max(self.sentence.begin, self.event.begin - _REACH), self.event.begin)
+
+    @property
+    def after(self) -> str:
+        return self._words(self.event.end, min(self.sentence.end, self.event.end + _REACH))
+
+    def _words(self, begin: int, end: int) -> str:
+        return " ".join(fold(self.document.note.text[begin:end]).split())
 
 
 def _goes_on(clause: Clause) -> bool:
     """Such as "vertigo since Monday" and "a 5-day history of fever"."""
-    if (clause.event.category, clause.event.polarity) != ("problem", "pos") or clause.cues.past.search(clause.before):
+    if (clause.event.category, clause.event.polarity) != ("problem", "pos"):
         return False
-    return bool(clause.cues.since.match(clause.after)) or _has_a_duration_up_to_now(clause)
+    is_lasting = bool(clause.cues.since.match(clause.after)) or _has_a_duration_up_to_now(clause)
+    return is_lasting and not clause.cues.past.search(clause.before)
 
 
 def _has_a_duration_up_to_now(clause: Clause) -> bool:

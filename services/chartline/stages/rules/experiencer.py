@@ -35,9 +35,9 @@ def _is_in_a_relative(place: Place) -> bool:
 
 
 def _names_only_the_patient(place: Place) -> bool:
-    if place.since_relative is not None or place.has(place.cues.relative, place.sentence):
+    if not place.has(place.cues.patient, place.before):
         return False
-    return place.has(place.cues.patient, place.before)
+    return not place.has(place.cues.relative, place.sentence) and place.since_relative is None
 
 
 def _is_in_family_history(place: Place) -> bool:

@@ -54,10 +54,15 @@ def _says_more(text: str, language: str, concept: str, matcher: ConceptMatcher) 
 def _by_name(signature: Signature, language: str, matcher: ConceptMatcher) -> str:
     """The concept's name, with the sites that it does not imply."""
     concept = signature.concept or ""
-    names = [matcher.name(ancestor, REFERENCE_LANGUAGE) for ancestor in matcher.vocabulary.ancestors(concept)]
-    implied = " ".join(map(sites_in, [*names, *matcher.vocabulary.names(concept, REFERENCE_LANGUAGE)])).split()
-    sites = [] if matcher.traits(concept).operation else [s for s in signature.sites.split() if s not in implied]
+    named = [] if matcher.traits(concept).operation else signature.sites.split()
+    sites = [site for site in named if not _implies(concept, site, matcher)]
     return ", ".join([matcher.name(concept, language), *(site_name(site, language) for site in sites)])
+
+
+def _implies(concept: str, site: str, matcher: ConceptMatcher) -> bool:
+    names = [matcher.name(ancestor, REFERENCE_LANGUAGE) for ancestor in matcher.vocabulary.ancestors(concept)]
+    names += matcher.vocabulary.names(concept, REFERENCE_LANGUAGE)
+    return any(site in sites_in(name).split() for name in names)
 
 
 def _in_own_words(claims: Sequence[Claim]) -> str:

@@ -11,12 +11,13 @@ from torch.nn.utils import parametrize
 from chartline.inference.windows import Window
 from chartline.training.decisions.freezing import only_the_top
 from chartline.training.decisions.lessons import Lesson
-from chartline.training.decisions.losses import by_word, drift, judged_loss
+from chartline.training.decisions.losses import drift, judged_loss
 from chartline.training.decisions.recipe import Teaching
 from chartline.training.decisions.rounding import rounded
 from chartline.training.distil_notes import pieces_of
 from chartline.training.encoding import WindowEncoder
 from chartline.training.loop import Report, Step
+from chartline.training.losses import mean_by_word
 from chartline.training.network import Network
 
 _PIECES_PER_STEP = 400
@@ -34,7 +35,7 @@ def fit(
     # Dropout would hide the small changes that are being held down.
     with only_the_top(network.eval(), plan.layers) as parameters:
         with torch.no_grad():
-            before = [by_word(torch.cat(encode(lesson.windows)), lesson).half() for lesson in lessons]
+            before = [mean_by_word(torch.cat(encode(lesson.windows)), lesson.piece_counts).half() for lesson in lessons]
             anchors = cycle([(windows, torch.cat(encode(windows)).half()) for windows in general[: len(steps)]])
         optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.99), weight_decay=0, fused=True)
         with rounded(network.encoder):
@@ -61,7 +62,7 @@ def _losses(
     """Each lesson, and the general text, comes with what the starting bundle gave for it."""
     judged, unjudged = torch.zeros(()), torch.zeros(())
     for lesson, before in lessons:
-        words = by_word(torch.cat(encode(lesson.windows)), lesson)
+        words = mean_by_word(torch.cat(encode(lesson.windows)), lesson.piece_counts)
         judged = judged + judged_loss(network, lesson, words)
         unjudged = unjudged + drift(network.outputs, words, before)[torch.from_numpy(~lesson.taught)].sum()
     moved = drift(network.outputs, torch.cat(encode(general[0])), general[1]).sum()

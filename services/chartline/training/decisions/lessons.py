@@ -26,8 +26,8 @@ class Lesson:
     """Words are counted through its windows. In each array of allowed values, a row that allows all is masked."""
 
     windows: list[Window]
-    # The word of each of the windows' own pieces.
-    words: Ints
+    # How many of the windows' own pieces each word has.
+    piece_counts: Ints
     # Words by the events' tags.
     tags: Mask
     table: MentionTable
@@ -52,14 +52,14 @@ def lesson_of(note: JudgedNote, model: Trainable, vocabulary: Vocabulary) -> Les
     windows, pieces = _windows(layout, model, None if note.whole is not None else judgements)
     if not windows:
         return None
-    read, words = np.unique(pieces, return_inverse=True)
+    read, piece_counts = np.unique(pieces, return_counts=True)
     table, ranges = _mentions_among(read, document, layout)
     by_span = {(j.begin, j.end): j for j in judgements}
     said = [by_span.get((m.begin, m.end)) if isinstance(m, Event) else None for m in table.mentions]
     antecedents = _antecedents(table, vocabulary, outputs)
     lesson = Lesson(
         windows=windows,
-        words=words,
+        piece_counts=piece_counts,
         tags=np.ones((len(read), 1 + 2 * len(outputs.layers["events"])), dtype=bool),
         table=table,
         ranges=ranges,

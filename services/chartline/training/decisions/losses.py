@@ -8,21 +8,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from chartline.inference.outputs import FORBIDDEN, Outputs
-from chartline.stages.head_inputs import VECTOR_SCALE
-from chartline.stages.ner.layout import gap_ranges
 from chartline.training.decisions.lessons import Lesson
-from chartline.training.losses import marginal, pool
+from chartline.training.losses import marginal, mention_states, pool
 from chartline.training.network import Network
 from chartline.training.targets import Mask
 
 # What a squared change costs: in the scores of events and their attributes, in other scores, and in the vectors.
 _DECIDING_SCORES, _OTHER_SCORES, _VECTORS = 0.02, 0.002, 0.05
-
-
-def by_word(pieces: Tensor, lesson: Lesson) -> Tensor:
-    words = torch.from_numpy(lesson.words)
-    summed = pieces.new_zeros(len(lesson.tags), pieces.shape[1]).index_add(0, words, pieces)
-    return summed / words.bincount()[:, None]
 
 
 def judged_loss(network: Network, lesson: Lesson, words: Tensor) -> Tensor:
@@ -40,9 +32,7 @@ def _losses(network: Network, lesson: Lesson, words: Tensor) -> Iterator[Tensor]
         yield _rejections_twice(
             mentions[:, outputs.attribute_columns[name]], allowed, lesson.rejected[lesson.ranges[:, 0]]
         )
-    gaps = pool(words[:, outputs.vector], gap_ranges(lesson.ranges), "amax")
-    vectors = torch.cat([mentions[:, outputs.vector], gaps], dim=1) * VECTOR_SCALE
-    states = network.context(vectors, torch.from_numpy(lesson.table.features))
+    states = mention_states(network, words, lesson.ranges, lesson.table.features)
     if "dct" not in outputs.untrained:
         yield _among(network.dct.score(states)[:, :-1], lesson.doc_time_rels)
     if "coreference" not in outputs.untrained and lesson.coreferent.any():

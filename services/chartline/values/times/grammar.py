@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -46,6 +46,49 @@ class _Node:
     rules: list[_Rule] = field(default_factory=list)
 
 
+@dataclass(slots=True)
+class _Chart:
+    """One parse of a text."""
+
+    text: str
+    spans: list[tuple[int, int]]
+    # The readings that begin at each token, and none after the last.
+    cells: list[Sequence[_Reading]]
+    lead_words: frozenset[str]
+    matches: list[Match] = field(default_factory=list)
+
+    def fill(self, start: int, root: _Node) -> None:
+        """Finds all that begins at a token. The later cells must be filled."""
+        readings = self.cells[start] = list(self.cells[start])
+        # The list grows as it is read: what was just parsed here may begin a longer pattern.
+        for reading in readings:
+            at = start + reading[1]
+            for _, child in root.edges.get(reading[0], ()):
+                if child.rules or self.cells[at]:
+                    readings += self._extended(child, start, at, (reading,))
+
+    def _extended(self, node: _Node, start: int, at: int, path: tuple[_Reading, ...]) -> list[_Reading]:
+        """The readings that a path leads to. Those that are results go to `matches` instead."""
+        spans, readings = self.spans, []
+        for rule in node.rules:
+            features = _merge(path, rule)
+            if rule.symbol not in RESULTS:
+                readings.append((rule.symbol, at - start, features))
+                continue
+            begin = spans[start + sum(reading[1] for reading in path[: rule.first])][0]
+            end = spans[at - 1 - sum(reading[1] for reading in path[rule.stop :])][1]
+            self.matches.append(Match(rule.symbol, begin, end, spans[at - 1][1], at - start, features))
+        for reading in self.cells[at]:
+            if reading[0] in node.edges and at - start + reading[1] <= _LONGEST_MATCH:
+                gap = self.text[spans[at - 1][1] : spans[at][0]]
+                if "\n" in gap and not is_wrap(self.text, spans, at, self.lead_words):
+                    break
+                for glued, child in node.edges[reading[0]]:
+                    if not (glued and gap):
+                        readings += self._extended(child, start, at + reading[1], (*path, reading))
+        return readings
+
+
 class Grammar:
     """A chart parser that works from right to left, so that all that follows a token is already parsed."""
 
@@ -61,40 +104,11 @@ class Grammar:
     def parse(self, text: str) -> list[Match]:
         """Every reading of every stretch of the text, overlapping or not."""
         spans = tokenise(text)
-        chart = [self._readings(text[begin:end]) for begin, end in spans]
-        chart.append(())
-        starts = self._root.edges
-        found: list[Match] = []
-
-        def extend(node: _Node, at: int, path: tuple[_Reading, ...]) -> None:
-            for rule in node.rules:
-                features = _merge(path, rule)
-                if rule.symbol not in RESULTS:
-                    readings.append((rule.symbol, at - start, features))
-                    continue
-                first = start + sum(reading[1] for reading in path[: rule.first])
-                last = at - 1 - sum(reading[1] for reading in path[rule.stop :])
-                found.append(
-                    Match(rule.symbol, spans[first][0], spans[last][1], spans[at - 1][1], at - start, features)
-                )
-            for reading in chart[at]:
-                if reading[0] in node.edges and at - start + reading[1] <= _LONGEST_MATCH:
-                    gap = text[spans[at - 1][1] : spans[at][0]]
-                    if "\n" in gap and not is_wrap(text, spans, at, self._lead_words):
-                        return
-                    for glued, child in node.edges[reading[0]]:
-                        if not (glued and gap):
-                            extend(child, at + reading[1], (*path, reading))
-
+        chart = _Chart(text, spans, [*(self._readings(text[begin:end]) for begin, end in spans), ()], self._lead_words)
         for start in range(len(spans) - 1, -1, -1):
-            if chart[start]:
-                readings = list(chart[start])
-                # The list grows as it is read: what was just parsed here may begin a longer pattern.
-                for reading in readings:
-                    for _, child in starts.get(reading[0], ()):
-                        extend(child, start + reading[1], (reading,))
-                chart[start] = tuple(readings)
-        return found
+            if chart.cells[start]:
+                chart.fill(start, self._root)
+        return chart.matches
 
     def _read_token(self, token: str) -> tuple[_Reading, ...]:
         word = ":" if token.startswith("..") else fold(token)
