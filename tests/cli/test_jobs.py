@@ -2,16 +2,20 @@
 
 import multiprocessing
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
+from itertools import count
 from threading import Event
 
 import pytest
 
-from chartline.app.intake import Ingested, Ledger, share_out
+from chartline.app.intake import Ingested, Ledger, ingest_batches, share_out
 from chartline.app.jobs import JobSettings, ingest_in_jobs
 from chartline.app.settings import load_resources
+from chartline.inference.model import Model
 from chartline.records.errors import ChartlineError, OutageError
 from chartline.stages import batches
+from chartline.store import open_store
 from deploy.local.process import LOOPBACK, free_port
 from tests.cli.running import BIOPSY, PNEUMONIA, json_lines, record, run
 from tests.support import note
@@ -74,6 +78,28 @@ def test_batches_overlap_unless_they_share_a_note():
     with ThreadPoolExecutor(3) as pool:
         assert share_out([first, other, revised], start, 3, Ledger(causes.append, print)).stored == 3
     assert causes == ["a failure"]
+
+
+def test_a_batch_is_stored_while_another_waits_for_the_encoder(resources):
+    stored, waits = Event(), []
+
+    class SlowAtFirst:
+        def run(self, graph, requests):
+            if graph == "encoder" and next(calls) == 0:
+                waits.append(stored.wait(60))
+            return resources.model.backend.run(graph, requests)
+
+    calls, slow = count(), replace(resources, model=Model(resources.model.bundle, SlowAtFirst()))
+
+    def feed():
+        yield from ([note(BIOPSY)], [note(PNEUMONIA, note_id="m")])
+        # The batch after this one is asked for only once one of the first two is stored.
+        yield [note(BIOPSY, note_id="o")]
+        stored.set()
+
+    with open_store("sqlite:///x.db", resources.vocabulary) as store:
+        assert ingest_batches(feed(), store, slow, Ledger(print, print)).stored == 3
+    assert waits == [True]
 
 
 def test_an_outage_in_a_job_reaches_the_user(resources):

@@ -6,8 +6,9 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from chartline.formats.items import Fault, Item, PassedOver
@@ -132,8 +133,22 @@ def ingest_batches(
 ) -> Ingested:
     """Blocks. With `overlap`, the encoder reads one batch while the rules and the store work on another."""
     lanes, turn = 2 if overlap else 1, threading.Lock()
+
+    # Threads that ran the rules at once would hand Python's lock back and forth at every array and row.
+    @contextmanager
+    def out_of_turn() -> Iterator[None]:
+        turn.release()
+        try:
+            yield
+        finally:
+            turn.acquire()
+
+    def in_turn(batch: Sequence[Note]) -> tuple[Ingested, list[str]]:
+        with turn:
+            return ingest_batch(batch, store, replace(resources, while_encoding=out_of_turn), nullcontext())
+
     with ThreadPoolExecutor(lanes, thread_name_prefix="chartline-ingest") as pool:
-        return share_out(batches, lambda batch: pool.submit(ingest_batch, batch, store, resources, turn), lanes, ledger)
+        return share_out(batches, partial(pool.submit, in_turn), lanes, ledger)
 
 
 def ingest_batch(

@@ -23,8 +23,8 @@ MENTION_FEATURES = (len(KINDS), len(SECTION_NAMES), _POSITIONS, 3, 7)
 _DISTANCE_EDGES = np.array([1, 2, 3, 4, 5, 8, 16, 32, 64])
 # A long note goes to a head in blocks of mentions, each with some context, so that memory stays bounded.
 _BLOCK, _CONTEXT = 512, 32
-# A block may have ten thousand pairs, and a head holds several wide rows for each that it is given at once.
-_MOST_PAIRS = 2048
+# A head holds several wide rows for each pair that it is given at once, but reads the mentions again for each request.
+_MOST_PAIRS = 8192
 
 
 @dataclass(frozen=True, slots=True)

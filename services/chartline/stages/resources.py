@@ -1,6 +1,7 @@
 """All that a stage may depend on besides its documents."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from chartline.inference.model import Model
@@ -28,6 +29,8 @@ class Resources:
     rules_off: frozenset[str] = frozenset()
     # Whether documents keep the rules' votes.
     explain: bool = False
+    # Entered while the encoder runs, which is when another thread may use the interpreter.
+    while_encoding: Callable[[], AbstractContextManager[object]] = nullcontext
 
     def applies(self, rule: str) -> bool:
         """Whether the rule with this name is switched on."""

@@ -1,6 +1,7 @@
 """The torch model: one encoder, and the heads that are trained jointly with it. Each part exports as one graph."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
 from itertools import accumulate
 from typing import Any
 
@@ -57,7 +58,8 @@ class FeatureEmbedding(nn.Module):
         nn.init.normal_(self.table.weight, std=spread)
 
     def forward(self, columns: Tensor) -> Tensor:
-        summed: Tensor = self.table(columns.long() + self.offsets).sum(dim=-2)
+        # A column at a time, so that a long note's pairs never hold all their embeddings at once.
+        summed: Tensor = reduce(torch.add, map(self.table, (columns.long() + self.offsets).unbind(-1)))
         return summed
 
 

@@ -24,7 +24,8 @@ from chartline.values.times import find_times
 
 
 def find_mentions(documents: Sequence[Document], resources: Resources) -> list[Document]:
-    encoded = encode(documents, resources.model)
+    with resources.while_encoding():
+        encoded = encode(documents, resources.model)
     return [_with_mentions(*pair, resources) for pair in zip(documents, encoded, strict=True)]
 
 
