@@ -126,6 +126,11 @@ def test_paperwork():
     ]
 
 
+def test_only_a_state_makes_five_digits_a_postal_code():
+    text = "Lives in Salem, OR 97301. Has rhabdomyolysis, CK 15000."
+    assert [said(text, part) for part in found(text).paperwork] == ["OR 97301"]
+
+
 @pytest.mark.parametrize("text", ["Patient: complains of chest pain", "Admitted to Mercy Hospital", "Consent signed."])
 def test_what_is_told_of_the_patient_is_no_paperwork(text):
     assert all(said(text, part) == "Patient" for part in found(text).paperwork)

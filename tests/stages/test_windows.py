@@ -77,6 +77,30 @@ def test_placeholders_read_alike(resources):
     assert windows(resources, "Seen at [**Hospital1 18**] by [NAME].") == windows(resources, "Seen at ___ by ___.")
 
 
+LETTER = (
+    "Clinic letter\n12 Elm Road\nMRN: AB4471902  DOB: 19520719\n\nShe has gout. Call 617-555-0142 if it returns.\n\n"
+    "Yours sincerely,\nDr Ann Poe\nConsultant Surgeon"
+)
+
+
+def test_what_layout_settles_is_not_encoded_but_titles_dates_and_names_are(resources):
+    words = laid_out(resources, LETTER).words
+    read = " ".join(LETTER[begin:end] for begin, end in zip(words.begins, words.ends, strict=True))
+    assert read == "Clinic letter MRN : DOB : 19520719 She has gout . Call if it returns . Dr Ann Poe"
+
+
+def test_mentions_around_what_is_not_encoded_keep_their_places(resources):
+    (document,) = annotate_notes([note(LETTER)], resources)
+    assert "gout" in [event.text for event in document.events]
+    assert "Dr Ann Poe" in [person.text for person in document.people]
+
+
+@pytest.mark.parametrize("text", ["617-555-0142", "Yours sincerely,", "12 Elm Road\nGout.", "Gout.\n\nKind regards"])
+def test_a_note_may_open_with_paperwork_or_be_nothing_else(resources, text):
+    (document,) = annotate_notes([note(text)], resources)
+    assert [event.text for event in document.events] == (["Gout"] if "Gout" in text else [])
+
+
 HISTORY = " ".join(f"In {1950 + year} she had pneumonia, which took {year + 2} days to clear." for year in range(70))
 
 

@@ -17,8 +17,8 @@ from chartline.training.export import export_bundle, restore
 from chartline.training.losses import task_losses
 from chartline.training.pretrained import from_checkpoint
 from chartline.training.reshaping import silence
-from chartline.training.targets import targets_of
-from tests.support import REPOSITORY
+from chartline.training.targets import IGNORED, targets_of
+from tests.support import REPOSITORY, labelled
 from tests.training.support import Compared, train
 
 
@@ -76,6 +76,16 @@ def test_a_corpus_teaches_only_the_layers_that_it_has(trained, resources):
     windows = targets.layout.windows(192, (model.encoder["start_id"], model.encoder["end_id"]))
     losses = task_losses(model.network, [(targets, windows)], WindowEncoder(model.network.encoder))
     assert {task for task, loss in losses.items() if loss != 0} == {"events"}
+
+
+def test_a_label_on_words_that_are_not_encoded_teaches_nothing(trained, resources):
+    model = from_checkpoint(trained / "checkpoint")
+    example = labelled("She has {gout|P o}.\n\nYours sincerely,\nA Poe\n{Consultant Surgeon|O o}")
+    targets = targets_of(example, model.splitter, model.network.outputs, resources.vocabulary)
+    windows = targets.layout.windows(192, (model.encoder["start_id"], model.encoder["end_id"]))
+    losses = task_losses(model.network, [(targets, windows)], WindowEncoder(model.network.encoder))
+    assert targets.heads.tolist() == [2, IGNORED]
+    assert sum(losses.values()) < 1000
 
 
 def test_the_crf_loss_equals_enumeration():

@@ -87,7 +87,7 @@ def targets_of(example: Example, splitter: WordSplitter, outputs: Outputs, vocab
         ranges=layout.ranges(table.mentions),
         allowed_tags=_allowed_tags(replace(example, document=document), layout, outputs),
         attributes={name: indices(name, values) for name, values in outputs.attributes.items() if name in taught},
-        heads=np.array([layout.words.covering(e.head.begin, e.head.end)[0] if e else IGNORED for e in events]),
+        heads=np.array([_head_word(event, layout) if event else IGNORED for event in events]),
         doc_time_rels=indices("doc_time_rel", [*DOC_TIME_RELS]),
         containers=np.array([mention.id in containers for mention in table.mentions], dtype=bool),
         links=links,
@@ -99,6 +99,11 @@ def targets_of(example: Example, splitter: WordSplitter, outputs: Outputs, vocab
         detail_ranges=layout.ranges(document.details),
         pointers=_pointers(document, layout, chain_of, "details" in taught) if "key" in outputs.blocks else {},
     )
+
+
+def _head_word(event: Event, layout: Layout) -> int:
+    first, stop = layout.words.covering(event.head.begin, event.head.end)
+    return first if first < stop else IGNORED
 
 
 def _pointers(document: Document, layout: Layout, chain_of: Mapping[str, int], dated: bool) -> dict[str, Pointed]:
@@ -145,7 +150,7 @@ def _allowed_tags(example: Example, layout: Layout, outputs: Outputs) -> Mask:
         taken = np.zeros(len(tags), dtype=bool)
         for span, label in _spans(example, layer, labels):
             first, stop = layout.words.covering(span.begin, span.end)
-            if label in labels and not taken[first:stop].any():
+            if label in labels and first < stop and not taken[first:stop].any():
                 begin = 1 + 2 * labels.index(label)
                 taken[first:stop], tags[first:stop] = True, False
                 tags[first:stop, begin], tags[first:stop, begin + 1] = opens_sentence[first:stop], True

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from chartline.inference.windows import Mask
 from chartline.inference.words import GLUED, LINE_BREAK, SPACE, Words, WordSplitter
 from chartline.stages.segmentation.structure import Structure
 
@@ -18,7 +19,10 @@ Join = tuple[int, int, tuple[int, ...]]
 
 
 def running_words(text: str, structure: Structure, splitter: WordSplitter) -> Words:
-    """A hard wrap reads as a space. A word broken over two lines is one word, and so is a placeholder."""
+    """A hard wrap reads as a space. A word broken over two lines is one word, and so is a placeholder.
+
+    What layout settles, such as an address or a record's number, is left out.
+    """
     words = splitter.split(text)
     wraps = words.spacings == LINE_BREAK
     openers = words.begins.searchsorted([sentence.begin for sentence in structure.sentences])
@@ -26,7 +30,14 @@ def running_words(text: str, structure: Structure, splitter: WordSplitter) -> Wo
     words.spacings[wraps] = SPACE
     joins = [(*words.covering(span.begin, span.end), splitter.pieces_of(_BLANK)) for span in structure.placeholders]
     joins += _broken_words(text, words, np.flatnonzero(wraps).tolist(), splitter)
-    return _joined(words, joins) if joins else words
+    read = np.ones(len(words), dtype=np.bool_)
+    for part in structure.paperwork:
+        if part.settled:
+            read[slice(*words.covering(part.settled.begin, part.settled.end))] = False
+    if not read.any():
+        # Training needs a word in every note.
+        read[:] = True
+    return _joined(words, joins, read) if joins or not read.all() else words
 
 
 def _broken_words(text: str, words: Words, wraps: list[int], splitter: WordSplitter) -> Iterator[Join]:
@@ -42,8 +53,8 @@ def _broken_words(text: str, words: Words, wraps: list[int], splitter: WordSplit
                 yield index - 2, index + 1, whole
 
 
-def _joined(words: Words, joins: list[Join]) -> Words:
-    kept, ends, pieces = np.ones(len(words), dtype=np.bool_), words.ends.copy(), list(words.pieces)
+def _joined(words: Words, joins: list[Join], read: Mask) -> Words:
+    kept, ends, pieces = read.copy(), words.ends.copy(), list(words.pieces)
     for first, stop, whole in sorted(joins):
         if kept[first]:
             kept[first + 1 : stop], ends[first], pieces[first] = False, ends[stop - 1], whole

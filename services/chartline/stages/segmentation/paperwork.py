@@ -7,7 +7,7 @@ from typing import Literal
 
 from chartline.languages.parts.segmentation import SegmentationWords
 from chartline.records.folding import fold
-from chartline.records.mentions import Section
+from chartline.records.mentions import Section, Span
 from chartline.stages.segmentation.lines import Line
 
 _TITLE_LINES, _SIGNATURE_LINES = 4, 6
@@ -20,6 +20,8 @@ _FIELD = re.compile(
     r"(?:^|(?<=\t)|(?<=  )|(?<=\| ))(?P<name>[^\W\d_][^:\t|]{0,30}?)\s?(?::|\.{3,})\s*+"
     r"(?P<value>(?:(?!  |\t|\||(?<=[a-z]{4})\. )[^:]|(?<=[0-9]):){0,100}+)(?!:)"
 )
+# Eight digits may be a date of birth.
+_IDENTIFIER = re.compile(r"(?![0-9]{8}\Z)[A-Z-]{0,6}[0-9]{5,}")
 _NAME_WORD = re.compile(r"[^\W\d_]+")
 _SIGNER = re.compile(r"(?:(?!(?<=[a-z]{4})\. |(?<=[0-9])\. |;).){0,100}")
 
@@ -29,6 +31,8 @@ class Paperwork:
     begin: int
     end: int
     kind: Literal["header", "address", "signature"]
+    # The part of it that can hold no name, date or title, and so has nothing for the network to find.
+    settled: Span | None = None
 
 
 def find_paperwork(
@@ -37,7 +41,7 @@ def find_paperwork(
     """In reading order. Parts may overlap, as an address does with its field."""
     top = sections[0].begin if sections else _LONGEST_HEADER
     found = [
-        *(Paperwork(*match.span(), "address") for match in words.address.finditer(text)),
+        *(Paperwork(*match.span(), "address", Span(*match.span())) for match in words.address.finditer(text)),
         *_header(lines, top, words),
         *_signatures(lines, words),
     ]
@@ -55,7 +59,9 @@ def _header(lines: Sequence[Line], top: int, words: SegmentationWords) -> Iterat
             known = words.header_fields.fullmatch(name) or (line.begin < top and words.top_fields.fullmatch(name))
             if known:
                 end = field.end() if _is_name(field["value"]) else field.end("name")
-                yield Paperwork(line.begin + field.start(), line.begin + end, "header")
+                is_number = _IDENTIFIER.fullmatch(field["value"].rstrip())
+                number = Span(line.begin + field.start("value"), line.begin + end) if is_number else None
+                yield Paperwork(line.begin + field.start(), line.begin + end, "header", number)
 
 
 def _is_name(written: str) -> bool:
@@ -82,7 +88,7 @@ def _signatures(lines: Sequence[Line], words: SegmentationWords) -> Iterator[Pap
         named = bool(name_is_next or words.clinician.search(folded)) and ":" not in folded and _is_name(line.text)
         named = named and (name_is_next or not line.text[1:].islower())
         if closes or (named and not line.bullet) or (left and words.post.fullmatch(folded.rstrip(" ,."))):
-            yield Paperwork(line.begin, line.end, "signature")
+            yield Paperwork(line.begin, line.end, "signature", None if named else Span(line.begin, line.end))
             left = left - 1 if left else _SIGNATURE_LINES
         else:
             left = 0
