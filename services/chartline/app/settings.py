@@ -1,6 +1,5 @@
 """Turns a user's flags or keywords into what readers, stages and the store take."""
 
-import atexit
 import gc
 import os
 from collections.abc import Mapping, Sequence
@@ -89,8 +88,6 @@ def _bound(value: str | None, option: str, end: int) -> date | None:
 def collect_less_often() -> None:
     """Makes garbage collection rarer. The stages make many small objects and few cycles, so it seldom finds any."""
     gc.set_threshold(200_000)
-    # Python would otherwise search everything that is loaded for cycles, several times, as it exits.
-    atexit.register(gc.freeze)
 
 
 def existing_store(db: str, vocabulary: Sequence[Path] | None, allow_restricted: bool) -> "Store":
