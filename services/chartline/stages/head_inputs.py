@@ -24,7 +24,7 @@ _DISTANCE_EDGES = np.array([1, 2, 3, 4, 5, 8, 16, 32, 64])
 # A long note goes to a head in blocks of mentions, each with some context, so that memory stays bounded.
 _BLOCK, _CONTEXT = 512, 32
 # A head holds several wide rows for each pair that it is given at once, but reads the mentions again for each request.
-_MOST_PAIRS = 8192
+_MOST_PAIRS = 4096
 
 
 @dataclass(frozen=True, slots=True)

@@ -111,7 +111,7 @@ class Student(_Strict):
     """The encoder that `--distil` makes, and how it learns from its teacher before the phases."""
 
     # How many of the teacher's layers are kept, or which, counted from 0.
-    layers: PositiveInt | Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] = 6
+    layers: PositiveInt | Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] = 4
     # How many units each feed-forward layer keeps; by default, all.
     feed_forward: PositiveInt | None = None
     pieces: PositiveInt = 2_000_000
