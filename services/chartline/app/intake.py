@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from chartline.formats.items import Fault, Item, PassedOver
@@ -148,7 +147,7 @@ def ingest_batches(
             return ingest_batch(batch, store, replace(resources, while_encoding=out_of_turn), nullcontext())
 
     with ThreadPoolExecutor(lanes, thread_name_prefix="chartline-ingest") as pool:
-        return share_out(batches, partial(pool.submit, in_turn), lanes, ledger)
+        return share_out(batches, lambda batch: pool.submit(in_turn, batch), lanes, ledger)
 
 
 def ingest_batch(

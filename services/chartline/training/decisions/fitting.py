@@ -8,13 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from chartline.inference.windows import Window
+from chartline.inference.windows import Window, pieces_of
 from chartline.training.decisions.freezing import only_the_top
 from chartline.training.decisions.lessons import Lesson
 from chartline.training.decisions.losses import drift, judged_loss
 from chartline.training.decisions.recipe import Teaching
 from chartline.training.decisions.rounding import rounded
-from chartline.training.distil_notes import pieces_of
 from chartline.training.encoding import WindowEncoder
 from chartline.training.loop import Report, Step
 from chartline.training.losses import mean_by_word
