@@ -42,7 +42,8 @@ class _TorchBackend:
         device = next(module.parameters()).device
         with torch.no_grad():
             tensors = ([torch.tensor(array, device=device) for array in inputs.values()] for inputs in requests)
-            return [module(*inputs).cpu().numpy() for inputs in tensors]
+            # A run that has diverged must score badly, not overflow the float16 in which words are kept.
+            return [module(*inputs).nan_to_num().clamp(-1e4, 1e4).cpu().numpy() for inputs in tensors]
 
 
 def development_scores(model: Trainable, examples: Sequence[Example], vocabulary: Vocabulary) -> dict[str, float]:
