@@ -82,6 +82,18 @@ def test_publish_reports_what_it_cannot_send_and_sends_the_rest(stream, tmp_path
 
 
 @pytest.mark.kafka
+def test_notes_that_fit_alone_but_not_together_all_arrive_once_and_in_order(stream):
+    stream.cap(stream.names.notes, 40_000)
+    sizes = [60_000 if number == 7 else 15_000 for number in range(20)]
+    notes = [note_from_mapping(note(f"n{number}", incompressible(size))) for number, size in enumerate(sizes)]
+    with NotePublisher(stream.settings) as publisher:
+        (refusal,) = publisher.publish_all(notes)
+    assert "note n7 is too large" in str(refusal)
+    arrived = [each.note_id for message in stream.messages(stream.names.notes) for each in decode_feed(message)]
+    assert arrived == [f"n{number}" for number in range(20) if number != 7]
+
+
+@pytest.mark.kafka
 def test_missing_topics_are_named_and_waited_for(stream, resources):
     stream.settings = stream.settings.model_copy(update={"topic_prefix": f"{stream.names.prefix}-later"})
     with NotePublisher(stream.settings) as publisher, stream.worker(AnnotationStep("ner", resources, None)) as worker:

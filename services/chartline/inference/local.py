@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from chartline.inference.backend import OUTPUT, Floats, Inputs
-from chartline.inference.bundle import ENCODER, Bundle
+from chartline.inference.bundle import ENCODER, HEADS, Bundle
 from chartline.records.errors import BundleError
 
 _CGROUP_CPU_LIMIT = Path("/sys/fs/cgroup/cpu.max")
@@ -64,8 +64,8 @@ def open_session(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False
-    # An arena never gives memory back. The encoder's needs are fixed, but the other graphs' grow with the longest note.
-    options.enable_cpu_mem_arena = path.stem == ENCODER
+    # An arena never gives memory back. These graphs' requests are bounded, but a frames graph's grow with a report.
+    options.enable_cpu_mem_arena = path.stem in (ENCODER, *HEADS)
     options.log_severity_level = 3
     try:
         return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])

@@ -14,6 +14,9 @@ from chartline.streaming.settings import StreamSettings
 SIZE_SETTINGS = "the topic's max.message.bytes and CHARTLINE_MAX_MESSAGE_BYTES"
 
 _DELIVERY_TIMEOUT_MS = REQUEST_TIMEOUT_MS + 5000
+# What is sent together travels together, so the next stage gets one batch and commits once. The client splits a
+# batch that the broker refuses for its size.
+_BATCH_BYTES, _LINGER_MS = 1024 * 1024, 5
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 _WRITING = {
     "acks": "all",
@@ -33,7 +36,8 @@ def missing_topic(topic: str) -> OutageError:
 class Sender:
     def __init__(self, settings: StreamSettings) -> None:
         self._most_bytes = settings.max_message_bytes
-        self._plain = Connection(KafkaProducer, settings, **_WRITING, max_request_size=self._most_bytes)
+        batching = {"batch_size": min(_BATCH_BYTES, self._most_bytes), "linger_ms": _LINGER_MS}
+        self._plain = Connection(KafkaProducer, settings, **_WRITING, **batching, max_request_size=self._most_bytes)
         # The client would hold a message against its limit before compressing it. The broker does so afterwards.
         self._compressing = Connection(
             KafkaProducer, settings, **_WRITING, max_request_size=2**31 - 1, compression_type="gzip"

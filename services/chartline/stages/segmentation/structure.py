@@ -4,8 +4,7 @@ It follows from the text and the language alone, so it is found again where it i
 """
 
 from bisect import bisect_right
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from chartline.languages import Language, language_of
 from chartline.records.document import Document
 from chartline.records.mentions import Section, Span
 from chartline.stages.segmentation.answers import Answer, find_answers
-from chartline.stages.segmentation.lines import find_lines, with_plain_spaces
+from chartline.stages.segmentation.lines import Line, find_lines, with_plain_spaces
 from chartline.stages.segmentation.lists import ItemList, find_lists
 from chartline.stages.segmentation.paperwork import Paperwork, find_paperwork
 from chartline.stages.segmentation.placeholders import find_placeholders
@@ -34,17 +33,57 @@ class CellHeads(NamedTuple):
     row: Span | None
 
 
-@dataclass(frozen=True, slots=True)
 class Structure:
-    sections: tuple[Section, ...]
-    # The heading of each section.
-    headings: tuple[Span, ...]
-    sentences: tuple[Span, ...]
-    lists: tuple[ItemList, ...]
-    tables: tuple[Table, ...]
-    answers: tuple[Answer, ...]
-    paperwork: tuple[Paperwork, ...]
-    placeholders: tuple[Span, ...]
+    """Each part is found when it is first asked for, since the workers of the later stages need only one or two."""
+
+    def __init__(self, written: str, language: Language) -> None:
+        self._written, self._text = written, with_plain_spaces(written)
+        self._language, self._words = language, language.segmentation
+
+    @cached_property
+    def _lines(self) -> list[Line]:
+        return find_lines(self._text)
+
+    @cached_property
+    def _sections_and_headings(self) -> tuple[tuple[Section, ...], tuple[Span, ...]]:
+        return find_sections(self._text, self._language)
+
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        return self._sections_and_headings[0]
+
+    @property
+    def headings(self) -> tuple[Span, ...]:
+        """The heading of each section."""
+        return self._sections_and_headings[1]
+
+    @cached_property
+    def sentences(self) -> tuple[Span, ...]:
+        edges = [section.begin for section in self.sections]
+        edges += [edge for table in self.tables for row in table.all_rows for edge in (row.begin, row.end)]
+        # A heading without a colon is a sentence of its own, whatever follows it.
+        edges += [heading.end for heading in self.headings if self._text[heading.end - 1] != ":"]
+        return find_sentences(self._written, self._language, edges)
+
+    @cached_property
+    def lists(self) -> tuple[ItemList, ...]:
+        return find_lists(self._lines, self.sentences, {section.begin for section in self.sections})
+
+    @cached_property
+    def tables(self) -> tuple[Table, ...]:
+        return find_tables(self._text, self._lines, self._words)
+
+    @cached_property
+    def answers(self) -> tuple[Answer, ...]:
+        return find_answers(self._text, self._lines, self.sentences, self.tables, self._words)
+
+    @cached_property
+    def paperwork(self) -> tuple[Paperwork, ...]:
+        return find_paperwork(self._text, self._lines, self.sections, self._words)
+
+    @cached_property
+    def placeholders(self) -> tuple[Span, ...]:
+        return find_placeholders(self._text, self._words.placeholders)
 
     def row_at(self, offset: int) -> tuple[Table, Row] | None:
         """The table and the row that hold an offset. A table's head is not one of its rows."""
@@ -79,22 +118,4 @@ def structure_of(document: Document) -> Structure:
 
 @lru_cache(maxsize=_REMEMBERED_NOTES)
 def find_structure(written: str, language: Language) -> Structure:
-    text, words = with_plain_spaces(written), language.segmentation
-    lines = find_lines(text)
-    tables = find_tables(text, lines, words)
-    sections, headings = find_sections(text, language)
-    starts = {section.begin for section in sections}
-    edges = [edge for table in tables for row in table.all_rows for edge in (row.begin, row.end)]
-    # A heading without a colon is a sentence of its own, whatever follows it.
-    edges += [heading.end for heading in headings if text[heading.end - 1] != ":"]
-    sentences = find_sentences(written, language, [*starts, *edges])
-    return Structure(
-        sections=sections,
-        headings=headings,
-        sentences=sentences,
-        lists=find_lists(lines, sentences, starts),
-        tables=tables,
-        answers=find_answers(text, lines, sentences, tables, words),
-        paperwork=find_paperwork(text, lines, sections, words),
-        placeholders=find_placeholders(text, words.placeholders),
-    )
+    return Structure(written, language)
