@@ -55,9 +55,7 @@ def encode(documents: Sequence[Document], model: Model) -> list[Encoded]:
                 scores[place] = words
     starts = np.concatenate([layout.sentence_starts + edge for layout, edge in zip(layouts, edges, strict=False)])
     lengths = np.concatenate([layout.sentence_lengths for layout in layouts])
-    originals = _originals(passages, starts, lengths, len(scores))
-    new = originals[starts] == starts
-    tags = {layer: _tags(layer, scores, starts[new], lengths[new], model)[originals] for layer in model.outputs.layers}
+    tags = {layer: _tags(layer, scores, starts, lengths, model) for layer in model.outputs.layers}
     return [
         Encoded(layout, scores[first:stop], {layer: own[first:stop] for layer, own in tags.items()})
         for layout, (first, stop) in zip(layouts, pairwise(edges), strict=True)
@@ -75,18 +73,6 @@ def _passages(layouts: Sequence[Layout], edges: Sequence[int], model: Model) -> 
             passages.setdefault(window.key, _Passage(window, words, [])).places.append(slice(edge + first, edge + stop))
             first = stop
     return sorted(passages.values(), key=lambda passage: -passage.window.bucket)
-
-
-def _originals(passages: Sequence[_Passage], starts: Ints, lengths: Ints, count: int) -> Ints:
-    """For each word, the same word of the first sentence that has the very same scores, and so the same tags."""
-    scored_as, originals = np.arange(count), np.arange(count)
-    for first, *copies in (passage.places for passage in passages):
-        for copy in copies:
-            scored_as[copy] = scored_as[first]
-    seen: dict[bytes, slice] = {}
-    for sentence in map(slice, starts.tolist(), (starts + lengths).tolist()):
-        originals[sentence] = originals[seen.setdefault(scored_as[sentence].tobytes(), sentence)]
-    return originals
 
 
 def _tags(layer: str, scores: Halves, starts: Ints, lengths: Ints, model: Model) -> Ints:
