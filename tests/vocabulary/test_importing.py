@@ -1,3 +1,4 @@
+import csv
 import sqlite3
 import subprocess
 import sys
@@ -72,6 +73,18 @@ def test_athena_gives_omop_snomed_and_national_codes_and_adds_concepts(tmp_path)
     assert codes(vocabulary, added.key) == {("omop", "6", "exact"), (SNOMED, "1006", "exact")}
     assert vocabulary.match("ZS", "en", "problem") is vocabulary.match("zorblaxose", "fr", "test") is None
     assert vocabulary.match("left knee pain", "en").key == "knee-pain"
+
+
+@pytest.mark.parametrize(
+    ("separator", "quoting"), [(",", csv.QUOTE_MINIMAL), (";", csv.QUOTE_MINIMAL), ("\t", csv.QUOTE_ALL)]
+)
+def test_athenas_tables_as_a_database_or_r_exports_them(tmp_path, separator, quoting):
+    for name, rows in ATHENA.items():
+        with (tmp_path / name).open("w", newline="") as file:
+            csv.writer(file, delimiter=separator, quoting=quoting).writerows(r.split("|") for r in rows.splitlines())
+    vocabulary = imported(tmp_path / "CONCEPT.csv", "--add-concepts")
+    assert (SNOMED, "1002", "exact") in codes(vocabulary, "knee-pain", side="left")
+    assert vocabulary.match("zorblaxose", "fr", "problem").key == "omop-6"
 
 
 def test_a_table_of_cim_10_as_excel_saves_it_in_france(tmp_path):

@@ -120,15 +120,15 @@ def _open(path: Path, name: str, stack: ExitStack) -> IO[bytes] | None:
 
 
 def _cells(text: IO[str], place: str, columns: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    """Athena writes tabs and no quotes, though its files end in .csv. A database's export has commas and quotes."""
+    """Athena writes tabs and no quotes, though its files end in .csv. An export from a database or R has quotes."""
     first = text.readline()
-    tabs = "\t" in first
-    separator = "\t" if tabs else ","
+    separator = max("\t,;", key=first.count)
+    has_quotes = separator != "\t" or '"' in first
     header = [cell.strip().strip('"').lower() for cell in first.split(separator)]
     if missing := [column for column in columns if column not in header]:
         raise InputError(f"{place} has no column {missing[0]}")
     chosen = itemgetter(*map(header.index, columns))
-    rows = csv.reader(text, delimiter=separator, quoting=csv.QUOTE_NONE if tabs else csv.QUOTE_MINIMAL)
+    rows = csv.reader(text, delimiter=separator, quoting=csv.QUOTE_MINIMAL if has_quotes else csv.QUOTE_NONE)
     for line, row in enumerate(rows, 2):
         if len(row) == len(header):
             yield chosen(row)
