@@ -143,6 +143,9 @@ def ingest_batches(
             turn.acquire()
 
     def in_turn(batch: Sequence[Note]) -> tuple[Ingested, list[str]]:
+        if not store.has_one_writer:
+            # While one batch waits for the database's server, the other may run its rules.
+            return ingest_batch(batch, store, resources, turn)
         with turn:
             return ingest_batch(batch, store, replace(resources, while_encoding=out_of_turn), nullcontext())
 
