@@ -15,7 +15,7 @@ from chartline.app.settings import load_resources
 from chartline.inference.model import Model
 from chartline.records.errors import ChartlineError, OutageError
 from chartline.stages import batches
-from chartline.store import open_store
+from chartline.store import open_store, upgrade_database
 from deploy.local.process import LOOPBACK, free_port
 from tests.cli.running import BIOPSY, PNEUMONIA, json_lines, record, run
 from tests.support import note
@@ -81,11 +81,21 @@ def test_batches_overlap_unless_they_share_a_note():
 
 
 def test_a_batch_is_stored_while_another_waits_for_the_encoder(resources):
+    assert is_stored_while_another_waits("encoder", "sqlite:///x.db", resources)
+
+
+@pytest.mark.postgres
+def test_on_postgresql_a_batch_is_stored_while_another_is_at_a_later_stage(resources, postgres_url):
+    upgrade_database(postgres_url)
+    assert is_stored_while_another_waits("dct", postgres_url, resources)
+
+
+def is_stored_while_another_waits(slow_graph, db, resources):
     stored, waits = Event(), []
 
     class SlowAtFirst:
         def run(self, graph, requests):
-            if graph == "encoder" and next(calls) == 0:
+            if graph == slow_graph and next(calls) == 0:
                 waits.append(stored.wait(60))
             return resources.model.backend.run(graph, requests)
 
@@ -97,9 +107,9 @@ def test_a_batch_is_stored_while_another_waits_for_the_encoder(resources):
         yield [note(BIOPSY, note_id="o")]
         stored.set()
 
-    with open_store("sqlite:///x.db", resources.vocabulary) as store:
+    with open_store(db, resources.vocabulary) as store:
         assert ingest_batches(feed(), store, slow, Ledger(print, print)).stored == 3
-    assert waits == [True]
+    return waits == [True]
 
 
 def test_an_outage_in_a_job_reaches_the_user(resources):
