@@ -15,7 +15,7 @@ from chartline.app.settings import load_resources
 from chartline.inference.model import Model
 from chartline.records.errors import ChartlineError, OutageError
 from chartline.stages import batches
-from chartline.store import open_store, upgrade_database
+from chartline.store import open_store
 from deploy.local.process import LOOPBACK, free_port
 from tests.cli.running import BIOPSY, PNEUMONIA, json_lines, record, run
 from tests.support import note
@@ -86,7 +86,6 @@ def test_a_batch_is_stored_while_another_waits_for_the_encoder(resources):
 
 @pytest.mark.postgres
 def test_on_postgresql_a_batch_is_stored_while_another_is_at_a_later_stage(resources, postgres_url):
-    upgrade_database(postgres_url)
     assert is_stored_while_another_waits("dct", postgres_url, resources)
 
 
